@@ -48,6 +48,9 @@ class Demo:
     def check_out(self, form):
         return self.http.post(f"{self.shop_url}/checkout", data=form, allow_redirects=False)
 
+    def order_page(self, order_id):
+        return self.http.get(f"{self.shop_url}/orders/{order_id}").text
+
     def assert_outcome(self, order_id, *, statuses, charged, shipped):
         """`charged` is what the provider says that it captured, and `shipped` the carts that left the shop."""
         eventually(lambda: not any(payment["processing"] for payment in self.payments(order_id)))
