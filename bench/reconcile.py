@@ -40,7 +40,7 @@ def main() -> None:
 
 @contextmanager
 def _instance() -> Iterator[tuple[Path, dict[str, str]]]:
-    """PostgreSQL runs as `tillbook up` starts it: with its default settings, so with fsync on."""
+    """PostgreSQL runs as `tillbook up` starts it, with fsync on."""
     with tempfile.TemporaryDirectory(prefix="tillbook-bench-") as name, supervise(Path(name)) as supervisor:
         postgres = PostgresServer(Path(name) / "postgres", choose_port(), secrets.token_hex(16))
         redis = RedisServer(choose_port(taken=[postgres.port]), secrets.token_hex(16))

@@ -17,6 +17,11 @@ def rows(sql: str, params: Mapping[str, Any] | None = None) -> list[tuple[Any, .
         return cursor.fetchall() if cursor.description else []
 
 
+def plan_for_bulk() -> None:
+    """For the rest of the transaction: room to sort a batch, and no JIT compiler, which costs more than it saves."""
+    rows("SET LOCAL jit = off; SET LOCAL work_mem = '64MB'")
+
+
 def lock_name(name: str) -> None:
     """Wait to be the only transaction that holds this name."""
     LOCK_NAME.rows(name=name)

@@ -23,39 +23,46 @@ LINES_AT_ONCE = 20_000
 # While PostgreSQL believes that hardly any line is matched, it reads all the matched ones for each new one.
 ANALYZE_AFTER_BATCHES = (1, 8, 64)
 
+# `OFFSET 0` has each step look its rows up once, however often a later step names the result.
 DECIDE = """
     CREATE TEMP TABLE decided ON COMMIT DROP AS
-    WITH batch AS MATERIALIZED (
+    WITH batch AS (
         SELECT known.*, line.source_id, line.category, line.occurred_at, line.currency, line.gross, line.fee, line.net,
-               line.description, line.occurred_at::date AS day,
-               concat(named_operation, named_payment, payment_reference) = '' AS is_bare,
+               line.description, concat(named_operation, named_payment, payment_reference) = '' AS is_bare,
                CASE WHEN category IN ('capture', 'capture_reversal') THEN 'capture'
-                    WHEN category IN ('refund', 'refund_reversal') THEN 'refund' END AS family,
-               coalesce(
-                   (SELECT id FROM payments_payment WHERE id = known.named_payment AND account_id = %(account)s
-                      AND (provider_reference = '' OR known.payment_reference IN ('', provider_reference))),
-                   (SELECT id FROM payments_payment WHERE provider_reference = known.payment_reference
-                      AND known.payment_reference <> '' AND account_id = %(account)s LIMIT 1)
-               ) AS found_payment
+                    WHEN category IN ('refund', 'refund_reversal') THEN 'refund' END AS family
         FROM (
             SELECT * FROM reconciliation_match
             WHERE account_id = %(account)s AND state IN ('new', 'unexplained') AND line_id > %(after)s
             ORDER BY line_id LIMIT %(most)s
-        ) known, LATERAL (SELECT * FROM reconciliation_reportline WHERE id = known.line_id LIMIT 1) line
-    ), claimed AS MATERIALIZED (
+        ) known, LATERAL (SELECT * FROM reconciliation_reportline WHERE id = known.line_id OFFSET 0) line OFFSET 0
+    ), named AS (
         SELECT batch.*, CASE WHEN family IS NOT NULL THEN coalesce(
             (SELECT coalesce(follows_id, id) FROM payments_operation
              WHERE id = batch.named_operation AND account_id = %(account)s AND kind = family),
             (SELECT coalesce(follows_id, id) FROM payments_operation
              WHERE reference = batch.reference AND reference <> '' AND account_id = %(account)s AND kind = family
-             ORDER BY status = 'failed', created_at LIMIT 1),
+             ORDER BY status = 'failed', created_at LIMIT 1)
+        ) END AS named_id
+        FROM batch OFFSET 0
+    ), traced AS (
+        SELECT named.*, CASE WHEN named_id IS NULL THEN coalesce(
+            (SELECT id FROM payments_payment WHERE id = named.named_payment AND account_id = %(account)s
+               AND (provider_reference = '' OR named.payment_reference IN ('', provider_reference))),
+            (SELECT id FROM payments_payment WHERE provider_reference = named.payment_reference
+               AND named.payment_reference <> '' AND account_id = %(account)s LIMIT 1)
+        ) END AS found_payment
+        FROM named OFFSET 0
+    ), claimed AS (
+        SELECT traced.*, coalesce(
+            named_id,
             (SELECT coalesce(follows_id, id) FROM payments_operation
              WHERE payment_id = found_payment AND kind = 'capture' AND family = 'capture'
                AND (status <> 'pending' OR progress <> 'unsent') AND status <> 'failed'
              ORDER BY created_at DESC LIMIT 1)
-        ) END AS first_id
-        FROM batch
-    ), compared AS MATERIALIZED (
+        ) AS first_id
+        FROM traced OFFSET 0
+    ), compared AS (
         SELECT claimed.*, first.payment_id AS first_payment, first.currency AS paid_in, first.paid,
                coalesce(nullif(payment_currency, ''), claimed.currency) = first.currency AS same_currency,
                coalesce(payment_amount, gross) = first.paid
@@ -66,7 +73,7 @@ DECIDE = """
             FROM payments_operation op JOIN payments_payment payment ON payment.id = op.payment_id
             WHERE op.id = first_id LIMIT 1
         ) first ON true
-    ), paired AS MATERIALIZED (
+    ), paired AS (
         -- A capture that is reversed and made again has two operations and two lines. They pair up in order.
         SELECT ranked.*, chain.free[rank] AS paired_id, chain.succeeded
         FROM (
@@ -82,8 +89,8 @@ DECIDE = """
               AND status = 'succeeded'
         ) chain
     )
-    SELECT line_id, source_id, day, category, currency, gross, fee, net, paid, paid_in, state AS was, journal_id,
-        paired_id,
+    SELECT line_id, source_id, occurred_at::date AS day, category, currency, gross, fee, net, paid, paid_in,
+        state AS was, journal_id, paired_id,
         coalesce(first_payment, found_payment) AS payment_id, coalesce(paired_id, first_id) AS operation_id,
         CASE
             WHEN occurred_at < %(start)s THEN 'before_start'
@@ -164,7 +171,7 @@ def match_line(setup: Setup, line_id: int) -> None:
 def _match_batch(setup: Setup, after: int, most: int, final: bool, waits: bool) -> int | None:
     merchant = setup.account.merchant
     lock_books(merchant.pk)
-    sql.rows("SET LOCAL jit = off; SET LOCAL work_mem = '64MB'")
+    sql.plan_for_bulk()
     names = {"account": setup.pk, "start": setup.starts_at, "final": final, "waits": waits}
     with sql.in_time_zone(merchant.time_zone):
         sql.rows(DECIDE, names | {"after": after, "most": most})

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Count, QuerySet, Sum
 from django.utils import timezone
 
-from core import alerts
+from core import alerts, sql
 from core.money import format_money
 from ledger import posting
 from ledger.models import AccountKind, Journal
@@ -33,6 +33,7 @@ class LineSum(NamedTuple):
 @transaction.atomic
 def book_payouts(setup: Setup) -> None:
     lock_books(setup.account.merchant_id)
+    sql.plan_for_bulk()
     lines_wait = Match.objects.filter(account=setup.pk, state=State.NEW).exists()
     for payout in Payout.objects.filter(account=setup.pk, needs_booking=True).order_by("created_at"):
         payout.line_sums = sums = _add_up_lines(payout)

@@ -31,6 +31,8 @@ IN_FLIGHT = timedelta(hours=1)
 def review(merchant: Merchant) -> None:
     now = timezone.now()
     setups = [setup_of(account) for account in merchant.provider_accounts.all()]
+    for setup in setups:  # So that the lines of a large import are gone through once, and not for each finding.
+        _pass_over_reported(setup, now)
     while True:
         with _snapshot():
             progress = _progress(merchant)
@@ -52,6 +54,7 @@ def _snapshot() -> Iterator[None]:
     """Payments go on meanwhile. Comparing the ledger of one moment with the operations of another would be noise."""
     with transaction.atomic():
         sql.rows("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        sql.plan_for_bulk()
         yield
 
 
@@ -76,13 +79,23 @@ def _of_account(setup: Setup, now: datetime) -> Sequence[Discrepancy]:
     ]
 
 
-def _watch_reports(setup: Setup, bank: BankSide, now: datetime) -> None:
+@transaction.atomic
+def _pass_over_reported(setup: Setup, now: datetime) -> None:
+    lock_books(setup.account.merchant_id)
+    sql.plan_for_bulk()
+    setup.refresh_from_db(fields=["reported_before"])
     setup.still_unreported = operations.still_in_doubt(setup)
-    setup.save(update_fields=["still_unreported"])
-    unreported = operations.unreported(setup)
-    oldest = unreported.exclude(pk__in=operations.ever_in_doubt(setup)).aggregate(at=Min("finished_at"))["at"]
-    overdue = unreported.exclude(operations.covered(setup)).filter(
-        finished_at__lt=now - setup.settlement_delay - REPORT_GRACE
+    waiting = operations.unreported(setup).exclude(pk__in=operations.ever_in_doubt(setup))
+    setup.reported_before = min(waiting.aggregate(at=Min("finished_at"))["at"] or now, now - IN_FLIGHT)
+    setup.save(update_fields=["still_unreported", "reported_before"])
+
+
+def _watch_reports(setup: Setup, bank: BankSide, now: datetime) -> None:
+    _pass_over_reported(setup, now)
+    overdue = (
+        operations.unreported(setup)
+        .exclude(operations.covered(setup))
+        .filter(finished_at__lt=now - setup.settlement_delay - REPORT_GRACE)
     )
     since = overdue.aggregate(at=Min("finished_at"))["at"] or bank.without_report.get(setup.pk)
     _watch(
@@ -101,8 +114,7 @@ def _watch_reports(setup: Setup, bank: BankSide, now: datetime) -> None:
         "They wait until the provider's API can be asked. Or export the report again with the columns source_id, "
         "payment_intent_id, customer_facing_amount and customer_facing_currency.",
     )
-    reported_before = min(oldest or now, now - IN_FLIGHT)
-    Setup.objects.filter(pk=setup.pk).update(reported_before=reported_before, reconciled_at=now)
+    Setup.objects.filter(pk=setup.pk).update(reconciled_at=now)
 
 
 def _watch_statements(merchant: Merchant, bank: BankSide) -> None:

@@ -19,6 +19,9 @@ from ops.launcher.supervisor import Child, Supervisor
 
 CONNECT_SECONDS = 2  # The least that libpq honours; loopback needs far less.
 MAX_CONNECTIONS = 200  # Room for sixteen processes with full pools.
+# The defaults have a large import read its indexes back from the system, and start a checkpoint every few seconds.
+# Memory is taken only as it is used.
+TUNING = {"shared_buffers": "512MB", "max_wal_size": "4GB", "jit": "off"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class PostgresServer:
             "port": self.port,
             "unix_socket_directories": "",
             "max_connections": MAX_CONNECTIONS,
+            **TUNING,
             **({} if self.durable else {"fsync": "off", "full_page_writes": "off"}),
         }
         options = [f"--{name}={value}" for name, value in settings.items()]

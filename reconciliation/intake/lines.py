@@ -1,9 +1,13 @@
 """Store report rows. A row that is already there adds no line, but may add to what is known about it."""
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, fields
 from datetime import datetime
+from itertools import islice
 from operator import attrgetter
+from typing import Any
 
 from django.db import connection
 
@@ -15,6 +19,7 @@ from reconciliation.models import Import, Payout
 
 CONTRADICTED = "line_contradicted"
 COLUMNS = [field.name for field in fields(ReportRow)]
+ROWS_AT_ONCE = 20_000
 
 STAGE = """
     CREATE TEMP TABLE staged (
@@ -22,24 +27,32 @@ STAGE = """
         gross bigint, fee bigint, net bigint, available_on date, payment_amount bigint, payment_currency text,
         operation_id text, payment_id text, order_id text, payment_reference text, reference text,
         payout_reference varchar(255), bank_reference text, account_code text, description text, row_number bigserial
+    ) ON COMMIT DROP;
+    CREATE TEMP TABLE mentions (
+        own_key text, reference text, currency text, gross bigint, bank_reference text, at timestamptz
     ) ON COMMIT DROP
 """
-COPY = f"COPY staged ({', '.join(COLUMNS)}) FROM STDIN"
+COPY = f"COPY staged ({', '.join(COLUMNS)}) FROM STDIN (FORMAT binary)"
+NOT_TEXT = {"occurred_at": "timestamptz", "available_on": "date"}
+NOT_TEXT |= dict.fromkeys(["gross", "fee", "net", "payment_amount"], "bigint")
+TYPES = [NOT_TEXT.get(name, "text") for name in COLUMNS]
 SURVEY = """
-    SELECT count(*), min(occurred_at), max(occurred_at), min(nullif(account_code, '')), max(account_code) FROM staged
+    SELECT min(occurred_at), max(occurred_at), min(nullif(account_code, '')), max(account_code) FROM staged
 """
+# By the key alone. PostgreSQL has not seen the lines of this import, and would read all of the account's for each row.
+SAME_KEY = "LATERAL (SELECT * FROM reconciliation_reportline WHERE key = staged.key OFFSET 0) line"
 # The subqueries stop at their first hit, where a join would read every payment.
-KNOWN_HERE = """
+KNOWN_HERE = f"""
     SELECT key FROM staged
     WHERE (SELECT account_id FROM payments_payment WHERE id = staged.payment_id) = %(account)s
-       OR (SELECT true FROM reconciliation_reportline WHERE key = staged.key AND account_id = %(account)s) LIMIT 1
+       OR (SELECT true FROM {SAME_KEY} WHERE account_id = %(account)s AND source_id <> %(source)s) LIMIT 1
 """
-KNOWN_ELSEWHERE = """
+KNOWN_ELSEWHERE = f"""
     SELECT key FROM staged
     WHERE (SELECT true FROM payments_payment WHERE id = staged.payment_id)
-       OR (SELECT true FROM reconciliation_reportline WHERE key = staged.key LIMIT 1) LIMIT 1
+       OR (SELECT true FROM {SAME_KEY} WHERE account_id <> %(account)s LIMIT 1) LIMIT 1
 """
-ADD_KNOWLEDGE = """
+ADD_KNOWLEDGE = f"""
     UPDATE reconciliation_match known SET
         named_operation = coalesce(nullif(named_operation, ''), staged.operation_id),
         named_payment = coalesce(nullif(named_payment, ''), staged.payment_id),
@@ -50,15 +63,15 @@ ADD_KNOWLEDGE = """
         payout_reference = coalesce(nullif(known.payout_reference, ''), staged.payout_reference),
         payment_amount = coalesce(known.payment_amount, staged.payment_amount),
         payment_currency = coalesce(nullif(known.payment_currency, ''), staged.payment_currency)
-    FROM staged JOIN reconciliation_reportline line ON line.key = staged.key AND line.account_id = %(account)s
-    WHERE known.line_id = line.id
+    FROM staged, {SAME_KEY}
+    WHERE known.line_id = line.id AND line.account_id = %(account)s AND (line.id >= %(first_new)s::bigint) IS NOT TRUE
       AND (known.state IN ('new', 'unexplained') OR (known.payout_reference = '' AND staged.payout_reference <> ''))
 """
-ADD_LINES = """
+ADD_LINES = f"""
     WITH numbered AS MATERIALIZED (
         SELECT nextval('reconciliation_reportline_id_seq') AS id, * FROM (
             SELECT DISTINCT ON (key) * FROM staged
-            WHERE NOT EXISTS (SELECT FROM reconciliation_reportline WHERE key = staged.key AND account_id = %(account)s)
+            WHERE (SELECT true FROM {SAME_KEY} WHERE account_id = %(account)s) IS NULL
             ORDER BY key, row_number
         ) unseen ORDER BY row_number
     ), lines AS (
@@ -76,20 +89,28 @@ ADD_LINES = """
                payout_reference, payment_amount, payment_currency
         FROM numbered
     )
-    SELECT count(*) FROM numbered
+    SELECT count(*), min(id) FROM numbered
 """
-CONTRADICTION = """
-    SELECT staged.key FROM staged
-    JOIN reconciliation_reportline line ON line.key = staged.key AND line.account_id = %(account)s
-    WHERE (line.currency, line.gross, line.fee) <> (staged.currency, staged.gross, staged.fee) LIMIT 100
+CONTRADICTION = f"""
+    SELECT staged.key FROM staged, {SAME_KEY}
+    WHERE line.account_id = %(account)s
+      AND (line.currency, line.gross, line.fee) <> (staged.currency, staged.gross, staged.fee) LIMIT 100
+"""
+# `own_key` is that of a payout's own row, which counts once however often the file repeats it.
+KEEP_MENTIONS = """
+    INSERT INTO mentions
+    SELECT CASE WHEN category = 'payout' THEN key END, payout_reference, currency, min(gross), max(bank_reference),
+           max(CASE WHEN category = 'payout' THEN occurred_at
+                    ELSE greatest(occurred_at, available_on::timestamp AT TIME ZONE 'UTC') END)
+    FROM staged WHERE payout_reference <> '' GROUP BY 1, 2, 3
 """
 PAYOUTS = """
-    SELECT payout_reference, currency, -sum(gross) FILTER (WHERE category = 'payout'), max(bank_reference),
-           coalesce(max(occurred_at) FILTER (WHERE category = 'payout'),
-                    max(greatest(occurred_at, available_on::timestamp AT TIME ZONE 'UTC')))
-    FROM (SELECT * FROM staged WHERE category <> 'payout'
-          UNION ALL (SELECT DISTINCT ON (key) * FROM staged WHERE category = 'payout')) once
-    WHERE payout_reference <> '' GROUP BY 1, 2
+    SELECT reference, currency, -sum(gross) FILTER (WHERE own_key IS NOT NULL), max(bank_reference),
+           coalesce(max(at) FILTER (WHERE own_key IS NOT NULL), max(at))
+    FROM (
+        SELECT own_key, reference, currency, min(gross) AS gross, max(bank_reference) AS bank_reference, max(at) AS at
+        FROM mentions GROUP BY 1, 2, 3
+    ) once GROUP BY 1, 2
 """
 
 
@@ -102,29 +123,61 @@ class Stored:
 
 
 def store_rows(source: Import, rows: Iterable[ReportRow], *, account_code: str = "", trusted: bool = False) -> Stored:
-    """Call it in a transaction. The rows stream through COPY, so memory does not grow with their number.
+    """Call it in a transaction. The rows go in batches, so memory does not grow with their number.
 
     `trusted` rows come from the provider's API, whose references outrank a file's.
     """
-    values = attrgetter(*COLUMNS)
-    sql.rows("SET LOCAL jit = off; SET LOCAL work_mem = '64MB'")
-    sql.rows(STAGE)
-    with connection.wrap_database_errors, connection.cursor() as cursor, cursor.copy(COPY) as copy:
-        for row in rows:
-            copy.write_row(values(row))
-    [(count, first, last, lowest_code, highest_code)] = sql.rows(SURVEY)
-    if others := {lowest_code, highest_code} - {None, "", account_code or lowest_code}:
-        raise Refusal(f"This report has lines of the account {min(others)}. Import it into that account alone.")
     names = {"account": source.account_id, "source": source.pk, "trusted": trusted}
-    sql.rows("ANALYZE staged (key, category, payout_reference, currency)")
-    if not trusted and not sql.rows(KNOWN_HERE, names) and (foreign := sql.rows(KNOWN_ELSEWHERE)):
+    count = new = 0
+    times, is_ours, foreign = [], trusted, []
+    sql.plan_for_bulk()
+    sql.rows(STAGE)
+    with closing(_staged_batches(rows)) as batches:
+        for staged in batches:
+            [(first, last, lowest_code, highest_code)] = sql.rows(SURVEY)
+            account_code = account_code or lowest_code
+            if others := {lowest_code, highest_code} - {None, "", account_code}:
+                raise Refusal(f"This report has lines of the account {min(others)}. Import it into that account alone.")
+            if not (is_ours := is_ours or bool(sql.rows(KNOWN_HERE, names))):
+                foreign = foreign or sql.rows(KNOWN_ELSEWHERE, names)
+            count, new = count + staged, new + _add_staged(source, staged, names)
+            times += [first, last]
+    if foreign and not is_ours:
         raise Refusal(f"The line {foreign[0][0]} belongs to another account. Import the report into that one.")
-    sql.rows(ADD_KNOWLEDGE, names)
-    [(new,)] = sql.rows(ADD_LINES, names)
-    for (key,) in sql.rows(CONTRADICTION, names) if new < count else ():
-        if not trusted:
-            raise Refusal(f"The line {key} is already there with other amounts. Was this file edited?")
-        _alert_contradiction(source, key)
+    _note_payouts(source)
+    sql.rows("DROP TABLE staged, mentions")
+    return Stored(count, new, min(times, default=None), max(times, default=None))
+
+
+def _staged_batches(rows: Iterable[ReportRow]) -> Generator[int, None, None]:
+    """The size of each batch, while `staged` holds it. A thread reads the next while PostgreSQL works on this one."""
+    unread = map(attrgetter(*COLUMNS), rows)
+    batch = list(islice(unread, ROWS_AT_ONCE))
+    with ThreadPoolExecutor(1, "report") as reader:
+        while batch:
+            with connection.wrap_database_errors, connection.cursor() as cursor, cursor.copy(COPY) as copy:
+                copy.set_types(TYPES)
+                for values in batch:
+                    copy.write_row(values)
+            following = reader.submit(lambda: list(islice(unread, ROWS_AT_ONCE)))
+            yield len(batch)
+            if batch := following.result():
+                sql.rows("TRUNCATE staged")
+
+
+def _add_staged(source: Import, staged: int, names: dict[str, Any]) -> int:
+    [(new, first_new)] = sql.rows(ADD_LINES, names)
+    if new < staged:
+        sql.rows(ADD_KNOWLEDGE, names | {"first_new": first_new})
+        for (key,) in sql.rows(CONTRADICTION, names):
+            if not names["trusted"]:
+                raise Refusal(f"The line {key} is already there with other amounts. Was this file edited?")
+            _alert_contradiction(source, key)
+    sql.rows(KEEP_MENTIONS)
+    return int(new)
+
+
+def _note_payouts(source: Import) -> None:
     for reference, currency, stated, bank_reference, created_at in sql.rows(PAYOUTS):
         payout = _payout(source, reference, currency, created_at)
         if stated is not None:
@@ -134,8 +187,6 @@ def store_rows(source: Import, rows: Iterable[ReportRow], *, account_code: str =
         payout.bank_reference = payout.bank_reference or bank_reference
         payout.needs_booking = True
         payout.save()
-    sql.rows("DROP TABLE staged")
-    return Stored(count, new, first, last)
 
 
 def store_payouts(source: Import, rows: Iterable[PayoutRow]) -> Stored:

@@ -9,10 +9,15 @@ from ledger.models import Journal
 from providers.reports import ReportsUnavailable
 from providers.stripe.reports import PatientClient
 from reconciliation.accounts import add_rule
-from reconciliation.intake import files
-from reconciliation.models import Coverage, Match, ReportLine
+from reconciliation.intake import files, lines
+from reconciliation.models import Coverage, Match, Payout, ReportLine
 
 HEADER = "balance_transaction_id,created_utc,currency,gross,fee,net,reporting_category\n"
+
+
+@pytest.fixture(autouse=True, params=[2, lines.ROWS_AT_ONCE], ids=["in batches", "at once"])
+def batch_size(request, monkeypatch):
+    monkeypatch.setattr(lines, "ROWS_AT_ONCE", request.param)
 
 
 def fee(key, amount="1.00"):
@@ -30,6 +35,25 @@ def test_the_same_and_an_overlapping_file_add_nothing(shop, workers, books):
     assert [(source.lines, source.new_lines) for source in sources] == [(1, 1), (1, 0), (2, 1)]
     assert b"".join(files.original(sources[0])) == first
     assert sources[0].sha256 == hashlib.sha256(first).hexdigest()
+
+
+def test_a_payouts_row_that_a_file_repeats_counts_once(books):
+    header = HEADER.replace("\n", ",source_id\n")
+    payout = "txn_out,2026-01-05 10:00:00,eur,-7.00,0.00,-7.00,payout,po_1\n"
+
+    source = books.upload(header + payout + "".join(map(fee, range(3))) + payout)
+
+    assert (source.lines, source.new_lines) == (5, 4)
+    assert list(Payout.objects.values_list("reference", "stated_amount")) == [("po_1", 700)]
+
+
+def test_a_report_is_ours_if_only_its_last_line_shows_it(open_shop, books):
+    shared = "".join(map(fee, range(4)))
+    books.upload(HEADER + fee("ours"))
+    books.upload(HEADER + shared, open_shop().provider.account)
+
+    assert books.upload(HEADER + shared).status == "refused"
+    assert books.upload(HEADER + shared + fee("ours")).new_lines == 4
 
 
 def test_files_of_days_that_were_pulled_add_nothing(shop, books):
@@ -136,7 +160,7 @@ def test_a_pull_that_contradicts_an_edited_file_alerts_and_goes_on(shop, books):
 def test_nothing_is_half_imported(books):
     books.upload(HEADER + fee("known"))
     endings = {
-        "Row 302": fee("bad", "one"),
+        "Row 32": fee("bad", "one"),
         "txn_known is already there": fee("known", "2.00"),
         "txn_7 is already there": fee(7, "2.00"),
         "too large": fee("x" * 9_000),
@@ -144,7 +168,7 @@ def test_nothing_is_half_imported(books):
     }
 
     for cause, ending in endings.items():
-        source = books.upload(HEADER + "".join(map(fee, range(300))) + ending)
+        source = books.upload(HEADER + "".join(map(fee, range(30))) + ending)
         assert (source.status, cause in source.message) == ("refused", True), source.message
 
     assert (ReportLine.objects.count(), Match.objects.count()) == (1, 1)
