@@ -6,7 +6,10 @@ import gc
 COLLECT_AFTER_OBJECTS = 20_000
 
 
+def collect_seldom() -> None:
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
+
+
 def settle() -> None:
     gc.collect()
     gc.freeze()
-    gc.set_threshold(COLLECT_AFTER_OBJECTS)

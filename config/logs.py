@@ -2,6 +2,7 @@
 
 import logging
 import re
+import sys
 from typing import Any
 
 import structlog
@@ -24,11 +25,20 @@ COMMON: list[structlog.typing.Processor] = [
 ]
 
 
+class Direct(structlog.WriteLogger):
+    """Our own lines go past the `logging` module, which would double their cost."""
+
+    def __init__(self, name: str = "") -> None:
+        super().__init__(sys.stderr)
+        self.name = name
+
+
 def logging_config(level: str) -> dict[str, Any]:
     logging.captureWarnings(True)
     structlog.configure(
-        processors=[structlog.stdlib.filter_by_level, *COMMON, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
-        logger_factory=structlog.stdlib.LoggerFactory(),
+        processors=[*COMMON, structlog.processors.JSONRenderer()],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=Direct,
         cache_logger_on_first_use=True,
     )
     return {

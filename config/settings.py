@@ -7,12 +7,14 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 import environ
 
+from config import garbage
 from config.admin_theme import UNFOLD as UNFOLD
 from config.database import database
 from config.logs import logging_config
 from ops.launcher.env_file import read_settings
 from ops.launcher.secret_files import read_secret_files
 
+garbage.collect_seldom()  # As early as can be: it takes a tenth off each start.
 django_stubs_ext.monkeypatch()
 
 BASE_DIR = Path(__file__).resolve().parent.parent

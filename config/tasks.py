@@ -32,6 +32,12 @@ def begin_no_more_jobs(**_: Any) -> None:
     _job_threads().begin_no_more()
 
 
+@signals.worker_init.connect
+def make_job_threads(**_: Any) -> None:
+    """Before the first tasks, two of which could each make their own."""
+    _job_threads()
+
+
 @cache
 def _job_threads() -> JobThreads:
     return JobThreads(app.conf.worker_concurrency, HANDLERS)

@@ -1,13 +1,30 @@
 import os
+from collections.abc import Iterable
 from importlib import import_module
+from typing import Any
 
 from django.conf import settings
+from django.core import cache, signals
 from django.core.wsgi import get_wsgi_application
+from django.db import close_old_connections, reset_queries
 
 from config import garbage
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
-application = get_wsgi_application()
+django_application = get_wsgi_application()
 import_module(settings.ROOT_URLCONF)  # Or the first request would wait for it.
+# There is no cache and no query log, and each request gives its connection back to the pool at its end.
+signals.request_started.disconnect(reset_queries)
+signals.request_started.disconnect(close_old_connections)
+signals.request_finished.disconnect(cache.close_caches)
 garbage.settle()
+
+
+def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+    """Granian sends a list at once. Anything else it streams, while the thread and its connection wait."""
+    response: Any = django_application(environ, start_response)
+    if getattr(response, "streaming", True):
+        return response  # type: ignore[no-any-return]
+    response.close()
+    return [response.content]

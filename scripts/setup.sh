@@ -2,6 +2,7 @@
 
 root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
 venv=$root/.venv
+unset PYTHONDONTWRITEBYTECODE  # Many processes start, which would each compile the source.
 no_venv_module="Could not make a virtual environment. On Debian and Ubuntu, install python3-venv."
 
 fail() {
@@ -14,8 +15,10 @@ is_recent_python() {
 }
 
 find_python() {
-    local name
-    for name in ${PYTHON:+"$PYTHON"} python3 python3.13 python3.12 python3.11 python3.14; do
+    local name system=
+    # A distribution optimizes its build. One such as pyenv makes takes a third longer over everything.
+    /usr/bin/python3 -c 'import ensurepip' 2>/dev/null && system=/usr/bin/python3
+    for name in ${PYTHON:+"$PYTHON"} $system python3 python3.13 python3.12 python3.11 python3.14; do
         if is_recent_python "$name"; then
             echo "$name"
             return
@@ -33,7 +36,7 @@ make_venv() {
 
 install_into() (
     cd "$root"
-    "$1/bin/python" -m pip install -qq --disable-pip-version-check "${@:2}" -e '.[dev]' >&2 ||
+    "$1/bin/python" -m pip install -qq --disable-pip-version-check --no-compile "${@:2}" -e '.[dev]' >&2 ||
         fail "Installing the Python packages failed."
 )
 

@@ -16,7 +16,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from sandbox.server import Sandbox
-from tests.support.browser import page  # noqa: F401
+from tests.support.browser import browser, page  # noqa: F401
 from tests.support.servers import serving_django
 from tests.support.services import private_services
 
@@ -25,6 +25,7 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 
+SLOW_FOLDERS = ("backoffice", "deploy", "launcher", "ops", "shop")
 KEPT_TABLES = ("django_migrations", "django_content_type", "auth_permission", "auth_group", "auth_group_permissions")
 
 
@@ -127,6 +128,16 @@ def books(shop, workers):
     from tests.support.books import Books
 
     return Books(shop, workers)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share a worker, as do all that share the shop's demo. Those that start processes go first."""
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group("shop" if item.path.parent.name == "shop" else item.nodeid.split(".")[0])
+        )
+    items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
 
 
 def pytest_configure():

@@ -14,7 +14,7 @@ from access.audit import Actor
 from access.customer_tokens import Caller
 from access.models import ApiKey, Merchant, Scope
 from access.ownership import owned_by
-from core.postgres.rows import Given, Query
+from core.postgres.rows import Checked, Given, Query
 
 Row = TypeVar("Row", bound=Model)
 
@@ -79,7 +79,7 @@ class MerchantView(APIView):
     @cache
     def _own_by_id(cls, is_customer: bool) -> Query[Model]:
         row = cls.model._default_manager.filter(pk=Given("id"))
-        return Query(lambda: cls._owned(row, Given("merchant"), Given("customer") if is_customer else None))
+        return Query(lambda: cls._owned(row, Checked("merchant"), Checked("customer") if is_customer else None))
 
     @property
     def caller(self) -> Caller:

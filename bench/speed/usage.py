@@ -3,7 +3,7 @@
 import os
 import platform
 import re
-import sysconfig
+import sys
 import time
 from collections import Counter
 from contextlib import suppress
@@ -28,8 +28,7 @@ def cpu_each(folder: Path, before: Counter[str], count: int) -> str:
 
 def machine() -> str:
     [model, *_] = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
-    tuning = "with" if "--enable-optimizations" in sysconfig.get_config_var("CONFIG_ARGS") else "without"
-    return f"{os.cpu_count()} cores of {model}. Python {platform.python_version()}, built {tuning} optimizations."
+    return f"{os.cpu_count()} cores of {model}. Python {platform.python_version()} from {sys.base_prefix}."
 
 
 def pss_megabytes(folder: Path) -> dict[str, int]:

@@ -23,11 +23,13 @@ MAX_FAILURES = 6
 LEASE_MARGIN = timedelta(seconds=15)
 PARKED = "job_parked"
 
+# `IS TRUE` hides the conditions from the planner. On an empty outbox it would settle on reading the whole backlog.
 LEASE = Statement(f"""
     UPDATE core_job
     SET lease = %(lease)s, runs = runs + 1, failures = failures + 1,
         held_until = %(now)s::timestamptz + make_interval(secs => coalesce((%(seconds)s::jsonb ->> topic)::int, 60))
-    WHERE id = %(id)s AND parked_at IS NULL AND due_at <= %(now)s AND (lease IS NULL OR held_until <= %(now)s)
+    WHERE id = %(id)s
+      AND (parked_at IS NULL AND due_at <= %(now)s AND (lease IS NULL OR held_until <= %(now)s)) IS TRUE
     RETURNING {rows.columns(Job)}
 """)
 FINISH = Statement("DELETE FROM core_job WHERE id = %(id)s AND lease = %(lease)s AND wakeups = %(wakeups)s RETURNING 1")

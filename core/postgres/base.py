@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 # A prepared statement keeps its plan. One made while a table was small would read all of it once it has grown, and
 # all of these statements go by a key. The penalty that this puts on a plan would in turn set off the JIT compiler.
-BY_INDEX = b"SET LOCAL enable_seqscan = off;SET LOCAL jit = off"
-AS_PLANNED = b"SET LOCAL enable_seqscan = DEFAULT"
+# Left to choose, PostgreSQL plans a statement that has an array or a limit anew each time.
+BY_INDEX = b"SET LOCAL enable_seqscan = off;SET LOCAL jit = off;SET LOCAL plan_cache_mode = force_generic_plan"
+AS_PLANNED = b"SET LOCAL enable_seqscan = DEFAULT;SET LOCAL plan_cache_mode = DEFAULT"
 
 
 class Session:

@@ -28,6 +28,16 @@ class Given(Expression):
         return "%s", (self,)
 
 
+class Checked(Given):
+    """A text that a row found by its key must also have. The collation keeps every index on it out of the plan.
+
+    While a table is new, an index on its owner looks as good as its key, and the plan is kept as the table grows.
+    """
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return '%s::text COLLATE "POSIX"', (self,)
+
+
 class Query(Generic[Row]):
     """A queryset of whole rows that is compiled once. It may have `select_related`, and no annotations."""
 

@@ -1,5 +1,7 @@
 import json
 
+from structlog.testing import capture_logs
+
 from core.card_data import REFUSAL
 from tests.api.answers import ORDER, everything_stored, refusal
 
@@ -20,13 +22,16 @@ def test_card_data_is_refused_and_neither_echoed_nor_kept(shop, caplog):
     cases += [("reason", f"/payments/{paid['id']}/refunds", {"reason": SENTENCE})]
     before = everything_stored()
 
-    for field, path, body in cases:
-        response = shop.post(path, body)
+    with capture_logs() as logs:
+        responses = [shop.post(path, body) for _, path, body in cases]
+
+    for (field, _, body), response in zip(cases, responses, strict=True):
         assert refusal(response) == (400, "invalid_request", field), body
         assert response.json()["fields"] == {field: [REFUSAL]}
         assert CARD not in response.text.replace(" ", "")
     assert everything_stored() == before
-    assert CARD not in caplog.text.replace(" ", "")
+    assert len(logs) >= len(cases)
+    assert CARD not in f"{logs}{caplog.text}".replace(" ", "")
 
 
 def test_no_other_error_quotes_a_name_that_may_be_a_card(shop):
