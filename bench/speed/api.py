@@ -13,7 +13,7 @@ WARM_SECONDS = 3
 CAPACITY_SECONDS = 10
 # Enough to keep every process busy, and too few to be refused.
 CAPACITY_CONNECTIONS = 32
-# Nearer to capacity, latency measures only the queue.
+# What is offered in place of a rate beyond capacity, where latency would measure only the queue.
 MOST_OF_CAPACITY = 0.8
 # Gunicorn's own advice for two cores.
 BASELINE_WORKERS = 5
@@ -24,7 +24,7 @@ def measure(rig: Rig, rate: float, seconds: float) -> None:
     ours = _capacity(rig, "Create, capacity", rig.url, lambda: orders.creating(rig))
     reads = _capacity(rig, "Status read, capacity", rig.url, lambda: orders.reading(rig))
     for title, make, capacity in ("Create", orders.creating(rig), ours), ("Status read", orders.reading(rig), reads):
-        offered = min(rate, round(MOST_OF_CAPACITY * capacity, -1))
+        offered = rate if capacity > rate else round(MOST_OF_CAPACITY * capacity, -1)
         _run(rig, f"{title}, {offered:g}/s offered", rig.url, make, offered, seconds)
     _run(rig, "Create, twice the capacity offered", rig.url, orders.creating(rig), 2 * ours, CAPACITY_SECONDS)
     rig.kill("web")

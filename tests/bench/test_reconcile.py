@@ -1,13 +1,13 @@
-from bench import report_seeding, report_timing
+from bench.reconcile import seeding, timing
 from reconciliation import matching
 from reconciliation.models import Match
 
 
 def test_a_report_of_several_batches_is_matched_and_booked(db, settings, monkeypatch, tmp_path):
-    settings.PROVIDER_ADAPTERS = {"stripe": "bench.report_timing.FilesOnly"}
+    settings.PROVIDER_ADAPTERS = {"stripe": "bench.reconcile.timing.FilesOnly"}
     monkeypatch.setattr(matching, "LINES_AT_ONCE", 70)
-    report_seeding.history(tmp_path / "report.csv", 300)
+    seeding.history(tmp_path / "report.csv", 300)
 
-    report_timing.measure(tmp_path / "report.csv", 300)
+    timing.measure(tmp_path / "report.csv", 300)
 
     assert Match.objects.filter(state="matched").count() == 290

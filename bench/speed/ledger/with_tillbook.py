@@ -4,8 +4,8 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from access.models import Merchant
-from bench.speed import bulk
-from bench.speed.ledger_side import SALES, serve
+from bench import bulk
+from bench.speed.ledger.side import SALES, serve
 from core import sql
 from core.ids import new_id
 from ledger import posting, sealing

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ops.launcher.instance import new_secrets
+from ops.launcher.interpreter import CODE_ROOT
 from ops.launcher.ports import choose_port
 from ops.launcher.postgres_server import PostgresServer
 from ops.launcher.redis_server import RedisServer
@@ -54,8 +55,8 @@ def _instance() -> Iterator[tuple[Path, dict[str, str]]]:
 
 def _step(environment: dict[str, str], step: str, report: Path, lines: int) -> str:
     """Each step is a process of its own, so that the peak memory is that step's alone."""
-    command = [sys.executable, "-m", "bench.report_steps", step, str(report), str(lines)]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, cwd=Path(__file__).parent.parent)
+    command = [sys.executable, "-m", "bench.reconcile.steps", step, str(report), str(lines)]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, cwd=CODE_ROOT)
     if done.returncode:
         raise SystemExit(f"{done.stderr}The step “{step}” failed.")
     return done.stdout

@@ -6,7 +6,7 @@ first. Events carry only the part of their payment that the admin shows.
 """
 
 from access.models import Approval, AuditEntry
-from bench.speed.bulk import rows
+from bench.bulk import rows
 from core.models import Alert
 from ledger.models import Entry, Hold, Journal
 from payments.models import Attempt, Event, EvidenceRecord, IdempotencyRecord, Operation, Payment

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.db import connection, models, transaction
 
-from bench.speed.indexes import built_afterwards
+from bench.indexes import built_afterwards
 from core import sql
 
 AT_ONCE = 2
@@ -32,6 +32,14 @@ def fill(tables: Sequence[Rows]) -> None:
 
 def _fill(table: Rows) -> None:
     name = table.model._meta.db_table
+    with transaction.atomic(), built_afterwards(name):
+        insert(table)
+    sql.rows(f"VACUUM ANALYZE {name}")
+    connection.close()
+
+
+def insert(table: Rows) -> None:
+    name = table.model._meta.db_table
     defaults = {
         field.attname: field.get_db_prep_save(field.get_default(), connection)
         for field in table.model._meta.concrete_fields
@@ -40,7 +48,4 @@ def _fill(table: Rows) -> None:
     values = {column: text.replace("%", "%%") for column, text in table.expressions.items()}
     values |= {column: f"%({column})s" for column in defaults}
     columns, source = ", ".join(f'"{column}"' for column in values), table.source.replace("%", "%%")
-    with transaction.atomic(), built_afterwards(name):
-        sql.rows(f"INSERT INTO {name} ({columns}) SELECT {', '.join(values.values())} FROM {source}", defaults)
-    sql.rows(f"VACUUM ANALYZE {name}")
-    connection.close()
+    sql.rows(f"INSERT INTO {name} ({columns}) SELECT {', '.join(values.values())} FROM {source}", defaults)

@@ -3,8 +3,6 @@
 The year's own journals are in the checkpoints but not in the hash chain, so `tillbook verify` objects to them.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, date, datetime, time, timedelta
 
 from django.conf import settings
@@ -14,7 +12,8 @@ from django.utils import timezone
 from access.audit import SYSTEM
 from access.models import Merchant
 from backoffice import figures
-from bench.speed import admin_rows, bulk
+from bench import bulk
+from bench.speed.admin import tables
 from core import sql
 from core.secrets import Secret
 from ledger import posting, sealing
@@ -42,9 +41,8 @@ def seed(payments: int) -> None:
     idle, busy = ProviderAccount.objects.order_by("provider")
     ProviderAccount.objects.update(created_at=now - HISTORY)
     Merchant.objects.update(time_zone="UTC")
-    with _room_in_the_log():
-        _stage(payments, now, [idle, busy])
-        bulk.fill(admin_rows.TABLES)
+    _stage(payments, now, [idle, busy])
+    bulk.fill(tables.TABLES)
     for table in ("ledger_journal", "reconciliation_reportline"):
         sql.rows(f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table}")
     sealing.rebuild_checkpoints()
@@ -65,15 +63,6 @@ def seed(payments: int) -> None:
     sql.rows("CHECKPOINT")
 
 
-@contextmanager
-def _room_in_the_log() -> Iterator[None]:
-    sql.rows("ALTER SYSTEM SET max_wal_size = '4GB'")
-    sql.rows("SELECT pg_reload_conf()")
-    yield
-    sql.rows("ALTER SYSTEM RESET max_wal_size")
-    sql.rows("SELECT pg_reload_conf()")
-
-
 def _stage(payments: int, now: datetime, sellers: list[ProviderAccount]) -> None:
     ids = {
         "merchant": [account.merchant_id for account in sellers],
@@ -92,10 +81,10 @@ def _stage(payments: int, now: datetime, sellers: list[ProviderAccount]) -> None
     sql.rows("CREATE SCHEMA seeding")
     sql.rows("CREATE TABLE seeding.books AS SELECT %(ids)s::uuid[] AS ids", {"ids": books})
     sql.rows("CREATE TABLE seeding.secret AS SELECT %(sealed)s AS sealed", {"sealed": sealed})
-    sql.rows(admin_rows.SALES, {"count": payments, "start": now - HISTORY, "gap": gap})
-    sql.rows(admin_rows.STEPS)
+    sql.rows(tables.SALES, {"count": payments, "start": now - HISTORY, "gap": gap})
+    sql.rows(tables.STEPS)
     seller = ", ".join(f"CASE seller WHEN 0 THEN '{a}' ELSE '{b}' END AS {name}" for name, (a, b) in ids.items())
-    sql.rows(admin_rows.VIEWS.format(seller=seller))
+    sql.rows(tables.VIEWS.format(seller=seller))
 
 
 def _endpoint(account: ProviderAccount) -> Endpoint:

@@ -77,7 +77,7 @@ def _seeded(folder: Path, payments: int) -> Iterator[Rig]:
         rig = Rig(folder, supervisor, web_workers=1, sabotage="")
         if not done.exists():
             began = time.monotonic()
-            rig.tillbook("shell", "-v0", "-c", f"from bench.speed.admin_seeding import seed; seed({payments})")
+            rig.tillbook("shell", "-v0", "-c", f"from bench.speed.admin.seeding import seed; seed({payments})")
             done.touch()
             print(f"Seeded {payments:,} payments in {time.monotonic() - began:.0f} s", flush=True)
         rig.start("web")
@@ -85,7 +85,7 @@ def _seeded(folder: Path, payments: int) -> Iterator[Rig]:
 
 
 def _ask(rig: Rig, function: str, only: str) -> Any:
-    script = f"from bench.speed.admin_probe import {function}; {function}({only!r})"
+    script = f"from bench.speed.admin.probe import {function}; {function}({only!r})"
     return json.loads(rig.tillbook("shell", "-v0", "-c", script).splitlines()[-1])
 
 

@@ -112,7 +112,7 @@ def _install_hordak(venv: Path) -> str:
 
 @contextmanager
 def _tillbook(url: str) -> Iterator[Side]:
-    command = python_module("manage", "shell", "-v0", "-c", "from bench.speed.ledger_tillbook import main; main()")
+    command = python_module("manage", "shell", "-v0", "-c", "from bench.speed.ledger.with_tillbook import main; main()")
     # Posting needs no Redis, but the settings want an address.
     settings = {"REDIS_URL": f"redis://{LOOPBACK}:{choose_port()}", "TILLBOOK_LOG_LEVEL": "ERROR"}
     with _running(command, new_secrets() | settings | {"DATABASE_URL": url}) as side:
@@ -122,7 +122,7 @@ def _tillbook(url: str) -> Iterator[Side]:
 @contextmanager
 def _hordak(python: str, database: psycopg.Connection, url: str) -> Iterator[Side]:
     database.execute("CREATE DATABASE hordak")
-    command = [python, "-P", "-m", "bench.speed.ledger_hordak"]
+    command = [python, "-P", "-m", "bench.speed.ledger.with_hordak"]
     with _running(command, {"DATABASE_URL": f"{url.rpartition('/')[0]}/hordak"}) as side:
         yield side
 

@@ -15,7 +15,7 @@ from django.test import Client
 from django.utils import timezone
 
 from access.models import Staff
-from bench.speed.admin_pages import VIEWERS, visits
+from bench.speed.admin.pages import VIEWERS, visits
 from config.celery import app
 from core import sql
 from ledger import posting

@@ -8,12 +8,12 @@ from django.conf import settings
 
 
 def main(step: str, report: str, lines: str) -> None:
-    settings.PROVIDER_ADAPTERS = {"stripe": "bench.report_timing.FilesOnly"}
+    settings.PROVIDER_ADAPTERS = {"stripe": "bench.reconcile.timing.FilesOnly"}
     settings.OUTBOX_NUDGES = False
     django.setup()
-    from bench import report_seeding, report_timing
+    from bench.reconcile import seeding, timing
 
-    steps = {"history": report_seeding.history, "next_day": report_seeding.next_day, "measure": report_timing.measure}
+    steps = {"history": seeding.history, "next_day": seeding.next_day, "measure": timing.measure}
     steps[step](Path(report), int(lines))
 
 

@@ -11,8 +11,8 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
 
-from bench.speed.indexes import built_afterwards
-from bench.speed.ledger_side import SALES, serve
+from bench.indexes import built_afterwards
+from bench.speed.ledger.side import SALES, serve
 
 TRANSACTIONS = """
     INSERT INTO hordak_transaction (id, uuid, timestamp, date, description)

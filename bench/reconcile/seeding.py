@@ -8,6 +8,7 @@ from django.db import connection, models, transaction
 from django.utils import timezone
 
 from access.models import Merchant
+from bench import bulk
 from core import sql
 from core.secrets import Secret
 from ledger import posting, sealing
@@ -144,9 +145,4 @@ def _record_sales(account: ProviderAccount) -> None:
 
 
 def _insert(model: type[models.Model], **expressions: str) -> None:
-    """A row for each sale. A column without an expression gets its field's default."""
-    fields = {field.attname: field for field in model._meta.concrete_fields if field.attname not in expressions}
-    defaults = {name: field.get_db_prep_save(field.get_default(), connection) for name, field in fields.items()}
-    values = expressions | {name: f"%({name})s" for name in defaults}
-    columns, selected = ", ".join(values), ", ".join(values.values())
-    sql.rows(f"INSERT INTO {model._meta.db_table} ({columns}) SELECT {selected} FROM sales", defaults)
+    bulk.insert(bulk.rows(model, "sales", **expressions))

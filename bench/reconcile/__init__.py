@@ -1,0 +1,1 @@
+"""A large report, from file to booked."""

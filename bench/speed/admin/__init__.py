@@ -1,0 +1,1 @@
+"""The admin and the periodic tasks on a year of payments."""

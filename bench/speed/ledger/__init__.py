@@ -1,0 +1,1 @@
+"""The ledger beside django-hordak."""
