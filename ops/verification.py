@@ -54,7 +54,3 @@ def run_checks(heads: Sequence[Head] = ()) -> dict[str, list[str]]:
     with transaction.atomic():
         sql.rows("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         return {name: list(islice(check(), MOST_FAULTS)) for name, check in checks.items()}
-
-
-def find_faults() -> list[str]:
-    return [fault for faults in run_checks().values() for fault in faults]

@@ -129,7 +129,7 @@ def store_rows(source: Import, rows: Iterable[ReportRow], *, account_code: str =
     """
     names = {"account": source.account_id, "source": source.pk, "trusted": trusted}
     count = new = 0
-    times, is_ours, foreign = [], trusted, []
+    times, is_ours, foreign = [], trusted, ""
     sql.plan_for_bulk()
     sql.rows(STAGE)
     with closing(_staged_batches(rows)) as batches:
@@ -139,11 +139,11 @@ def store_rows(source: Import, rows: Iterable[ReportRow], *, account_code: str =
             if others := {lowest_code, highest_code} - {None, "", account_code}:
                 raise Refusal(f"This report has lines of the account {min(others)}. Import it into that account alone.")
             if not (is_ours := is_ours or bool(sql.rows(KNOWN_HERE, names))):
-                foreign = foreign or sql.rows(KNOWN_ELSEWHERE, names)
+                foreign = foreign or "".join(key for (key,) in sql.rows(KNOWN_ELSEWHERE, names))
             count, new = count + staged, new + _add_staged(source, staged, names)
             times += [first, last]
     if foreign and not is_ours:
-        raise Refusal(f"The line {foreign[0][0]} belongs to another account. Import the report into that one.")
+        raise Refusal(f"The line {foreign} belongs to another account. Import the report into that one.")
     _note_payouts(source)
     sql.rows("DROP TABLE staged, mentions")
     return Stored(count, new, min(times, default=None), max(times, default=None))

@@ -2,11 +2,11 @@ from functools import partial
 
 import pytest
 
-from ops.verification import find_faults
 from payments.models import Operation, Payment
 from payments.reads import with_operations
 from tests.api.answers import ORDER, refusal
 from tests.support.races import at_once
+from tests.support.verification import find_faults
 
 NO_INSERTS = "LOCK payments_payment IN SHARE MODE"
 ROW_LOCKS = "SELECT FROM payments_payment FOR UPDATE"

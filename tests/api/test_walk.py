@@ -1,8 +1,8 @@
 import pytest
 import requests
 
-from ops.verification import find_faults
 from tests.api.answers import ORDER, refusal
+from tests.support.verification import find_faults
 
 TOTALS = ("authorized", "captured", "refunded", "pending_refund", "refundable")
 

@@ -10,10 +10,10 @@ from access.audit import SYSTEM
 from access.models import Approval
 from ledger import manual, months, posting
 from ledger.models import Account, AccountKind, ClosedMonth, Journal
-from ops.verification import find_faults
 from reconciliation.models import Payout
 from tests.backoffice.desk import Desk, limit, rows_of
 from tests.support.races import at_once, uncommitted, wait_until_blocked
+from tests.support.verification import find_faults
 
 ADD = "ledger/journal/add/"
 

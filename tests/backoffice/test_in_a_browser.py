@@ -5,8 +5,8 @@ from decimal import Decimal
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from ops.verification import find_faults
 from tests.backoffice.desk import PASSWORD, Desk, limit, rows_of
+from tests.support.verification import find_faults
 
 
 def log_in(page, role):

@@ -1,7 +1,7 @@
 from access.models import Approval
-from ops.verification import find_faults
 from reconciliation.models import BankLine, Discrepancy, Payout, Repair
 from tests.backoffice.desk import Desk, limit
+from tests.support.verification import find_faults
 
 
 def plant(books, *amounts):

@@ -9,8 +9,8 @@ from backoffice.models import DayFigure
 from config.celery import app
 from core.models import Alert, Job
 from ledger.models import Seal
-from ops.verification import find_faults
 from reconciliation import topics
+from tests.support.verification import find_faults
 
 
 def twice_at_once(task):

@@ -4,8 +4,8 @@ import pytest
 from django.db import IntegrityError, transaction
 
 from core import sql
-from ops.verification import find_faults
 from tests.invariants.statements import FIRST_JOURNAL, change_paid, copy, journal, second_operation, second_payment
+from tests.support.verification import find_faults
 
 OPEN_AUTHORIZATION, CAPTURE = "kind = 'authorize' AND status = 'pending'", "kind = 'capture'"
 DOLLARS = copy("ledger_account", "true", id="'00000000-0000-0000-0000-000000000001'", currency="'USD'")

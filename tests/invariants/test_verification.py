@@ -4,9 +4,10 @@ from django.db import transaction
 
 from core import sql
 from ledger import verification as ledger
-from ops.verification import CHECKS, find_faults
+from ops.verification import CHECKS
 from payments import verification as payments
 from tests.invariants.statements import FIRST_JOURNAL, change_paid, copy, journal, second_operation, second_payment
+from tests.support.verification import find_faults
 
 
 def without(table, constraint):

@@ -8,9 +8,9 @@ from django.core.management import CommandError
 from django.db.migrations.recorder import MigrationRecorder
 
 from access.models import Merchant
-from ops.verification import find_faults
 from providers.models import ProviderAccount
 from tests.keeping.commands import tillbook
+from tests.support.verification import find_faults
 
 
 @pytest.fixture

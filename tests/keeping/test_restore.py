@@ -7,7 +7,6 @@ from django.core.management import CommandError
 
 from access import approvals
 from access.models import Staff
-from ops.verification import find_faults
 from payments import resolutions
 from payments.models import Attempt, Operation, Payment
 from providers.models import ProviderAccount
@@ -15,6 +14,7 @@ from reconciliation import remedies
 from tests.backoffice.desk import Desk, on
 from tests.keeping.commands import tillbook
 from tests.support.books import Books
+from tests.support.verification import find_faults
 
 ORDER = {"order_id": "lost", "amount": 7_000, "currency": "EUR", "payment_method": "pm_card_visa"}
 

@@ -6,8 +6,8 @@ from ledger import sealing
 from ledger.balances import merchant_balances
 from ledger.models import Checkpoint, Seal, Unsealed
 from ledger.sealing import rebuild_checkpoints, seal_journals
-from ops.verification import find_faults
 from tests.support.races import at_once, uncommitted
+from tests.support.verification import find_faults
 
 
 def chain():

@@ -7,7 +7,6 @@ from unittest.mock import Mock
 import pytest
 
 from access.audit import SYSTEM
-from ops.verification import find_faults
 from payments.models import Operation, Payment
 from providers.accounts import save_account
 from providers.registry import adapter_class
@@ -15,6 +14,7 @@ from reconciliation import repairs
 from reconciliation.models import Discrepancy
 from tests.scenarios.outcomes import CAPTURED, open_alerts
 from tests.support.provider import PROVIDERS
+from tests.support.verification import find_faults
 from tests.support.workers import Killed
 
 MOVED_AND_CAPTURED = CAPTURED | {"operations": ["authorize failed", *CAPTURED["operations"]]}

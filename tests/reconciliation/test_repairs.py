@@ -14,11 +14,11 @@ from access.models import Approval, AuditEntry, Merchant, Staff
 from core import sql
 from core.errors import Refusal
 from ledger.models import Journal
-from ops.verification import find_faults
 from payments.models import Event
 from reconciliation import repairs
 from reconciliation.models import Discrepancy, Repair
 from tests.support.races import at_once
+from tests.support.verification import find_faults
 
 
 @pytest.fixture

@@ -9,12 +9,12 @@ from access.audit import SYSTEM
 from core.models import Alert
 from ledger.balances import balances
 from ledger.models import Account
-from ops.verification import find_faults
 from providers.stripe.adapter import StripeAdapter
 from reconciliation import repairs, runs
 from reconciliation.accounts import save_bank_account
 from reconciliation.intake import files
 from reconciliation.models import BankAccount, Discrepancy, Match
+from tests.support.verification import find_faults
 
 PASSING_ACCOUNTS = ("processor_receivable", "payouts_in_transit", "suspense")
 

@@ -14,9 +14,9 @@ from access.merchants import save_merchant
 from access.models import Merchant, Scope
 from core.models import Alert
 from ledger.models import Journal
-from ops.verification import find_faults
 from tests.support.provider import PROVIDERS
 from tests.support.servers import serving
+from tests.support.verification import find_faults
 from tests.support.workers import Workers
 from webhooks.endpoints import save_endpoint
 from webhooks.models import Endpoint
