@@ -72,7 +72,7 @@ services:
 
   postgres:
     image: postgres:17
-    command: [postgres, --max_connections=200]
+    command: [postgres, --max_connections=200, --shared_buffers=512MB, --max_wal_size=4GB, --jit=off]
     environment:
       POSTGRES_PASSWORD_FILE: /run/secrets/postgres_password
       POSTGRES_INITDB_ARGS: --data-checksums

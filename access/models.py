@@ -1,3 +1,4 @@
+from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from django.contrib.auth.models import AbstractUser
@@ -9,9 +10,11 @@ from django.utils import timezone
 
 from core.ids import id_field
 
+_time_zones = cache(available_timezones)  # It opens several hundred files.
+
 
 def validate_time_zone(name: str) -> None:
-    if name not in available_timezones():
+    if name not in _time_zones():
         raise ValidationError(f"{name!r} is not a time zone. Use a name such as Europe/Berlin.")
 
 

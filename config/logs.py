@@ -2,7 +2,8 @@
 
 import logging
 import re
-import sys
+from contextlib import suppress
+from sys import stderr
 from typing import Any
 
 import structlog
@@ -25,12 +26,17 @@ COMMON: list[structlog.typing.Processor] = [
 ]
 
 
-class Direct(structlog.WriteLogger):
+class Direct:
     """Our own lines go past the `logging` module, which would double their cost."""
 
     def __init__(self, name: str = "") -> None:
-        super().__init__(sys.stderr)
         self.name = name
+
+    def write(self, line: str) -> None:
+        with suppress(OSError, ValueError):  # A full disk or a closed stream must not fail a payment.
+            stderr.write(f"{line}\n")
+
+    debug = info = warning = error = critical = write
 
 
 def logging_config(level: str) -> dict[str, Any]:

@@ -1,8 +1,12 @@
 """Real PostgreSQL, Redis and HTTP. Only the workers and the sandbox's webhooks wait to be told to run."""
 
+import io
+import json
+import logging
 import os
 import secrets
 from datetime import timedelta
+from functools import cache
 
 import environ
 import pytest
@@ -15,6 +19,7 @@ from django.utils import timezone
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from config import logs
 from sandbox.server import Sandbox
 from tests.support.browser import browser, page  # noqa: F401
 from tests.support.servers import serving_django
@@ -41,14 +46,19 @@ def services(django_db_blocker):
         connection.close_pool()
 
 
+@cache
+def emptying():
+    tables = [table for table in connection.introspection.table_names() if table not in KEPT_TABLES]
+    return "SET LOCAL session_replication_role = replica;" + "".join(f"DELETE FROM {table};" for table in tables)
+
+
 @pytest.fixture
 def db(services):
     """Commits are real, so deferred triggers fire and other threads see the rows."""
     yield
     connection.close()
     with transaction.atomic(), connection.cursor() as cursor:
-        tables = [table for table in connection.introspection.table_names() if table not in KEPT_TABLES]
-        cursor.execute("SET LOCAL session_replication_role = replica;" + "".join(f"DELETE FROM {t};" for t in tables))
+        cursor.execute(emptying())
     redis.from_url(services.redis_url).flushall()
 
 
@@ -76,6 +86,15 @@ def running_sandbox(tmp_path):
     server.start()
     yield server
     server.stop()
+
+
+@pytest.fixture
+def log_lines(monkeypatch):
+    """Gives all lines so far, as the product writes them."""
+    stream = io.StringIO()
+    monkeypatch.setattr(logs, "stderr", stream)
+    monkeypatch.setattr(next(one for one in logging.root.handlers if one.name == "stderr"), "stream", stream)
+    return lambda: [json.loads(line) for line in stream.getvalue().splitlines()]
 
 
 @pytest.fixture
@@ -134,9 +153,8 @@ def books(shop, workers):
 def pytest_collection_modifyitems(items):
     """A file's tests share a worker, as do all that share the shop's demo. Those that start processes go first."""
     for item in items:
-        item.add_marker(
-            pytest.mark.xdist_group("shop" if item.path.parent.name == "shop" else item.nodeid.split(".")[0])
-        )
+        group = "shop" if item.path.parent.name == "shop" else item.nodeid.partition(".")[0]
+        item.add_marker(pytest.mark.xdist_group(group))
     items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
 
 

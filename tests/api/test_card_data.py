@@ -1,7 +1,5 @@
 import json
 
-from structlog.testing import capture_logs
-
 from core.card_data import REFUSAL
 from tests.api.answers import ORDER, everything_stored, refusal
 
@@ -11,7 +9,7 @@ IN_METADATA = [{"note": SENTENCE}, {CARD: 1}, {"n": int(CARD)}, {"n": float(CARD
 IN_METADATA += [{"cvc": "123"}, {"a": [{"Card-Number": ""}]}, {"order_id": {"cvv": 1}}, {"order_id": [CARD]}]
 
 
-def test_card_data_is_refused_and_neither_echoed_nor_kept(shop, caplog):
+def test_card_data_is_refused_and_neither_echoed_nor_kept(shop, log_lines):
     held, paid = shop.authorized_payment(), shop.captured_payment()
     fields = [("payment_method", CARD), ("payment_method", "4242_4242_4242_4242"), ("description", SENTENCE)]
     fields += [("cvc", "123"), ("card_number", CARD), ("card", {"details": [{"cvc": "123"}]})]
@@ -22,16 +20,14 @@ def test_card_data_is_refused_and_neither_echoed_nor_kept(shop, caplog):
     cases += [("reason", f"/payments/{paid['id']}/refunds", {"reason": SENTENCE})]
     before = everything_stored()
 
-    with capture_logs() as logs:
-        responses = [shop.post(path, body) for _, path, body in cases]
-
-    for (field, _, body), response in zip(cases, responses, strict=True):
+    for field, path, body in cases:
+        response = shop.post(path, body)
         assert refusal(response) == (400, "invalid_request", field), body
         assert response.json()["fields"] == {field: [REFUSAL]}
         assert CARD not in response.text.replace(" ", "")
     assert everything_stored() == before
-    assert len(logs) >= len(cases)
-    assert CARD not in f"{logs}{caplog.text}".replace(" ", "")
+    assert len(log_lines()) >= len(cases)
+    assert CARD not in str(log_lines()).replace(" ", "")
 
 
 def test_no_other_error_quotes_a_name_that_may_be_a_card(shop):

@@ -1,6 +1,3 @@
-import io
-import json
-import logging
 from unittest import mock
 
 import pytest
@@ -13,17 +10,11 @@ from tests.api.answers import ORDER, refusal
 
 
 @pytest.fixture
-def logged():
-    """The lines of the request that got this response, as the product's own handler writes them."""
-    handler, stream = next(one for one in logging.root.handlers if one.name == "stderr"), io.StringIO()
-    before = handler.setStream(stream)
-
-    def lines(response=None):
-        found = map(json.loads, stream.getvalue().splitlines())
-        return [line for line in found if response is None or line.get("request_id") == response.headers["Request-Id"]]
-
-    yield lines
-    handler.setStream(before)
+def logged(log_lines):
+    """The lines of the request that got this response."""
+    return lambda response=None: [
+        line for line in log_lines() if response is None or line.get("request_id") == response.headers["Request-Id"]
+    ]
 
 
 def test_each_request_is_one_line_that_names_its_payment(shop, logged):

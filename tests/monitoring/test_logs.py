@@ -1,4 +1,3 @@
-import io
 import json
 import logging
 import subprocess
@@ -10,12 +9,8 @@ import pytest
 
 
 @pytest.fixture
-def logged():
-    """The lines with this event, as the product's own handler writes them."""
-    handler, stream = next(one for one in logging.root.handlers if one.name == "stderr"), io.StringIO()
-    before = handler.setStream(stream)
-    yield lambda event: [line for line in map(json.loads, stream.getvalue().splitlines()) if line["event"] == event]
-    handler.setStream(before)
+def logged(log_lines):
+    return lambda event: [line for line in log_lines() if line["event"] == event]
 
 
 def test_a_request_leads_to_its_calls_by_the_payments_id_and_no_id_leaks_into_the_next_job(shop, workers, logged):

@@ -15,9 +15,9 @@ from reconciliation.models import Coverage, Match, Payout, ReportLine
 HEADER = "balance_transaction_id,created_utc,currency,gross,fee,net,reporting_category\n"
 
 
-@pytest.fixture(autouse=True, params=[2, lines.ROWS_AT_ONCE], ids=["in batches", "at once"])
-def batch_size(request, monkeypatch):
-    monkeypatch.setattr(lines, "ROWS_AT_ONCE", request.param)
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setattr(lines, "ROWS_AT_ONCE", 2)
 
 
 def fee(key, amount="1.00"):

@@ -5,6 +5,7 @@ import shutil
 from urllib.parse import urlsplit
 
 import pytest
+from django.db import connection
 from playwright.sync_api import sync_playwright
 
 OFFLINE = [
@@ -20,7 +21,7 @@ LAPTOP = {"width": 1366, "height": 800}
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which(os.environ.get("CHROMIUM") or "chromium")
+    chromium = shutil.which(os.environ.get("CHROMIUM") or "chromium-headless-shell") or shutil.which("chromium")
     if chromium is None:
         pytest.skip("No Chromium: put `chromium` on PATH, or set CHROMIUM to the program.")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
@@ -28,6 +29,7 @@ def browser():
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
         with playwright.chromium.launch(executable_path=chromium, args=OFFLINE) as launched:
             yield launched
+        connection.close()  # While the loop runs, this thread has another than its own.
 
 
 @pytest.fixture
@@ -39,7 +41,7 @@ def page(db, site_url, browser):
         foreign.append(route.request.url)
         route.abort()
 
-    with browser.new_context(base_url=site_url, viewport=LAPTOP) as context:
+    with browser.new_context(base_url=site_url, viewport=LAPTOP, reduced_motion="reduce") as context:
         context.route(lambda url: urlsplit(url).hostname != urlsplit(site_url).hostname, refuse)
         yield context.new_page()
     assert foreign == [], "A page asked another host for something."

@@ -1,4 +1,4 @@
-"""The demo as a newcomer meets it. Starts are slow, so the tests of a running demo share one."""
+"""The demo as a newcomer meets it."""
 
 import json
 import re
@@ -8,22 +8,10 @@ import subprocess
 import pytest
 
 from ops.launcher.ports import choose_port
-from tests.launcher.running import environment, http_session, launched, tillbook
+from tests.launcher.running import environment, http_session, tillbook
 from tests.launcher.storefront import Storefront
 
 ROLES = {"support", "finance", "approver", "auditor", "administrator"}
-
-
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    """Under a private directory, on a long path with spaces, and started beside folders named like our packages."""
-    home = tmp_path_factory.mktemp("home")
-    home.chmod(0o700)
-    for package in ("config", "core", "sandbox"):
-        (home / package).mkdir()
-        (home / package / "__init__.py").write_text("raise SystemExit('imported from the working directory')")
-    with launched("demo", home / ("a long name " * 10).strip() / "my data", "--empty", cwd=home) as launcher:
-        yield launcher
 
 
 def home_of(running):
