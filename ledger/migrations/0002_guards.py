@@ -61,16 +61,22 @@ CREATE FUNCTION ledger_post(
 ) RETURNS bigint LANGUAGE plpgsql SET timezone = 'UTC' AS $$
 DECLARE
     journal bigint;
+    accounts uuid[];
 BEGIN
     IF day IS NULL THEN
         PERFORM set_config('timezone', time_zone, true) FROM access_merchant WHERE id = merchant;
         day := occurred::date;
     END IF;
-    INSERT INTO ledger_account (id, merchant_id, kind, currency, scope)
-    SELECT account, merchant, kind, currency, scope
-    FROM jsonb_to_recordset(lines) AS given (account uuid, kind text, currency text, scope text)
-    WHERE NOT EXISTS (SELECT FROM ledger_account WHERE id = account) ORDER BY account
-    ON CONFLICT DO NOTHING;
+    FOR number IN 0 .. jsonb_array_length(lines) - 1 LOOP
+        accounts := accounts || (lines -> number ->> 'account')::uuid;
+    END LOOP;
+    IF (SELECT count(*) FROM ledger_account WHERE id = ANY(accounts)) < cardinality(accounts) THEN
+        INSERT INTO ledger_account (id, merchant_id, kind, currency, scope)
+        SELECT account, merchant, kind, currency, scope
+        FROM jsonb_to_recordset(lines) AS given (account uuid, kind text, currency text, scope text)
+        WHERE NOT EXISTS (SELECT FROM ledger_account WHERE id = account) ORDER BY account
+        ON CONFLICT DO NOTHING;
+    END IF;
     INSERT INTO ledger_journal (merchant_id, source_key, payment_id, description, posted_at, effective_date, entry_count)
     VALUES (merchant, fact, payment, words, posted, day, jsonb_array_length(lines))
     RETURNING id, effective_date INTO journal, day;
