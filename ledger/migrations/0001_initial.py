@@ -94,6 +94,9 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": ["view"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("merchant", "kind", "currency", "scope"), name="one_account")
+                ],
             },
         ),
         migrations.CreateModel(
@@ -115,6 +118,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": (),
+                "constraints": [models.UniqueConstraint(fields=("account", "day"), name="one_checkpoint_per_day")],
             },
         ),
         migrations.CreateModel(
@@ -145,6 +149,7 @@ class Migration(migrations.Migration):
             options={
                 "permissions": [("close_month", "Can close a month and set account codes")],
                 "default_permissions": (),
+                "constraints": [models.UniqueConstraint(fields=("merchant", "last_day"), name="closed_once")],
             },
         ),
         migrations.CreateModel(
@@ -169,6 +174,15 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": ["view"],
+                "indexes": [
+                    models.Index(condition=models.Q(("released_at", None)), fields=["merchant"], name="open_holds")
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("released_at", None)), fields=("source_key",), name="one_open_hold"
+                    ),
+                    models.CheckConstraint(condition=models.Q(("amount__gt", 0)), name="hold_is_positive"),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -194,6 +208,19 @@ class Migration(migrations.Migration):
             options={
                 "permissions": [("post_journal", "Can post a manual journal")],
                 "default_permissions": ["view"],
+                "indexes": [
+                    models.Index(fields=["merchant", "effective_date"], name="journal_by_date"),
+                    models.Index(fields=["payment_id"], name="journal_by_payment"),
+                    models.Index(
+                        condition=models.Q(("source_key__startswith", "operation:"), _negated=True),
+                        fields=["merchant", "effective_date"],
+                        name="other_journal_by_date",
+                    ),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("source_key",), name="one_journal_per_fact"),
+                    models.CheckConstraint(condition=models.Q(("entry_count__gte", 2)), name="two_or_more_entries"),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -227,70 +254,11 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name_plural": "entries",
                 "default_permissions": (),
+                "indexes": [models.Index(fields=["account", "effective_date", "id"], name="entry_by_account")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("journal", "line"), name="one_entry_per_line"),
+                    models.CheckConstraint(condition=models.Q(("amount", 0), _negated=True), name="entry_is_not_zero"),
+                ],
             },
-        ),
-        migrations.AddConstraint(
-            model_name="account",
-            constraint=models.UniqueConstraint(fields=("merchant", "kind", "currency", "scope"), name="one_account"),
-        ),
-        migrations.AddConstraint(
-            model_name="checkpoint",
-            constraint=models.UniqueConstraint(fields=("account", "day"), name="one_checkpoint_per_day"),
-        ),
-        migrations.AddConstraint(
-            model_name="closedmonth",
-            constraint=models.UniqueConstraint(fields=("merchant", "last_day"), name="closed_once"),
-        ),
-        migrations.AddIndex(
-            model_name="hold",
-            index=models.Index(condition=models.Q(("released_at", None)), fields=["merchant"], name="open_holds"),
-        ),
-        migrations.AddConstraint(
-            model_name="hold",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("released_at", None)), fields=("source_key",), name="one_open_hold"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="hold",
-            constraint=models.CheckConstraint(condition=models.Q(("amount__gt", 0)), name="hold_is_positive"),
-        ),
-        migrations.AddIndex(
-            model_name="journal",
-            index=models.Index(fields=["merchant", "effective_date"], name="journal_by_date"),
-        ),
-        migrations.AddIndex(
-            model_name="journal",
-            index=models.Index(fields=["payment_id"], name="journal_by_payment"),
-        ),
-        migrations.AddIndex(
-            model_name="journal",
-            index=models.Index(
-                condition=models.Q(("source_key__startswith", "operation:"), _negated=True),
-                fields=["merchant", "effective_date"],
-                name="other_journal_by_date",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="journal",
-            constraint=models.UniqueConstraint(fields=("source_key",), name="one_journal_per_fact"),
-        ),
-        migrations.AddConstraint(
-            model_name="journal",
-            constraint=models.CheckConstraint(condition=models.Q(("entry_count__gte", 2)), name="two_or_more_entries"),
-        ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(fields=["account", "effective_date", "id"], name="entry_by_account"),
-        ),
-        migrations.AddConstraint(
-            model_name="entry",
-            constraint=models.UniqueConstraint(fields=("journal", "line"), name="one_entry_per_line"),
-        ),
-        migrations.AddConstraint(
-            model_name="entry",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("amount", 0), _negated=True), name="entry_is_not_zero"
-            ),
         ),
     ]

@@ -136,6 +136,106 @@ class Migration(migrations.Migration):
                     ("refund_payment", "Can refund"),
                 ],
                 "default_permissions": ["view"],
+                "indexes": [
+                    models.Index(fields=["merchant", "id"], name="payment_by_merchant"),
+                    models.Index(fields=["created_at"], name="payment_by_time"),
+                    models.Index(fields=["status", "created_at"], name="payment_by_status"),
+                    models.Index(fields=["amount"], name="payment_by_amount"),
+                    models.Index(
+                        condition=models.Q(("customer_id", ""), _negated=True),
+                        fields=["customer_id"],
+                        name="payment_by_customer",
+                    ),
+                    models.Index(
+                        django.db.models.functions.text.Lower("customer_email"),
+                        condition=models.Q(("customer_email", ""), _negated=True),
+                        name="payment_by_email",
+                    ),
+                    models.Index(
+                        condition=models.Q(("card_last4", ""), _negated=True),
+                        fields=["card_last4"],
+                        name="payment_by_card",
+                    ),
+                    models.Index(fields=["order_id"], name="payment_by_order"),
+                    models.Index(fields=["provider_reference"], name="payment_by_reference"),
+                    models.Index(
+                        condition=models.Q(("status", "authorized")), fields=["capture_before"], name="payment_by_lapse"
+                    ),
+                    models.Index(
+                        condition=models.Q(("overdrawn_amount__gt", 0)), fields=["account"], name="overdrawn_payments"
+                    ),
+                    models.Index(
+                        condition=models.Q(("fulfillment_hold", True)), fields=["account"], name="held_payments"
+                    ),
+                    models.Index(
+                        condition=models.Q(("parked_since__isnull", False)), fields=["account"], name="parked_payments"
+                    ),
+                ],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("amount__gt", 0), ("amount__lte", 999999999999)), name="amount_is_positive"
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("currency__regex", "^[A-Z]{3}$")), name="currency_is_a_code"
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            (
+                                "status__in",
+                                [
+                                    "created",
+                                    "requires_action",
+                                    "authorized",
+                                    "captured",
+                                    "partially_refunded",
+                                    "refunded",
+                                    "failed",
+                                    "canceled",
+                                ],
+                            )
+                        ),
+                        name="payment_status_is_known",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("authorized_amount__lte", models.F("amount")),
+                            ("captured_amount__range", (0, models.F("authorized_amount"))),
+                        ),
+                        name="captured_within_authorized",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("pending_refund_amount__gte", 0),
+                            ("refunded_amount__gte", 0),
+                            (
+                                "refunded_amount__lte",
+                                django.db.models.expressions.CombinedExpression(
+                                    django.db.models.expressions.CombinedExpression(
+                                        models.F("captured_amount"), "+", models.F("overdrawn_amount")
+                                    ),
+                                    "-",
+                                    models.F("pending_refund_amount"),
+                                ),
+                            ),
+                        ),
+                        name="refunded_within_captured",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("overdrawn_amount", 0),
+                            models.Q(
+                                ("captured_amount", 0), ("overdrawn_amount__range", (0, models.F("authorized_amount")))
+                            ),
+                            _connector="OR",
+                        ),
+                        name="overdrawn_only_without_capture",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("status__in", ["failed", "canceled"]), _negated=True),
+                        fields=("merchant", "order_id"),
+                        name="one_payment_per_order",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -275,6 +375,63 @@ class Migration(migrations.Migration):
             options={
                 "permissions": [("resolve_operation", "Can ask to resolve an unknown or reversed operation")],
                 "default_permissions": ["view"],
+                "indexes": [
+                    models.Index(fields=["payment"], name="operation_by_payment"),
+                    models.Index(
+                        condition=models.Q(("reference", ""), _negated=True),
+                        fields=["reference"],
+                        name="operation_by_reference",
+                    ),
+                    models.Index(
+                        condition=models.Q(("status__in", ["pending", "unknown"])),
+                        fields=["created_at"],
+                        name="open_operations",
+                    ),
+                    models.Index(
+                        condition=models.Q(("status", "succeeded")),
+                        fields=["account", "finished_at"],
+                        name="successes_by_time",
+                    ),
+                ],
+                "constraints": [
+                    models.CheckConstraint(condition=models.Q(("amount__gt", 0)), name="operation_amount_is_positive"),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            (
+                                "kind__in",
+                                [
+                                    "authorize",
+                                    "capture",
+                                    "cancel",
+                                    "refund",
+                                    "release",
+                                    "capture_reversal",
+                                    "refund_reversal",
+                                ],
+                            ),
+                            ("status__in", ["pending", "unknown", "succeeded", "failed"]),
+                        ),
+                        name="operation_is_known",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("reversed", False), ("status", "succeeded"), _connector="OR"),
+                        name="only_success_reverses",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("kind", "authorize"), ("status__in", ["pending", "unknown"])),
+                        fields=("payment",),
+                        name="one_open_authorization",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(
+                            ("kind__in", ["capture", "cancel"]),
+                            ("reversed", False),
+                            models.Q(("status", "failed"), _negated=True),
+                        ),
+                        fields=("payment",),
+                        name="one_capture_or_cancel",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -323,6 +480,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": (),
+                "constraints": [models.UniqueConstraint(fields=("payment", "digest"), name="one_record_per_evidence")],
             },
         ),
         migrations.CreateModel(
@@ -365,6 +523,24 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": ["view"],
+                "indexes": [
+                    models.Index(fields=["payment"], name="event_by_payment"),
+                    models.Index(
+                        condition=models.Q(("position", None)),
+                        fields=["merchant", "created_at"],
+                        name="events_to_place",
+                    ),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("type", "payment.captured")), fields=("payment",), name="ship_once"
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("position__isnull", False)),
+                        fields=("merchant", "position"),
+                        name="one_event_per_position",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -402,6 +578,9 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(fields=("payment", "reference"), name="one_dispute_per_reference")
+                ],
             },
         ),
         migrations.CreateModel(
@@ -478,261 +657,5 @@ class Migration(migrations.Migration):
                 "default_permissions": (),
                 "constraints": [models.UniqueConstraint(fields=("operation", "number"), name="one_attempt_per_number")],
             },
-        ),
-        migrations.AddIndex(
-            model_name="payment",
-            index=models.Index(fields=["merchant", "id"], name="payment_by_merchant"),
-        ),
-        migrations.AddIndex(
-            model_name="payment",
-            index=models.Index(fields=["created_at"], name="payment_by_time"),
-        ),
-        migrations.AddIndex(
-            model_name="payment",
-            index=models.Index(fields=["status", "created_at"], name="payment_by_status"),
-        ),
-        migrations.AddIndex(
-            model_name="payment",
-            index=models.Index(fields=["amount"], name="payment_by_amount"),
-        ),
-        migrations.AddIndex(
-            model_name="payment",
-            index=models.Index(
-                condition=models.Q(("customer_id", ""), _negated=True),
-                fields=["customer_id"],
-                name="payment_by_customer",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="payment",
-            index=models.Index(
-                django.db.models.functions.text.Lower("customer_email"),
-                condition=models.Q(("customer_email", ""), _negated=True),
-                name="payment_by_email",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="payment",
-            index=models.Index(
-                condition=models.Q(("card_last4", ""), _negated=True), fields=["card_last4"], name="payment_by_card"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="payment",
-            index=models.Index(fields=["order_id"], name="payment_by_order"),
-        ),
-        migrations.AddIndex(
-            model_name="payment",
-            index=models.Index(fields=["provider_reference"], name="payment_by_reference"),
-        ),
-        migrations.AddIndex(
-            model_name="payment",
-            index=models.Index(
-                condition=models.Q(("status", "authorized")), fields=["capture_before"], name="payment_by_lapse"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="payment",
-            index=models.Index(
-                condition=models.Q(("overdrawn_amount__gt", 0)), fields=["account"], name="overdrawn_payments"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="payment",
-            index=models.Index(
-                condition=models.Q(("fulfillment_hold", True)), fields=["account"], name="held_payments"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="payment",
-            index=models.Index(
-                condition=models.Q(("parked_since__isnull", False)), fields=["account"], name="parked_payments"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="payment",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("amount__gt", 0), ("amount__lte", 999999999999)), name="amount_is_positive"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="payment",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("currency__regex", "^[A-Z]{3}$")), name="currency_is_a_code"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="payment",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    (
-                        "status__in",
-                        [
-                            "created",
-                            "requires_action",
-                            "authorized",
-                            "captured",
-                            "partially_refunded",
-                            "refunded",
-                            "failed",
-                            "canceled",
-                        ],
-                    )
-                ),
-                name="payment_status_is_known",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="payment",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("authorized_amount__lte", models.F("amount")),
-                    ("captured_amount__range", (0, models.F("authorized_amount"))),
-                ),
-                name="captured_within_authorized",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="payment",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("pending_refund_amount__gte", 0),
-                    ("refunded_amount__gte", 0),
-                    (
-                        "refunded_amount__lte",
-                        django.db.models.expressions.CombinedExpression(
-                            django.db.models.expressions.CombinedExpression(
-                                models.F("captured_amount"), "+", models.F("overdrawn_amount")
-                            ),
-                            "-",
-                            models.F("pending_refund_amount"),
-                        ),
-                    ),
-                ),
-                name="refunded_within_captured",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="payment",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("overdrawn_amount", 0),
-                    models.Q(("captured_amount", 0), ("overdrawn_amount__range", (0, models.F("authorized_amount")))),
-                    _connector="OR",
-                ),
-                name="overdrawn_only_without_capture",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="payment",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("status__in", ["failed", "canceled"]), _negated=True),
-                fields=("merchant", "order_id"),
-                name="one_payment_per_order",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="operation",
-            index=models.Index(fields=["payment"], name="operation_by_payment"),
-        ),
-        migrations.AddIndex(
-            model_name="operation",
-            index=models.Index(
-                condition=models.Q(("reference", ""), _negated=True),
-                fields=["reference"],
-                name="operation_by_reference",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="operation",
-            index=models.Index(
-                condition=models.Q(("status__in", ["pending", "unknown"])),
-                fields=["created_at"],
-                name="open_operations",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="operation",
-            index=models.Index(
-                condition=models.Q(("status", "succeeded")), fields=["account", "finished_at"], name="successes_by_time"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="operation",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("amount__gt", 0)), name="operation_amount_is_positive"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="operation",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    (
-                        "kind__in",
-                        ["authorize", "capture", "cancel", "refund", "release", "capture_reversal", "refund_reversal"],
-                    ),
-                    ("status__in", ["pending", "unknown", "succeeded", "failed"]),
-                ),
-                name="operation_is_known",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="operation",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("reversed", False), ("status", "succeeded"), _connector="OR"),
-                name="only_success_reverses",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="operation",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("kind", "authorize"), ("status__in", ["pending", "unknown"])),
-                fields=("payment",),
-                name="one_open_authorization",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="operation",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(
-                    ("kind__in", ["capture", "cancel"]),
-                    ("reversed", False),
-                    models.Q(("status", "failed"), _negated=True),
-                ),
-                fields=("payment",),
-                name="one_capture_or_cancel",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="evidencerecord",
-            constraint=models.UniqueConstraint(fields=("payment", "digest"), name="one_record_per_evidence"),
-        ),
-        migrations.AddIndex(
-            model_name="event",
-            index=models.Index(fields=["payment"], name="event_by_payment"),
-        ),
-        migrations.AddIndex(
-            model_name="event",
-            index=models.Index(
-                condition=models.Q(("position", None)), fields=["merchant", "created_at"], name="events_to_place"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="event",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("type", "payment.captured")), fields=("payment",), name="ship_once"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="event",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("position__isnull", False)),
-                fields=("merchant", "position"),
-                name="one_event_per_position",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="dispute",
-            constraint=models.UniqueConstraint(fields=("payment", "reference"), name="one_dispute_per_reference"),
         ),
     ]

@@ -15,142 +15,12 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("access", "0001_initial"),
+        ("access", "__first__"),
         ("payments", "0001_initial"),
         ("providers", "0001_initial"),
-        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
-        migrations.CreateModel(
-            name="BankLine",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("format", models.CharField(max_length=20)),
-                ("booked_on", models.DateField(verbose_name="booked")),
-                ("currency", models.CharField(max_length=3)),
-                ("amount", models.BigIntegerField()),
-                ("occurrence", models.IntegerField()),
-                ("text", models.TextField()),
-                ("counterparty", models.TextField()),
-                ("reference", models.TextField()),
-            ],
-            options={
-                "default_permissions": ["view"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Cleared",
-            fields=[
-                (
-                    "operation",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
-                        to="payments.operation",
-                    ),
-                ),
-                ("against", models.CharField(max_length=30)),
-            ],
-            options={
-                "default_permissions": (),
-            },
-        ),
-        migrations.CreateModel(
-            name="ReportLine",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("key", models.TextField(db_collation="C")),
-                ("category", models.CharField(max_length=20)),
-                ("type", models.TextField()),
-                ("occurred_at", models.DateTimeField()),
-                ("available_on", models.DateField(null=True)),
-                ("currency", models.CharField(max_length=3)),
-                ("gross", models.BigIntegerField()),
-                ("fee", models.BigIntegerField()),
-                ("net", models.BigIntegerField()),
-                ("description", models.TextField()),
-                (
-                    "account",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="providers.provideraccount",
-                    ),
-                ),
-            ],
-            options={
-                "default_permissions": ["view"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Setup",
-            fields=[
-                (
-                    "account",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        primary_key=True,
-                        related_name="setup",
-                        serialize=False,
-                        to="providers.provideraccount",
-                    ),
-                ),
-                ("start_date", models.DateField(editable=False, null=True)),
-                (
-                    "report_time_zone",
-                    models.CharField(
-                        default="UTC",
-                        help_text="For times in files that name no zone.",
-                        max_length=64,
-                        validators=[access.models.validate_time_zone],
-                    ),
-                ),
-                (
-                    "settlement_days",
-                    models.PositiveSmallIntegerField(
-                        default=3, help_text="How long a capture or refund may take to show in a report."
-                    ),
-                ),
-                (
-                    "payout_days",
-                    models.PositiveSmallIntegerField(
-                        default=5,
-                        help_text="How long a payout may take to reach the bank, past the day on which it is expected.",
-                    ),
-                ),
-                (
-                    "bank_name",
-                    models.CharField(
-                        blank=True,
-                        help_text="If it is not the provider's own name.",
-                        max_length=50,
-                        verbose_name="name on bank statements",
-                    ),
-                ),
-                ("pulled_until", models.DateTimeField(editable=False, null=True)),
-                ("pull_window_end", models.DateTimeField(editable=False, null=True)),
-                ("pull_cursor", models.CharField(blank=True, editable=False, max_length=255)),
-                (
-                    "reported_before",
-                    models.DateTimeField(
-                        default=datetime.datetime(2000, 1, 1, 0, 0, tzinfo=datetime.UTC),
-                        editable=False,
-                        help_text="Every operation that finished earlier has its line.",
-                    ),
-                ),
-                ("reconciled_at", models.DateTimeField(editable=False, null=True, verbose_name="last reconciled")),
-            ],
-            options={
-                "verbose_name": "reconciliation",
-                "verbose_name_plural": "reconciliation",
-                "permissions": [("run_reconciliation", "Can reconcile now")],
-                "default_permissions": ["view", "change"],
-            },
-        ),
         migrations.CreateModel(
             name="BankAccount",
             fields=[
@@ -196,74 +66,13 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["name"],
                 "default_permissions": ["view", "add", "change"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Deposit",
-            fields=[
-                (
-                    "line",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        primary_key=True,
-                        related_name="deposit",
-                        serialize=False,
-                        to="reconciliation.bankline",
-                    ),
-                ),
-                ("matched_by", models.CharField(max_length=200)),
-                ("journal_id", models.BigIntegerField(null=True)),
-            ],
-            options={
-                "default_permissions": (),
-            },
-        ),
-        migrations.AddField(
-            model_name="bankline",
-            name="bank_account",
-            field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="lines",
-                to="reconciliation.bankaccount",
-            ),
-        ),
-        migrations.CreateModel(
-            name="Coverage",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("start", models.DateTimeField()),
-                ("end", models.DateTimeField()),
-                (
-                    "account",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="providers.provideraccount"
-                    ),
-                ),
-            ],
-            options={
-                "default_permissions": (),
-            },
-        ),
-        migrations.CreateModel(
-            name="DayTotal",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("currency", models.CharField(max_length=3)),
-                ("day", models.DateField()),
-                ("net", models.BigIntegerField()),
-                (
-                    "account",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="providers.provideraccount",
-                    ),
-                ),
-            ],
-            options={
-                "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("merchant", "name"),
+                        name="one_bank_account_per_name",
+                        violation_error_message="This merchant already has a bank account of that name.",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -333,6 +142,307 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="BankLine",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("format", models.CharField(max_length=20)),
+                ("booked_on", models.DateField(verbose_name="booked")),
+                ("currency", models.CharField(max_length=3)),
+                ("amount", models.BigIntegerField()),
+                ("occurrence", models.IntegerField()),
+                ("text", models.TextField()),
+                ("counterparty", models.TextField()),
+                ("reference", models.TextField()),
+                (
+                    "bank_account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="lines",
+                        to="reconciliation.bankaccount",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reconciliation.import",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": ["view"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("bank_account", "booked_on", "currency", "amount", "occurrence"), name="one_bank_line"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Cleared",
+            fields=[
+                (
+                    "operation",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="payments.operation",
+                    ),
+                ),
+                ("against", models.CharField(max_length=30)),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="ReportLine",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField(db_collation="C")),
+                ("category", models.CharField(max_length=20)),
+                ("type", models.TextField()),
+                ("occurred_at", models.DateTimeField()),
+                ("available_on", models.DateField(null=True)),
+                ("currency", models.CharField(max_length=3)),
+                ("gross", models.BigIntegerField()),
+                ("fee", models.BigIntegerField()),
+                ("net", models.BigIntegerField()),
+                ("description", models.TextField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="providers.provideraccount",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reconciliation.import",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": ["view"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("key", "account"), name="one_line_per_key"),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            (
+                                "net",
+                                django.db.models.expressions.CombinedExpression(
+                                    models.F("gross"), "-", models.F("fee")
+                                ),
+                            )
+                        ),
+                        name="net_is_gross_less_fee",
+                    ),
+                ],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("category", "payout_reversal")), fields=["account"], name="payout_returns"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Setup",
+            fields=[
+                (
+                    "account",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="setup",
+                        serialize=False,
+                        to="providers.provideraccount",
+                    ),
+                ),
+                ("start_date", models.DateField(editable=False, null=True)),
+                (
+                    "report_time_zone",
+                    models.CharField(
+                        default="UTC",
+                        help_text="For times in files that name no zone.",
+                        max_length=64,
+                        validators=[access.models.validate_time_zone],
+                    ),
+                ),
+                (
+                    "settlement_days",
+                    models.PositiveSmallIntegerField(
+                        default=3, help_text="How long a capture or refund may take to show in a report."
+                    ),
+                ),
+                (
+                    "payout_days",
+                    models.PositiveSmallIntegerField(
+                        default=5,
+                        help_text="How long a payout may take to reach the bank, past the day on which it is expected.",
+                    ),
+                ),
+                (
+                    "bank_name",
+                    models.CharField(
+                        blank=True,
+                        help_text="If it is not the provider's own name.",
+                        max_length=50,
+                        verbose_name="name on bank statements",
+                    ),
+                ),
+                ("pulled_until", models.DateTimeField(editable=False, null=True)),
+                ("pull_window_end", models.DateTimeField(editable=False, null=True)),
+                ("pull_cursor", models.CharField(blank=True, editable=False, max_length=255)),
+                (
+                    "reported_before",
+                    models.DateTimeField(
+                        default=datetime.datetime(2000, 1, 1, 0, 0, tzinfo=datetime.UTC),
+                        editable=False,
+                        help_text="Every operation that finished earlier has its line.",
+                    ),
+                ),
+                ("reconciled_at", models.DateTimeField(editable=False, null=True, verbose_name="last reconciled")),
+            ],
+            options={
+                "verbose_name": "reconciliation",
+                "verbose_name_plural": "reconciliation",
+                "permissions": [("run_reconciliation", "Can reconcile now")],
+                "default_permissions": ["view", "change"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Payout",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        db_collation="C",
+                        default=core.ids.NewId("pout"),
+                        editable=False,
+                        max_length=40,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("reference", models.TextField(db_collation="C")),
+                ("currency", models.CharField(max_length=3)),
+                ("created_at", models.DateTimeField(verbose_name="created")),
+                ("arrives_on", models.DateField(null=True, verbose_name="expected")),
+                ("bank_reference", models.TextField(blank=True)),
+                ("stated_amount", models.BigIntegerField(null=True)),
+                ("lines_total", models.BigIntegerField(null=True)),
+                ("is_manual", models.BooleanField(default=False)),
+                ("has_failed", models.BooleanField(default=False)),
+                ("is_before_start", models.BooleanField(default=False)),
+                ("lines_pulled", models.BooleanField(default=False)),
+                ("needs_booking", models.BooleanField(default=True)),
+                ("revisions", models.IntegerField(default=0)),
+                ("booked", models.BigIntegerField(default=0)),
+                (
+                    "outstanding",
+                    models.BigIntegerField(default=0, help_text="Booked, and neither deposited nor written off."),
+                ),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="providers.provideraccount",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": ["view"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "reference", "currency"), name="one_payout")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Deposit",
+            fields=[
+                (
+                    "line",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="deposit",
+                        serialize=False,
+                        to="reconciliation.bankline",
+                    ),
+                ),
+                ("matched_by", models.CharField(max_length=200)),
+                ("journal_id", models.BigIntegerField(null=True)),
+                (
+                    "payout",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="deposits",
+                        to="reconciliation.payout",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Coverage",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("start", models.DateTimeField()),
+                ("end", models.DateTimeField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="providers.provideraccount"
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="DayTotal",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("currency", models.CharField(max_length=3)),
+                ("day", models.DateField()),
+                ("net", models.BigIntegerField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="providers.provideraccount",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "currency", "day"), name="one_total_per_day")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="BankStatement",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -362,16 +472,6 @@ class Migration(migrations.Migration):
             options={
                 "default_permissions": (),
             },
-        ),
-        migrations.AddField(
-            model_name="bankline",
-            name="source",
-            field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="+",
-                to="reconciliation.import",
-            ),
         ),
         migrations.CreateModel(
             name="ImportChunk",
@@ -429,21 +529,64 @@ class Migration(migrations.Migration):
                 ),
                 ("problem", models.CharField(db_default="", max_length=30)),
                 ("journal_id", models.BigIntegerField(null=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="providers.provideraccount",
+                    ),
+                ),
+                (
+                    "operation",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="payments.operation",
+                    ),
+                ),
+                (
+                    "payment",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="payments.payment",
+                    ),
+                ),
             ],
             options={
                 "default_permissions": (),
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("state__in", ["new", "unexplained"])),
+                        fields=["account", "line"],
+                        name="open_lines",
+                    ),
+                    models.Index(
+                        condition=models.Q(("state", "new"), _negated=True),
+                        fields=["payout_reference"],
+                        name="line_by_payout",
+                    ),
+                    models.Index(
+                        condition=models.Q(("payment__isnull", False)), fields=["payment"], name="line_by_payment"
+                    ),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("state__in", ["matched", "repaired"])),
+                        fields=("operation",),
+                        name="one_line_per_operation",
+                    )
+                ],
             },
-        ),
-        migrations.AddField(
-            model_name="reportline",
-            name="source",
-            field=models.ForeignKey(
-                db_constraint=False,
-                db_index=False,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="+",
-                to="reconciliation.import",
-            ),
         ),
         migrations.CreateModel(
             name="Discrepancy",
@@ -569,11 +712,27 @@ class Migration(migrations.Migration):
                         to="reconciliation.reportline",
                     ),
                 ),
+                (
+                    "payout",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="discrepancies",
+                        to="reconciliation.payout",
+                    ),
+                ),
             ],
             options={
                 "verbose_name_plural": "discrepancies",
                 "permissions": [("repair_discrepancy", "Can triage, repair and dismiss a discrepancy")],
                 "default_permissions": ["view"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("status__in", ["open", "dismissed"])),
+                        fields=("merchant", "key"),
+                        name="one_discrepancy",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -597,62 +756,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Payout",
-            fields=[
-                (
-                    "id",
-                    models.CharField(
-                        db_collation="C",
-                        default=core.ids.NewId("pout"),
-                        editable=False,
-                        max_length=40,
-                        primary_key=True,
-                        serialize=False,
-                    ),
-                ),
-                ("reference", models.TextField(db_collation="C")),
-                ("currency", models.CharField(max_length=3)),
-                ("created_at", models.DateTimeField(verbose_name="created")),
-                ("arrives_on", models.DateField(null=True, verbose_name="expected")),
-                ("bank_reference", models.TextField(blank=True)),
-                ("stated_amount", models.BigIntegerField(null=True)),
-                ("lines_total", models.BigIntegerField(null=True)),
-                ("is_manual", models.BooleanField(default=False)),
-                ("has_failed", models.BooleanField(default=False)),
-                ("is_before_start", models.BooleanField(default=False)),
-                ("lines_pulled", models.BooleanField(default=False)),
-                ("needs_booking", models.BooleanField(default=True)),
-                ("revisions", models.IntegerField(default=0)),
-                ("booked", models.BigIntegerField(default=0)),
-                (
-                    "outstanding",
-                    models.BigIntegerField(default=0, help_text="Booked, and neither deposited nor written off."),
-                ),
-                (
-                    "account",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="providers.provideraccount",
-                    ),
-                ),
-            ],
-            options={
-                "default_permissions": ["view"],
-            },
-        ),
-        migrations.AddField(
-            model_name="discrepancy",
-            name="payout",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="discrepancies",
-                to="reconciliation.payout",
-            ),
-        ),
-        migrations.CreateModel(
             name="Repair",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -673,6 +776,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": (),
+                "constraints": [models.UniqueConstraint(fields=("source_key", "repair_type"), name="repaired_once")],
             },
         ),
         migrations.CreateModel(
@@ -698,129 +802,5 @@ class Migration(migrations.Migration):
             options={
                 "default_permissions": (),
             },
-        ),
-        migrations.AddConstraint(
-            model_name="bankaccount",
-            constraint=models.UniqueConstraint(
-                fields=("merchant", "name"),
-                name="one_bank_account_per_name",
-                violation_error_message="This merchant already has a bank account of that name.",
-            ),
-        ),
-        migrations.AddField(
-            model_name="deposit",
-            name="payout",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="deposits",
-                to="reconciliation.payout",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="daytotal",
-            constraint=models.UniqueConstraint(fields=("account", "currency", "day"), name="one_total_per_day"),
-        ),
-        migrations.AddConstraint(
-            model_name="bankline",
-            constraint=models.UniqueConstraint(
-                fields=("bank_account", "booked_on", "currency", "amount", "occurrence"), name="one_bank_line"
-            ),
-        ),
-        migrations.AddField(
-            model_name="match",
-            name="account",
-            field=models.ForeignKey(
-                db_constraint=False,
-                db_index=False,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="+",
-                to="providers.provideraccount",
-            ),
-        ),
-        migrations.AddField(
-            model_name="match",
-            name="operation",
-            field=models.ForeignKey(
-                db_constraint=False,
-                db_index=False,
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="+",
-                to="payments.operation",
-            ),
-        ),
-        migrations.AddField(
-            model_name="match",
-            name="payment",
-            field=models.ForeignKey(
-                db_constraint=False,
-                db_index=False,
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="+",
-                to="payments.payment",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="reportline",
-            constraint=models.UniqueConstraint(fields=("key", "account"), name="one_line_per_key"),
-        ),
-        migrations.AddConstraint(
-            model_name="reportline",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("net", django.db.models.expressions.CombinedExpression(models.F("gross"), "-", models.F("fee")))
-                ),
-                name="net_is_gross_less_fee",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="payout",
-            constraint=models.UniqueConstraint(fields=("account", "reference", "currency"), name="one_payout"),
-        ),
-        migrations.AddConstraint(
-            model_name="discrepancy",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("status__in", ["open", "dismissed"])),
-                fields=("merchant", "key"),
-                name="one_discrepancy",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="repair",
-            constraint=models.UniqueConstraint(fields=("source_key", "repair_type"), name="repaired_once"),
-        ),
-        migrations.AddIndex(
-            model_name="match",
-            index=models.Index(
-                condition=models.Q(("state__in", ["new", "unexplained"])), fields=["account", "line"], name="open_lines"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="match",
-            index=models.Index(
-                condition=models.Q(("state", "new"), _negated=True), fields=["payout_reference"], name="line_by_payout"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="match",
-            index=models.Index(
-                condition=models.Q(("payment__isnull", False)), fields=["payment"], name="line_by_payment"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="match",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("state__in", ["matched", "repaired"])),
-                fields=("operation",),
-                name="one_line_per_operation",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="reportline",
-            index=models.Index(
-                condition=models.Q(("category", "payout_reversal")), fields=["account"], name="payout_returns"
-            ),
         ),
     ]
