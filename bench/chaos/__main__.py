@@ -90,6 +90,8 @@ def _storm(rig: Rig, shops: Storefronts, options: argparse.Namespace) -> Counter
     random, victims, kills, faults = Random(options.seed), cycle(VICTIMS), Counter[str](), 0
     for call in ("authorize", "capture", "refund"):
         rig.control("faults", call=call, fault="lose_response", times=6)
+    if options.sabotage:  # Or Adyen's webhook would tell the outcome before the request is repeated.
+        rig.control("faults", call="webhook", fault="delay", event="AUTHORISATION", seconds=30, times=50)
     ends_at = time.monotonic() + options.minutes * 60
     shops.start()
     while (shops.finished < options.payments or kills.total() < options.kills) and time.monotonic() < ends_at:
