@@ -39,7 +39,7 @@ class Turns:
 
     def __init__(self, count: int) -> None:
         self._free = count
-        self._line: deque[threading.Event] = deque()
+        self._line: deque[threading.Lock] = deque()
         self._lock = threading.Lock()
 
     def take(self) -> bool:
@@ -49,17 +49,18 @@ class Turns:
                 return True
             if len(self._line) >= MOST_WAITING:
                 return False
-            self._line.append(called := threading.Event())
-        if called.wait(MOST_WAIT_SECONDS):
+            self._line.append(barrier := threading.Lock())
+            barrier.acquire()
+        if barrier.acquire(timeout=MOST_WAIT_SECONDS):
             return True
         with self._lock:
-            if not called.is_set():
-                self._line.remove(called)
-            return called.is_set()
+            if was_passed_over := barrier.locked():
+                self._line.remove(barrier)
+            return not was_passed_over
 
     def pass_on(self) -> None:
         with self._lock:
             if self._line:
-                self._line.popleft().set()
+                self._line.popleft().release()
             else:
                 self._free += 1

@@ -59,7 +59,7 @@ class Change:
     def add(self, kind: Kind, amount: int, origin: Origin, **details: Any) -> Operation:
         """If it is still open at the end, a worker takes it up."""
         details = {"account_id": self.payment.account_id, "created_at": self._tick()} | details
-        operation = Operation(payment=self.payment, kind=kind, amount=amount, origin=origin, **details)
+        operation = rows.new(Operation, payment=self.payment, kind=kind, amount=amount, origin=origin, **details)
         self.operations.append(operation)
         self.recompute()
         return operation

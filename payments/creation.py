@@ -8,6 +8,7 @@ from access.audit import Actor
 from access.models import Merchant
 from core import sql
 from core.errors import InvalidField, Refusal
+from core.postgres import rows
 from core.secrets import Secret
 from payments import routing, tokens
 from payments.changes import Change
@@ -41,7 +42,9 @@ def create_payment(
 ) -> Change:
     """Writes the payment, its authorization and the job for it. Calls no provider."""
     _check_return_url(merchant, new.return_url)
-    payment = Payment(merchant=merchant, livemode=merchant.livemode, hosted=new.payment_method is None, **vars(new))
+    payment = rows.new(
+        Payment, merchant=merchant, livemode=merchant.livemode, hosted=new.payment_method is None, **vars(new)
+    )
     payment.account, why = (account, "") if account else routing.choose_account(payment)
     change = Change(payment, [])
     change.add(Kind.AUTHORIZE, payment.amount, origin_of(actor), requested_by=actor.name, reason=why)

@@ -6,7 +6,7 @@ comes later: from that statement, or at the end of the innermost `atomic` block.
 
 import select
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import psycopg
 from django.db import InternalError
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # Left to choose, PostgreSQL plans a statement that has an array or a limit anew each time.
 BY_INDEX = b"SET LOCAL enable_seqscan = off;SET LOCAL jit = off;SET LOCAL plan_cache_mode = force_generic_plan"
 AS_PLANNED = b"SET LOCAL enable_seqscan = DEFAULT;SET LOCAL plan_cache_mode = DEFAULT"
+TIME = psycopg.adapters.types["timestamptz"].oid
 
 
 class Session:
@@ -28,7 +29,16 @@ class Session:
 
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         self.prepared: set[str] = set()
-        self.values = adapt.Transformer(connection)
+        context = connection.cursor()
+        # Django's loader of times is in Python. psycopg's own gives the same on a connection that is in UTC.
+        context.adapters.register_loader(TIME, cast(Any, psycopg.adapters.get_loader(TIME, pq.Format.TEXT)))
+        self.values = adapt.Transformer(context)
+        self.values.get_loader(TIME, pq.Format.TEXT)  # Now, as it keeps the time zone that it finds.
+
+    def literal(self, value: Any) -> bytes:
+        if type(value) is list and value:  # Several times quicker than psycopg's own way with a list.
+            return b"ARRAY[%s]" % b",".join(map(self.literal, value))
+        return b"NULL" if value is None else self.values.as_literal(value)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -42,7 +52,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.validate_no_broken_transaction()
         session = self.connection.session
         with self.wrap_database_errors:
-            literals = [b"NULL" if params[n] is None else session.values.as_literal(params[n]) for n in statement.names]
+            literals = [session.literal(params[name]) for name in statement.names]
             if not self.settings_dict.get("PREPARES_STATEMENTS"):
                 self._waiting.append(statement.written_out(literals))
                 return

@@ -88,6 +88,20 @@ def load(model: type[Row], values: Sequence[Any]) -> Row:
     return row
 
 
+def new(model: type[Row], **values: Any) -> Row:
+    """Like `model(**values)`, which takes several times as long over the fields that keep their default."""
+    row = model.__new__(model)
+    row._state = ModelState()
+    constants, makers, relations = _blueprint(model)
+    related = {name: values.pop(name) for name in relations if name in values}
+    if unknown := values.keys() - constants.keys():
+        raise TypeError(f"{model.__name__} has no field {min(unknown)}.")
+    vars(row).update(constants | {name: make() for name, make in makers if name not in values} | values)
+    for name, other in related.items():
+        setattr(row, name, other)
+    return row
+
+
 def insert(rows: Sequence[Model], *, ignore_conflicts: bool = False) -> None:
     """Rows of one model. An id that the database assigns is not read back."""
     if rows:
@@ -127,6 +141,16 @@ def _as_text(value: Any) -> str:
 
 
 _as_json = json.JSONEncoder(default=_as_text, allow_nan=False, separators=(",", ":")).encode
+
+
+@cache
+def _blueprint(model: type[Model]) -> tuple[dict[str, Any], list[tuple[str, Callable[[], Any]]], list[str]]:
+    fields = model._meta.concrete_fields
+    return (
+        {field.attname: field.get_default() for field in fields},
+        [(field.attname, field.default) for field in fields if field.has_default() and callable(field.default)],
+        [field.name for field in fields if field.is_relation],
+    )
 
 
 @cache

@@ -146,6 +146,24 @@ def test_rows_are_written_and_read_as_the_orm_would(shop):
     assert "a.example" not in sql.rows("SELECT action_url FROM payments_payment")[0][0]
 
 
+def test_new_row_is_what_the_model_would_make(shop):
+    given = {"merchant": shop.merchant, "order_id": "1", "amount": 5, "created_at": NOON, "updated_at": NOON}
+    one, other, expected = rows.new(Payment, **given), rows.new(Payment, **given), Payment(**given)
+
+    differing = [name for name in rows.names(Payment) if vars(one)[name] != vars(expected)[name]]
+
+    assert (differing, one.merchant, one._state.adding) == (["id"], shop.merchant, True)
+    assert (one.pk != other.pk, one.metadata is not other.metadata) == (True, True)
+    with pytest.raises(TypeError, match="no field amuont"):
+        rows.new(Payment, amuont=5)
+
+
+def test_time_is_read_in_utc():
+    [(time,)] = Statement("SELECT %(time)s::timestamptz").rows(time=NOON)
+
+    assert (time, time.isoformat()) == (NOON, NOON.isoformat())
+
+
 def test_statements_go_by_index_and_leave_other_queries_to_the_planner():
     setting = "SELECT current_setting('enable_seqscan')"
     prepared = Statement(setting)
