@@ -27,7 +27,7 @@ COMMON: list[structlog.typing.Processor] = [
 
 
 class Direct:
-    """Our own lines go past the `logging` module, which would double their cost."""
+    """Our own lines go past the `logging` module, which formats each a second time."""
 
     def __init__(self, name: str = "") -> None:
         self.name = name

@@ -14,7 +14,7 @@ from config.logs import logging_config
 from ops.launcher.env_file import read_settings
 from ops.launcher.secret_files import read_secret_files
 
-garbage.collect_seldom()  # As early as can be: it takes a tenth off each start.
+garbage.collect_seldom()  # Before the imports of a start, which make many objects and free few.
 django_stubs_ext.monkeypatch()
 
 BASE_DIR = Path(__file__).resolve().parent.parent

@@ -163,6 +163,7 @@ def test_nothing_is_half_imported(books):
         "Row 32": fee("bad", "one"),
         "txn_known is already there": fee("known", "2.00"),
         "txn_7 is already there": fee(7, "2.00"),
+        "NUL character": fee("far" + " " * 100_000) * 11 + fee("n\0l"),
         "too large": fee("x" * 9_000),
         "": fee("huge", "9" * 19 + ".00"),
     }
