@@ -157,10 +157,11 @@ def test_a_pull_that_contradicts_an_edited_file_alerts_and_goes_on(shop, books):
     assert books.states() == {"booked": 1, "matched": 1}
 
 
-def test_nothing_is_half_imported(books):
+def test_nothing_is_half_imported(books, monkeypatch):
+    monkeypatch.setattr(lines, "ROWS_AT_ONCE", 100)
     books.upload(HEADER + fee("known"))
     endings = {
-        "Row 32": fee("bad", "one"),
+        "Row 302": fee("bad", "one"),
         "txn_known is already there": fee("known", "2.00"),
         "txn_7 is already there": fee(7, "2.00"),
         "NUL character": fee("far" + " " * 100_000) * 11 + fee("n\0l"),
@@ -169,7 +170,7 @@ def test_nothing_is_half_imported(books):
     }
 
     for cause, ending in endings.items():
-        source = books.upload(HEADER + "".join(map(fee, range(30))) + ending)
+        source = books.upload(HEADER + "".join(map(fee, range(300))) + ending)
         assert (source.status, cause in source.message) == ("refused", True), source.message
 
     assert (ReportLine.objects.count(), Match.objects.count()) == (1, 1)
