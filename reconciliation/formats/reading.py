@@ -83,7 +83,7 @@ def _check_size(size: int, limit: int) -> None:
 
 def _find_table(tables: list[Table], options: Options) -> Header | Columns | None:
     """`tables` are a workbook's sheets, or the ways to split one CSV."""
-    found = ((table, layout) for table in tables if (layout := _layout(table, options)))
+    found = ((table, candidate) for table in tables if (candidate := _layout(table, options)))
     table, layout = next(found, (None, None))
     if table and table.sheet and (other := next(found, None)):
         raise UnreadableFile(

@@ -105,6 +105,13 @@ def test_stated_balances_are_not_entries(tmp_path):
 def test_numeric_cell_is_never_ambiguous(rows_of, workbook):
     sheet = [["Date", "Amount", "Currency"], [date(2026, 2, 1), 1.234, "KWD"], [date(2026, 2, 1), 0.1 + 0.2, "KWD"]]
 
-    assert [row.amount for row in rows_of(workbook([["Notes"]], sheet))] == [1234, 300]
+    assert [row.amount for row in rows_of(workbook(sheet))] == [1234, 300]
+
+
+def test_workbook_may_have_other_sheets_but_only_one_with_entries(rows_of, workbook):
+    sheet, notes = [["Date", "Amount", "Currency"], [date(2026, 2, 1), 5, "EUR"]], [["Notes"], ["Exported", "today"]]
+
+    for sheets in [notes, sheet], [sheet, notes], [notes, sheet, [], notes]:
+        assert [row.amount for row in rows_of(workbook(*sheets))] == [500]
     with pytest.raises(UnreadableFile, match="both have entries"):
         rows_of(workbook(sheet, sheet))
