@@ -97,7 +97,7 @@ def read(text: str, options: Options) -> list[Statement]:
 
 
 def _records(text: str) -> deque[Record]:
-    lines = bank_fields.LINE_BREAK.split(text.rstrip("\x00\x1a \r\n"))
+    lines = bank_fields.lines_of(text.rstrip("\x00\x1a \r\n"))
     if len(lines) == 1:
         lines = re.split(r"(?<=/) *(?=(?:02|03|16|49|88|98|99),)", lines[0])
     records: deque[Record] = deque()

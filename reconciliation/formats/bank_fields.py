@@ -78,6 +78,13 @@ def with_century(yymmdd: str) -> str:
     return ("19" if yymmdd >= "80" else "20") + yymmdd
 
 
+def lines_of(text: str) -> list[str]:
+    """A space where a line was wrapped is part of the text, unless all the lines are padded."""
+    lines = LINE_BREAK.split(text)
+    is_padded = all(line.endswith(" ") for line in lines[:-1] if line)
+    return [line.rstrip(" ") for line in lines] if is_padded else lines
+
+
 def unwrap(lines: Sequence[str]) -> str:
     """Banks break lines in the middle of a reference, so only a label after a short line is set apart by a space."""
     parts = list(lines[:1])

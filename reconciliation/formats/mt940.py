@@ -66,7 +66,7 @@ def _messages(text: str) -> Iterator[list[Field]]:
     if "@@:25:" in text:
         text = text.replace("@@", "\n")
     fields: list[Field] = []
-    for number, raw in enumerate(bank_fields.LINE_BREAK.split(text), 1):
+    for number, raw in enumerate(bank_fields.lines_of(text), 1):
         line = raw.strip("\x00\x01\x03\x1a\ufeff")
         in_entry_text = len(fields) > 1 and (fields[-2].tag, fields[-1].tag) == ("61", "86")
         if (match := TAG.match(line)) and not (in_entry_text and WRAPPED_TIME.match(line)):

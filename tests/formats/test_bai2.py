@@ -45,6 +45,11 @@ def test_amounts_are_minor_units_of_any_currency(given, currency):
     assert (row.amount, row.currency) == (1234, currency)
 
 
+def test_padding_splits_no_word():
+    content = bai2("16,195,5,,B1,,payout TX12", "88,3XT", total=5)
+    assert read(content.replace("\n", "  \n")) == read(content)
+
+
 def test_file_on_one_line():
     content = bai2("16,195,5,,,,on 13/05/24/", total=5)
     assert read(content.replace("\n", "")) == read(content)

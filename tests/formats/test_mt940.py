@@ -46,6 +46,13 @@ def test_wrapped_text_is_rejoined(information, text, counterparty):
     assert (row.text, row.counterparty, row.reference) == (f"{text} B1", counterparty, "B1")
 
 
+def test_padding_splits_no_word_and_a_wrapped_space_still_does():
+    content = mt940(CREDIT, ":86:payout TX12", "3XT")
+
+    assert read(content.replace("\n", "  \n")) == read(content)
+    assert only_statement(mt940(CREDIT, ":86:payout ", "TX123XT")).rows[0].text == "payout TX123XT B1"
+
+
 def test_pages_in_envelopes_are_joined_by_account():
     pages = [
         mt940(CREDIT, closing=":62M:C260102EUR15,"),
