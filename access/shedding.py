@@ -7,6 +7,7 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
+from access.api.parsing import await_body
 from access.api.problems import problem
 from access.request_log import LOGGED_PREFIX
 
@@ -24,6 +25,7 @@ class SheddingMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if not request.path_info.startswith(LOGGED_PREFIX):
             return self.get_response(request)
+        await_body(request)  # Or a few stalled clients would hold every turn.
         if not self._turns.take():
             return problem(
                 503, "unavailable", "The server is busy and did nothing. Repeat the request with the same key."

@@ -4,9 +4,10 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
-from django.core.exceptions import TooManyFieldsSent
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
 from django.http import HttpRequest, UnreadablePostError
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import BaseParser
@@ -29,15 +30,22 @@ class LengthRequired(Refusal):
     status = 411
 
 
+def await_body(request: HttpRequest) -> None:
+    """Afterwards `read_body` does not wait for the client. What is wrong with a body is for it to say."""
+    if request.META.get("CONTENT_LENGTH"):
+        with suppress(RequestDataTooBig, UnreadablePostError, ValueError):
+            _ = request.body
+
+
 def read_body(request: HttpRequest, *, most_bytes: int) -> bytes:
     """The whole body or a refusal, because a refund request that is taken for empty means "refund everything"."""
     length = _stated_length(request)
-    try:
-        body = request.read(most_bytes + 1)
-    except UnreadablePostError:
-        body = b""
     if length > most_bytes:
         raise BodyTooLarge(f"The body is over the limit of {most_bytes:,} bytes.")
+    try:
+        body = request.read(length)
+    except UnreadablePostError:
+        body = b""
     if len(body) != length:
         raise InvalidField("body", f"Only {len(body)} of the body's {length} bytes arrived.")
     return body

@@ -1,5 +1,8 @@
 import json
+import select
+import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -7,6 +10,7 @@ import pytest
 from django.http import HttpResponse
 
 from access import shedding
+from access.api.parsing import read_body
 
 PATIENCE_SECONDS = 30
 
@@ -74,3 +78,20 @@ def test_request_that_waited_too_long_is_refused_and_gives_up_its_place(busy, mo
         patient = ask("/api/v1/patient", in_line=1)
 
     assert (patient.result().status_code, served) == (200, ["/api/v1/slow", "/api/v1/patient"])
+
+
+def test_a_client_that_is_slow_to_send_its_body_holds_no_turn(settings, rf):
+    settings.API_REQUESTS_AT_A_TIME = 1
+    middleware = shedding.SheddingMiddleware(lambda request: HttpResponse(read_body(request, most_bytes=10)))
+    client, server = socket.socketpair()
+    with client, server, server.makefile("rb") as arriving, ThreadPoolExecutor(1) as pool:
+        request = rf.generic("POST", "/api/v1/slow", CONTENT_LENGTH="2", **{"wsgi.input": arriving})
+        client.sendall(b"{")
+        slow = pool.submit(middleware, request)
+        while select.select([server], [], [], 0)[0]:
+            time.sleep(0.001)
+
+        other = middleware(rf.get("/api/v1/other"))
+        client.sendall(b"}")
+
+        assert (other.status_code, slow.result().content) == (200, b"{}")
