@@ -52,6 +52,14 @@ KNOWN_ELSEWHERE = f"""
     WHERE (SELECT true FROM payments_payment WHERE id = staged.payment_id)
        OR (SELECT true FROM {SAME_KEY} WHERE account_id <> %(account)s LIMIT 1) LIMIT 1
 """
+# A file may repeat a row and say more the second time. An UPDATE would take only one of the two.
+MERGED = """(
+    SELECT key, count(*) AS times, max(operation_id) AS operation_id, max(payment_id) AS payment_id,
+           max(order_id) AS order_id, max(payment_reference) AS payment_reference, max(reference) AS reference,
+           max(payout_reference) AS payout_reference, max(payment_amount) AS payment_amount,
+           max(payment_currency) AS payment_currency
+    FROM staged GROUP BY key
+) staged"""
 ADD_KNOWLEDGE = f"""
     UPDATE reconciliation_match known SET
         named_operation = coalesce(nullif(named_operation, ''), staged.operation_id),
@@ -63,8 +71,9 @@ ADD_KNOWLEDGE = f"""
         payout_reference = coalesce(nullif(known.payout_reference, ''), staged.payout_reference),
         payment_amount = coalesce(known.payment_amount, staged.payment_amount),
         payment_currency = coalesce(nullif(known.payment_currency, ''), staged.payment_currency)
-    FROM staged, {SAME_KEY}
-    WHERE known.line_id = line.id AND line.account_id = %(account)s AND (line.id >= %(first_new)s::bigint) IS NOT TRUE
+    FROM {MERGED}, {SAME_KEY}
+    WHERE known.line_id = line.id AND line.account_id = %(account)s
+      AND (staged.times > 1 OR (line.id >= %(first_new)s::bigint) IS NOT TRUE)
       AND (known.state IN ('new', 'unexplained') OR (known.payout_reference = '' AND staged.payout_reference <> ''))
 """
 ADD_LINES = f"""

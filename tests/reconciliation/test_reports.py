@@ -47,6 +47,16 @@ def test_a_payouts_row_that_a_file_repeats_counts_once(books):
     assert list(Payout.objects.values_list("reference", "stated_amount")) == [("po_1", 700)]
 
 
+@pytest.mark.parametrize("rows_at_once", [1, 100])
+def test_a_repeated_row_adds_what_it_knows_wherever_it_stands(books, monkeypatch, rows_at_once):
+    monkeypatch.setattr(lines, "ROWS_AT_ONCE", rows_at_once)
+    repeats = [fee("a").replace("\n", f",{payout}\n") for payout in ("", "po_1", "")]
+
+    books.upload(HEADER.replace("\n", ",automatic_payout_id\n") + "".join(repeats))
+
+    assert Match.objects.get().payout_reference == "po_1"
+
+
 def test_a_report_is_ours_if_only_its_last_line_shows_it(open_shop, books):
     shared = "".join(map(fee, range(4)))
     books.upload(HEADER + fee("ours"))
