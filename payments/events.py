@@ -41,9 +41,9 @@ PLACED_AT_ONCE = 5_000
 # A merchant's events share a few jobs, so that busy payments neither queue on one row nor make a job each.
 JOBS_PER_MERCHANT = 16
 
+# Without the ANY, a plan made during a backlog merges over every event there is.
 PLACE = Statement("""
-    UPDATE payments_event SET position = placed.position
-    FROM (
+    WITH placed AS (
         SELECT id, row_number() OVER (ORDER BY created_at, id) + (
             SELECT coalesce(max(position), 0) FROM payments_event WHERE merchant_id = %(merchant)s
         ) AS position
@@ -51,8 +51,9 @@ PLACE = Statement("""
             SELECT id, created_at FROM payments_event WHERE merchant_id = %(merchant)s AND position IS NULL
             ORDER BY created_at LIMIT %(most)s
         ) unplaced
-    ) placed
-    WHERE payments_event.id = placed.id
+    )
+    UPDATE payments_event SET position = placed.position FROM placed
+    WHERE payments_event.id = placed.id AND payments_event.id = ANY(ARRAY(SELECT id FROM placed))
     RETURNING 1
 """)
 
