@@ -15,6 +15,7 @@ from reconciliation.formats.document import BankFile, BankRow, Options, Statemen
 from reconciliation.formats.headers import is_total, refusal
 from reconciliation.formats.tables import Progress, Row
 
+FORMAT = "bank-csv"
 _NOT_BOOKED = names(
     "pending,pdng,processing,authorised,authorized,reserved,scheduled,on hold,reverted,declined,failed,rejected,"
     "cancelled,canceled,vorgemerkt,umsatz vorgemerkt,offen,ausstehend,abgelehnt,en attente,en cours,annulé,refusé,"
@@ -30,7 +31,7 @@ _MAX_CONTINUATIONS = 100
 
 
 def read_bank_table(columns: Columns, options: Options, progress: Progress) -> BankFile:
-    return BankFile(format="bank-csv", statements=_Reader(columns, options).read(progress))
+    return BankFile(format=FORMAT, statements=_Reader(columns, options).read(progress))
 
 
 class _Reader:

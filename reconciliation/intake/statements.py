@@ -1,5 +1,6 @@
 """Store bank statements. Banks give lines no id that can be relied on, so overlaps are told by content."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from datetime import date
@@ -8,6 +9,7 @@ from core import alerts
 from core.errors import Refusal
 from core.money import EXPONENTS, format_money
 from reconciliation.accounts import plain
+from reconciliation.formats import bank_table
 from reconciliation.formats.document import BankFile, BankRow, Statement
 from reconciliation.intake.lines import Stored
 from reconciliation.models import BankAccount, BankLine, BankStatement, Import
@@ -90,6 +92,8 @@ def _unseen(source: Import, bank: BankAccount, format: str, rows: Sequence[BankR
         free, group = _pair_off(free, group, lambda entry: plain(entry.text + entry.counterparty + entry.reference))
         # Two formats word one entry differently, as do a notification and the statement that follows it.
         free, group = _pair_off(free, group, lambda entry: entry.reference or object())
+        if format == bank_table.FORMAT:
+            free, group = _pair_off_reworded(free, group)
         group = group[sum(line.format != format for line in free) :]
         new += [
             BankLine(
@@ -123,6 +127,23 @@ def _pair_off(
         else:
             unpaired.append(row)
     return [line for alike in by_key.values() for line in alike], unpaired
+
+
+def _pair_off_reworded(lines: list[BankLine], rows: list[BankRow]) -> tuple[list[BankLine], list[BankRow]]:
+    """A table may come again with a column more or less, such as someone's notes. One text then has all the other's."""
+    free, unpaired = {line: _words(line) for line in lines}, []
+    for row in rows:
+        words = _words(row)
+        alike = (line for line, its in free.items() if its <= words or words <= its)
+        if same := next((line for line in alike if not (line.reference and row.reference)), None):
+            del free[same]
+        else:
+            unpaired.append(row)
+    return list(free), unpaired
+
+
+def _words(entry: BankLine | BankRow) -> set[str]:
+    return set(re.findall(r"\w+", f"{entry.text} {entry.counterparty}".upper()))
 
 
 def _record(source: Import, bank: BankAccount, statement: Statement) -> None:

@@ -30,6 +30,19 @@ def test_identical_lines_stay_two_and_overlaps_add_nothing(books):
     assert booked_days() == [2, 3, 3, 3, 4]
 
 
+def test_a_table_that_comes_again_with_notes_or_without_them_adds_nothing(books):
+    def table(*rows):
+        return "Date,Amount,Currency,Text,Notes,Transaction ID\n" + "".join(f"2026-03-04,10,EUR,{r}\n" for r in rows)
+
+    tables = [
+        table("Dues May,,", "Dues April,paid late,", "Rent,,B1"),
+        table("Dues May,checked,", "Dues April,,", "Rent,checked,B1"),
+        table("Dues June,,", "Rent,garage,B2"),
+    ]
+
+    assert [books.upload(content, books.bank).new_lines for content in tables] == [3, 0, 2]
+
+
 @pytest.mark.parametrize(
     ("content", "days"),
     [(mt940(0, 10, 2) + mt940(10, 20, 2), [2, 2]), (mt940(0, 30, 2, 3, 4) + mt940(10, 40, 3, 4, 5), [2, 3, 4, 5])],
