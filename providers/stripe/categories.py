@@ -5,7 +5,7 @@ from providers.reports import Category
 _NAMES = {
     Category.CAPTURE: "charge payment",
     Category.REFUND: "refund payment_refund",
-    # Stripe reports a partial capture as the whole authorization and a reversal of the rest.
+    # Before the API of 2025-03-31, a partial capture was the whole authorization and a reversal of the rest.
     Category.CAPTURE_REVERSAL: "charge_failure partial_capture_reversal payment_failure_refund payment_reversal",
     Category.REFUND_REVERSAL: "refund_failure",
     Category.CHARGEBACK: "dispute dispute_reversal",
