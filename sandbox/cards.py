@@ -20,6 +20,7 @@ class Card:
     brand: str = "visa"
     decline: Decline | None = None
     needs_authentication: bool = False
+    challenge_is_posted: bool = False
     refunds_fail: bool = False
     refunds_wait: bool = False
     gets_disputed: bool = False
@@ -36,6 +37,10 @@ CARDS = {
     "pm_card_visa": Card("Visa", "4242"),
     "pm_card_mastercard": Card("Mastercard", "4444", brand="mastercard"),
     "pm_card_threeDSecure2Required": Card("Asks for 3D Secure", "3220", needs_authentication=True),
+    "pm_card_threeDSecureRequired": Card(
+        "Asks for 3D Secure, by a posted form", "3063", needs_authentication=True, challenge_is_posted=True
+    ),
+    "pm_card_bancontact": Card("Bancontact", "4449", brand="bancontact"),
     "pm_card_visa_chargeDeclined": Card("Declined", "0002", decline=GENERIC),
     "pm_card_visa_chargeDeclinedInsufficientFunds": Card("Insufficient funds", "9995", decline=INSUFFICIENT_FUNDS),
     "pm_card_chargeDeclinedExpiredCard": Card("Expired", "0069", decline=EXPIRED),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from urllib.parse import parse_qsl
 
-from sandbox.control_input import BadControl, choice, count, read_object, read_order, seconds, text, texts
+from sandbox.control_input import BadControl, choice, count, flag, read_object, read_order, seconds, text, texts
 from sandbox.control_settlement import SettlementControl, find_account
 from sandbox.endpoints import ALL_EVENTS, Endpoint, is_loopback_url
 from sandbox.faults import API_FAULTS, WEBHOOK_FAULTS, Call, Fault, Order
@@ -15,6 +15,10 @@ PREFIX = "/_control/"
 DEFAULT_DELAY_SECONDS = 2
 MAX_LATENCY_SECONDS = 3600
 MAX_LEAP_SECONDS = 10 * 365 * 24 * 3600
+DASHBOARD_FIELDS = [
+    *("action", "payment_intent", "payment_id", "refund"),
+    *("amount", "status", "inquiry", "bare", "api_version"),
+]
 
 
 class Control:
@@ -103,7 +107,7 @@ class Control:
         return {"delivered": self._world.sender.send_due()}
 
     def _set_endpoint(self, request: Request) -> object:
-        order = read_order(request, ["api_key", "url", "secrets", "events", "username", "password"])
+        order = read_order(request, ["api_key", "url", "secrets", "events", "username", "password", "unpinned"])
         url = text(order, "url")
         if not is_loopback_url(url):
             raise BadControl("'url' must be an http:// URL on localhost or a loopback address.")
@@ -113,13 +117,15 @@ class Control:
         login = (
             f"{text(order, 'username')}:{text(order, 'password')}" if order.keys() & {"username", "password"} else ""
         )
-        endpoint = Endpoint(provider.name, url, secrets, int(self._world.clock.now()), events, login)
+        endpoint = Endpoint(
+            provider.name, url, secrets, int(self._world.clock.now()), events, login, flag(order, "unpinned")
+        )
         provider.check_endpoint(endpoint)
         self._world.endpoints.set(account, endpoint)
         return {"account": account, "url": url}
 
     def _dashboard(self, request: Request) -> object:
-        body = read_object(request.body, ["action", "payment_intent", "payment_id", "amount", "status", "refund"])
+        body = read_object(request.body, DASHBOARD_FIELDS)
         action = choice(body, "action", {name for provider in self._providers for name in provider.dashboard_actions})
         for provider in self._providers:
             if action in provider.dashboard_actions and (result := provider.act_in_dashboard(body)) is not None:

@@ -79,6 +79,13 @@ def text(order: Json, name: str) -> str:
     return value
 
 
+def flag(order: Json, name: str) -> bool:
+    value = order.get(name, False)
+    if not isinstance(value, bool):
+        raise BadControl(f"{name!r} must be true or false.")
+    return value
+
+
 def choice(order: Json, name: str, options: Collection[str]) -> str:
     value = order.get(name)
     if not isinstance(value, str) or value not in options:

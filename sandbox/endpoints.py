@@ -19,7 +19,8 @@ CREATE TABLE IF NOT EXISTS endpoints (
     account TEXT PRIMARY KEY, provider TEXT NOT NULL, url TEXT NOT NULL, secrets TEXT NOT NULL, created INTEGER NOT NULL
 );
 CREATE TABLE IF NOT EXISTS subscriptions (account TEXT PRIMARY KEY, events TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS logins (account TEXT PRIMARY KEY, login TEXT NOT NULL)
+CREATE TABLE IF NOT EXISTS logins (account TEXT PRIMARY KEY, login TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS pins (account TEXT PRIMARY KEY, unpinned INTEGER NOT NULL)
 """
 
 
@@ -31,6 +32,7 @@ class Endpoint:
     created: int
     events: tuple[str, ...] = (ALL_EVENTS,)
     login: str = ""  # For Basic authentication, as user:password.
+    unpinned: bool = False  # It has no API version of its own, and follows the account's.
 
     def wants(self, event_type: str) -> bool:
         return ALL_EVENTS in self.events or event_type in self.events
@@ -73,15 +75,18 @@ class Endpoints:
             )
             self._store.run("INSERT OR REPLACE INTO subscriptions VALUES (?, ?)", account, json.dumps(endpoint.events))
             self._store.run("INSERT OR REPLACE INTO logins VALUES (?, ?)", account, endpoint.login)
+            self._store.run("INSERT OR REPLACE INTO pins VALUES (?, ?)", account, endpoint.unpinned)
 
     def get(self, account: str) -> Endpoint | None:
         rows = self._store.run(
-            "SELECT provider, url, secrets, created, coalesce(events, json_array(?)), coalesce(login, '')"
+            "SELECT provider, url, secrets, created, coalesce(events, json_array(?)), coalesce(login, ''), unpinned"
             " FROM endpoints LEFT JOIN subscriptions USING (account) LEFT JOIN logins USING (account)"
-            " WHERE account = ?",
+            " LEFT JOIN pins USING (account) WHERE account = ?",
             *(ALL_EVENTS, account),
         )
         if not rows:
             return None
-        provider, url, secrets, created, events, login = rows[0]
-        return Endpoint(provider, url, tuple(json.loads(secrets)), created, tuple(json.loads(events)), login)
+        provider, url, secrets, created, events, login, unpinned = rows[0]
+        return Endpoint(
+            provider, url, tuple(json.loads(secrets)), created, tuple(json.loads(events)), login, bool(unpinned)
+        )

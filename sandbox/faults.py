@@ -23,7 +23,9 @@ class Fault(StrEnum):
     RATE_LIMIT = "rate_limit"
     UNAUTHORIZED = "unauthorized"
     BAD_REQUEST = "bad_request"
+    MISCONFIGURED = "misconfigured"
     LOSE_RESPONSE = "lose_response"
+    MISSHAPEN_RESPONSE = "misshapen_response"
     ERROR_BEFORE_EFFECT = "error_before_effect"
     ERROR_AFTER_EFFECT = "error_after_effect"
     DELAY = "delay"
@@ -35,9 +37,18 @@ class Fault(StrEnum):
 
 # These strike before the idempotency layer, so they hit a replay as readily as a first attempt.
 EDGE_FAULTS = frozenset(
-    {Fault.LOSE_REQUEST, Fault.UNAVAILABLE, Fault.RATE_LIMIT, Fault.UNAUTHORIZED, Fault.BAD_REQUEST}
+    {
+        Fault.LOSE_REQUEST,
+        Fault.UNAVAILABLE,
+        Fault.RATE_LIMIT,
+        Fault.UNAUTHORIZED,
+        Fault.BAD_REQUEST,
+        Fault.MISCONFIGURED,
+    }
 )
-REPLAY_FAULTS = EDGE_FAULTS | {Fault.LOSE_RESPONSE}
+REPLAY_FAULTS = EDGE_FAULTS | {Fault.LOSE_RESPONSE, Fault.MISSHAPEN_RESPONSE}
+# What something between the client and the provider might answer with a 200.
+MISSHAPEN = {"ok": True}
 API_FAULTS = REPLAY_FAULTS | {Fault.ERROR_BEFORE_EFFECT, Fault.ERROR_AFTER_EFFECT, Fault.DELAY}
 WEBHOOK_FAULTS = frozenset({Fault.DROP, Fault.DUPLICATE, Fault.REORDER, Fault.EARLY, Fault.DELAY})
 

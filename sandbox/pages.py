@@ -1,4 +1,4 @@
-"""What the pages that a buyer sees have in common at every provider."""
+"""What the pages that a buyer or a merchant sees have in common at every provider."""
 
 from collections.abc import Mapping
 from html import escape
@@ -30,6 +30,8 @@ HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
 }
+
+DISPUTE_STEPS = {"answer": "Submit evidence", "won": "Let the bank decide for you", "lost": "Accept the dispute"}
 
 
 def page(title: str, markup: str, status: int = 200) -> Response:
@@ -71,6 +73,13 @@ def challenge(amount: str, status: int) -> Response:
         '<button name="result" value="fail" class="second">Fail the check</button></form>'
     )
     return page("3D Secure", markup, status)
+
+
+def dispute(amount: str, state: str, *, is_final: bool) -> Response:
+    steps = {} if is_final else DISPUTE_STEPS
+    buttons = "".join(f'<button name="step" value="{step}">{label}</button>' for step, label in steps.items())
+    markup = f'<p>Status: <strong>{escape(state)}</strong></p><form method="post">{buttons}</form>'
+    return page(f"Dispute of {amount}", markup)
 
 
 def redirect_with(url: str, added: Mapping[str, str]) -> Response:

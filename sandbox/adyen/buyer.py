@@ -1,11 +1,11 @@
-"""The pages that a buyer sees: the hosted payment page and the bank's 3D Secure challenge."""
+"""The pages that people see: the hosted payment page, the bank's 3D Secure challenge and a merchant's dispute."""
 
 import secrets
 from collections.abc import Callable, Mapping
 from urllib.parse import parse_qsl
 
 from sandbox import pages
-from sandbox.adyen import payments, sessions
+from sandbox.adyen import disputes, payments, sessions
 from sandbox.adyen.account import PAYMENT, SESSION, Account, acting
 from sandbox.adyen.currencies import display
 from sandbox.cards import CARDS
@@ -52,6 +52,11 @@ def _challenge(account: Account, payment: Json, form: Form) -> Response:
     if payment["proof"] is None:
         return NOT_FOUND
     if payment["status"] == "challenged":
+        if form and payment.get("awaits_form") and form == payment["awaits_form"]:
+            account.save(payment, awaits_form=None)
+            form = None
+        if payment.get("awaits_form"):
+            return pages.message("Bad request", "Post the action's data to this address.", 400)
         if form is None or form.get("result") not in ("pass", "fail"):
             return pages.challenge(display(payment["amount"]), 200 if form is None else 400)
         payments.finish_challenge(account, payment, passed=form["result"] == "pass")
@@ -59,6 +64,17 @@ def _challenge(account: Account, payment: Json, form: Form) -> Response:
         return pages.redirect_with(payment["returnUrl"], {"redirectResult": payment["proof"]})
     session = account.get(SESSION, payment["session"])
     return pages.redirect(sessions.url_of(account, session)) if payment["refusal"] else _to_shop(session)
+
+
+def _dispute(account: Account, payment: Json, form: Form) -> Response:
+    found = disputes.of_payment(account, payment)
+    if not found:
+        return NOT_FOUND
+    dispute = next((dispute for dispute in reversed(found) if dispute["status"] not in disputes.FINAL), found[-1])
+    steps = {"answer": disputes.answer, "won": disputes.win, "lost": disputes.lose}
+    if form and form.get("step") in steps and dispute["status"] not in disputes.FINAL:
+        steps[form["step"]](account, dispute)
+    return pages.dispute(display(dispute["amount"]), dispute["status"], is_final=dispute["status"] in disputes.FINAL)
 
 
 def _to_shop(session: Json) -> Response:
@@ -78,4 +94,5 @@ def _card_form(session: Json, error: str | None, status: int = 200) -> Response:
 PAGES: dict[str, tuple[str, Page | None]] = {
     sessions.PAGE_PATH: (SESSION, _hosted_page),
     payments.CHALLENGE_PATH: (PAYMENT, _challenge),
+    disputes.PAGE_PATH: (PAYMENT, _dispute),
 }

@@ -54,5 +54,5 @@ def _book(account: Account, payment: Json, taken: Json) -> None:
     account.save(payment, capture=taken["id"], captured=taken["amount"]["value"])
     account.move(Kind.CAPTURE, payment, taken)
     entries.for_capture(account, payment, taken)
-    if CARDS[payment["card"]].gets_disputed and "dispute" not in payment:
+    if CARDS[payment["card"]].gets_disputed and not disputes.of_payment(account, payment):
         account.schedule(disputes.OPEN, payment, after_seconds=LATER_SECONDS)

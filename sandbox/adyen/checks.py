@@ -46,6 +46,10 @@ def _object(**fields: Check) -> Check:
     )
 
 
+def _whole(value: object) -> bool:
+    return type(value) is int
+
+
 def _strings(value: object) -> bool:
     return isinstance(value, dict) and all(isinstance(item, str) for item in value.values())
 
@@ -62,8 +66,13 @@ def _metadata(value: object) -> bool:
 FIELDS: dict[str, Check] = {
     "additionalData": _strings,
     "allowedPaymentMethods": lambda value: isinstance(value, list) and all(map(_text(), value)),
-    "amount": _object(value=lambda value: type(value) is int, currency=_text()),
+    "amount": _object(value=_whole, currency=_text()),
     "applicationInfo": lambda value: isinstance(value, dict),
+    "browserInfo": _object(
+        **dict.fromkeys(["acceptHeader", "language", "userAgent"], _text(2048)),
+        **dict.fromkeys(["colorDepth", "screenHeight", "screenWidth", "timeZoneOffset"], _whole),
+        javaEnabled=lambda value: isinstance(value, bool),
+    ),
     "channel": _one_of("iOS", "Android", "Web"),
     "countryCode": _text(2),
     "details": _object(redirectResult=_text(20_000)),
@@ -73,13 +82,15 @@ FIELDS: dict[str, Check] = {
     "merchantRefundReason": _one_of("FRAUD", "CUSTOMER REQUEST", "RETURN", "DUPLICATE", "OTHER"),
     "metadata": _metadata,
     "mode": _one_of("embedded", "hosted"),
+    "origin": _text(80),
     "paymentMethod": _object(type=_one_of("scheme"), storedPaymentMethodId=_text(64)),
     "paymentReference": _text(80),
     "recurringProcessingModel": _one_of("CardOnFile", "Subscription", "UnscheduledCardOnFile"),
     "reference": _text(80),
     "returnUrl": _text(1024),
     "shopperEmail": _text(),
+    "shopperIP": _text(),
     "shopperInteraction": _one_of("Ecommerce", "ContAuth", "Moto", "POS"),
     "shopperLocale": _text(),
-    "shopperReference": _text(),
+    "shopperReference": lambda value: _text()(value) and len(str(value)) >= 3,
 }

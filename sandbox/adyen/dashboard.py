@@ -5,7 +5,7 @@ from collections.abc import Callable
 from sandbox.adyen import captures, disputes, holds, payments, refunds, sessions
 from sandbox.adyen.account import PAYMENT, REFERENCE_TAG, REFUND, SESSION, Account, acting, new_psp_reference
 from sandbox.adyen.errors import Rejected
-from sandbox.control_input import BadControl, choice, count, text
+from sandbox.control_input import BadControl, choice, count, flag, text
 from sandbox.wire import Json
 from sandbox.world import World
 
@@ -113,12 +113,24 @@ def _newest_refund(account: Account, payment: Json, order: Json, *statuses: str)
 
 
 def _dispute(account: Account, payment: Json, order: Json) -> Json:
-    disputes.open_for(account, payment, None if order.get("amount") is None else count(order, "amount"))
+    value = None if order.get("amount") is None else count(order, "amount")
+    disputes.open_for(account, payment, value, inquiry=flag(order, "inquiry"), bare=flag(order, "bare"))
+    return payment
+
+
+def _answer_dispute(account: Account, payment: Json, order: Json) -> Json:
+    disputes.answer(account, disputes.newest_undecided(account, payment))
+    return payment
+
+
+def _escalate_dispute(account: Account, payment: Json, order: Json) -> Json:
+    disputes.escalate(account, disputes.newest_undecided(account, payment))
     return payment
 
 
 def _close_dispute(account: Account, payment: Json, order: Json) -> Json:
-    disputes.close(account, payment, choice(order, "status", ["won", "lost"]))
+    endings = {"won": disputes.win, "lost": disputes.lose, "reversed": disputes.reverse}
+    endings[choice(order, "status", endings)](account, disputes.newest_undecided(account, payment))
     return payment
 
 
@@ -133,5 +145,7 @@ ACTIONS: dict[str, Action] = {
     "fail_refund": _fail_refund,
     "retry_refund": _retry_refund,
     "dispute": _dispute,
+    "answer_dispute": _answer_dispute,
+    "escalate_dispute": _escalate_dispute,
     "close_dispute": _close_dispute,
 }

@@ -1,40 +1,116 @@
-"""Chargebacks: at most one for a payment."""
+"""Disputes. Each keeps one reference through all its events.
+
+A dispute's `status` is `inquiry`, `open`, `reversed`, `prearbitration`, `won` or `lost`. A reversal is not final: the
+bank can still answer it with a second chargeback.
+"""
 
 from sandbox.adyen import entries
-from sandbox.adyen.account import DISPUTE, ENTRY, Account
+from sandbox.adyen.account import DISPUTE, ENTRY, PAYMENT, Account, timestamp
 from sandbox.adyen.errors import Rejected
 from sandbox.adyen.notifications import notify
+from sandbox.days import DAY_SECONDS
 from sandbox.pricing import DISPUTE_FEE
 from sandbox.wire import Json
 
 OPEN = "adyen.open_dispute"
-REASON = "Other Fraud-Card Absent Environment"
+PAGE_PATH = "/adyen/ca/payments/"
+REASON, REASON_CODE = "Other Fraud-Card Absent Environment", " 10.4"
+DEFENSE_SECONDS = 14 * DAY_SECONDS
+FINAL = ("won", "lost")
+# Until a risk setting is turned on, these name only the payment.
+BARE_EVENTS = ("CHARGEBACK_REVERSED", "SECOND_CHARGEBACK", "PREARBITRATION_WON", "PREARBITRATION_LOST")
 
 
-def open_for(account: Account, payment: Json, value: int | None = None) -> None:
-    """By default for all that was captured: a bank takes no account of refunds already made."""
+def open_for(
+    account: Account, payment: Json, value: int | None = None, *, inquiry: bool = False, bare: bool = False
+) -> None:
+    """By default for all that was captured: a bank takes no account of refunds or other disputes."""
     if payment["status"] != "captured":
         raise Rejected("The payment has not been captured, so it cannot be disputed")
-    if "dispute" in payment:
-        raise Rejected("The payment has already been disputed")
     amount = payment["amount"] | {"value": value or payment["captured"]}
     if amount["value"] > payment["captured"]:
         raise Rejected("The disputed amount is greater than what was captured")
-    dispute = account.add(DISPUTE, {"reference": None, "amount": amount}, parent=payment["id"])
-    account.save(payment, dispute=dispute["id"], dispute_status="open")
+    fields = {"reference": None, "amount": amount, "payment": payment["id"], "status": "inquiry", "bare": bare}
+    dispute = account.add(DISPUTE, fields, parent=payment["id"])
     account.world.timers.clear(OPEN, payment["id"])
-    entries.withdraw(account, "Chargeback", payment, dispute, fee=DISPUTE_FEE)
-    notify(account, "NOTIFICATION_OF_CHARGEBACK", payment, dispute, reason=REASON)
-    notify(account, "CHARGEBACK", payment, dispute, reason=REASON)
+    if inquiry:
+        _tell(account, dispute, "REQUEST_FOR_INFORMATION", "Unresponded", rfiReasonCode="6341", **_deadline(account))
+    else:
+        escalate(account, dispute)
 
 
-def close(account: Account, payment: Json, status: str) -> None:
-    """A lost one makes no entry, because the money has already been taken."""
-    if payment.get("dispute_status") != "open":
+def answer(account: Account, dispute: Json) -> None:
+    _tell(account, dispute, "INFORMATION_SUPPLIED", "Responded" if dispute["status"] == "inquiry" else "Pending")
+
+
+def escalate(account: Account, dispute: Json) -> None:
+    if dispute["status"] == "inquiry":
+        account.save(dispute, status="open")
+        entries.withdraw(account, "Chargeback", account.get(PAYMENT, dispute["payment"]), dispute, fee=DISPUTE_FEE)
+        for code in ("NOTIFICATION_OF_CHARGEBACK", "CHARGEBACK"):
+            _tell(account, dispute, code, "Undefended", defendable="true", **_deadline(account))
+    elif dispute["status"] == "reversed":
+        account.save(dispute, status="prearbitration")
+        _tell(account, dispute, "PREARBITRATION_OPEN", "Undefended", **_deadline(account))
+    else:
+        raise Rejected("The dispute is neither an inquiry nor reversed")
+
+
+def reverse(account: Account, dispute: Json) -> None:
+    if dispute["status"] != "open":
+        raise Rejected("The dispute has no chargeback to reverse")
+    [entry] = account.all(ENTRY, parent=dispute["id"])
+    entries.undo(account, entry, "ChargebackReversed")
+    account.save(dispute, status="reversed")
+    _tell(account, dispute, "CHARGEBACK_REVERSED", "Pending")
+
+
+def win(account: Account, dispute: Json) -> None:
+    if dispute["status"] == "open":
+        reverse(account, dispute)
+    code = "PREARBITRATION_WON" if dispute["status"] == "prearbitration" else "ISSUER_RESPONSE_TIMEFRAME_EXPIRED"
+    _tell(account, dispute, code, "Won")
+    account.save(dispute, status="won")
+
+
+def lose(account: Account, dispute: Json) -> None:
+    if dispute["status"] == "inquiry":
+        escalate(account, dispute)
+    if dispute["status"] == "open":
+        _tell(account, dispute, "DISPUTE_DEFENSE_PERIOD_ENDED", "Lost")
+    else:
+        if dispute["status"] == "prearbitration":
+            _tell(account, dispute, "PREARBITRATION_LOST", "Lost")
+        entries.withdraw(account, "SecondChargeback", account.get(PAYMENT, dispute["payment"]), dispute)
+        _tell(account, dispute, "SECOND_CHARGEBACK", "Lost")
+    account.save(dispute, status="lost")
+
+
+def of_payment(account: Account, payment: Json) -> list[Json]:
+    """Oldest first. A data directory of version 0.1.0 has the status of its one dispute on the payment."""
+    older = {"payment": payment["id"], "status": payment.get("dispute_status"), "bare": False}
+    return [older | dispute for dispute in account.all(DISPUTE, parent=payment["id"])]
+
+
+def newest_undecided(account: Account, payment: Json) -> Json:
+    undecided = [dispute for dispute in of_payment(account, payment) if dispute["status"] not in FINAL]
+    if not undecided:
         raise Rejected("The payment has no open dispute")
-    dispute = account.get(DISPUTE, payment["dispute"])
-    account.save(payment, dispute_status=status)
-    if status == "won":
-        [entry] = account.all(ENTRY, parent=dispute["id"])
-        entries.undo(account, entry, "ChargebackReversed")
-    notify(account, "CHARGEBACK_REVERSED" if status == "won" else "SECOND_CHARGEBACK", payment, dispute, reason=REASON)
+    return undecided[-1]
+
+
+def charged_back(account: Account, payment: Json) -> int:
+    """What the buyer's bank has taken and not given back."""
+    return sum(d["amount"]["value"] for d in of_payment(account, payment) if d["status"] in ("open", "lost"))
+
+
+def _deadline(account: Account) -> dict[str, str]:
+    return {"defensePeriodEndsAt": timestamp(account.now + DEFENSE_SECONDS)}
+
+
+def _tell(account: Account, dispute: Json, code: str, status: str, **more: str) -> None:
+    payment = account.get(PAYMENT, dispute["payment"])
+    additional = {"chargebackReasonCode": REASON_CODE, "chargebackSchemeCode": payment["brand"], **more}
+    subject = payment if dispute["bare"] and code in BARE_EVENTS else dispute
+    additional |= {"disputeStatus": status}
+    notify(account, code, payment, subject, reason=REASON, additionalData=additional, amount=dispute["amount"])

@@ -12,7 +12,7 @@ from sandbox.adyen import checks, reports, routes
 from sandbox.adyen.account import Account, account_for, acting
 from sandbox.adyen.errors import AdyenError
 from sandbox.adyen.idempotency import IN_PROGRESS, Key, Keys
-from sandbox.faults import API_FAULTS, EDGE_FAULTS, REPLAY_FAULTS, Call, Fault, Order
+from sandbox.faults import API_FAULTS, EDGE_FAULTS, MISSHAPEN, REPLAY_FAULTS, Call, Fault, Order
 from sandbox.wire import HangUp, Json, Request, Response, json_response
 from sandbox.world import World
 
@@ -24,6 +24,9 @@ REPLIES_WITHOUT_WORK = {
     Fault.RATE_LIMIT: AdyenError("705", "Rate limited", status=429, type="security").response(transient=True),
     Fault.UNAUTHORIZED: UNAUTHORIZED,
     Fault.BAD_REQUEST: AdyenError("702", "The request was refused on the sandbox's orders.", status=400).response(),
+    Fault.MISCONFIGURED: AdyenError(
+        "905", "Payment details are not supported", status=500, type="configuration"
+    ).response(),
     Fault.ERROR_BEFORE_EFFECT: SERVER_ERROR,
 }
 
@@ -74,6 +77,8 @@ class Gateway:
             response = self._execute(attempt, delay_seconds=order.seconds if order and fault is Fault.DELAY else 0)
         if fault is Fault.LOSE_RESPONSE:
             raise HangUp
+        if fault is Fault.MISSHAPEN_RESPONSE:
+            return json_response(MISSHAPEN)
         return SERVER_ERROR if fault is Fault.ERROR_AFTER_EFFECT else response
 
     def _admit(self, attempt: Attempt) -> tuple[Response | None, Order | None]:

@@ -14,9 +14,13 @@ from sandbox.movements import Kind
 from sandbox.wire import Json
 
 CHALLENGE_PATH = "/adyen/challenge/"
-BRANDS = {"visa": "visa", "mastercard": "mc"}
+BRANDS = {"visa": "visa", "mastercard": "mc", "bancontact": "bcmc"}
+# Bancontact has no separate capture, whatever the request asks for.
+CAPTURED_AT_ONCE = ("bcmc",)
 REFUSALS = {GENERIC: ("2", "Refused"), EXPIRED: ("6", "Expired Card"), INSUFFICIENT_FUNDS: ("12", "Not enough balance")}
 NOT_AUTHENTICATED = ("11", "3D Not Authenticated")
+AUTHENTICATION_REQUIRED = ("38", "Authentication required")
+NEEDED_FOR_A_CHALLENGE = {"browserInfo", "channel", "origin"}
 TERMS = ("amount", "merchantAccount", "reference", "returnUrl", "manual", "session")
 
 
@@ -26,7 +30,7 @@ def terms_of(request: Json) -> Json:
     return {name: request.get(name) for name in TERMS} | {"manual": manual}
 
 
-def start(account: Account, terms: Json, token: str) -> Json:
+def start(account: Account, terms: Json, token: str, *, can_challenge: bool = True) -> Json:
     if token not in CARDS:
         raise AdyenError("800", "Contract not found")
     card = CARDS[token]
@@ -35,8 +39,12 @@ def start(account: Account, terms: Json, token: str) -> Json:
         {name: terms[name] for name in TERMS}
         | {"card": token, "brand": BRANDS[card.brand], "status": "challenged", "refusal": None, "proof": None},
     )
-    if card.needs_authentication:
-        account.save(payment, proof=f"{payment['id']}.{secrets.token_urlsafe(24)}")
+    if card.needs_authentication and not can_challenge:
+        _refuse(account, payment, AUTHENTICATION_REQUIRED)
+    elif card.needs_authentication:
+        is_posted = card.challenge_is_posted and not payment["session"]
+        form = {"MD": secrets.token_urlsafe(24), "PaReq": secrets.token_urlsafe(48)} if is_posted else None
+        account.save(payment, proof=f"{payment['id']}.{secrets.token_urlsafe(24)}", awaits_form=form)
     elif card.decline:
         _refuse(account, payment, REFUSALS[card.decline])
     else:
@@ -66,6 +74,8 @@ def result(account: Account, payment: Json) -> Json:
     """How the authorisation went, whatever has happened to the payment since."""
     if payment["status"] == "challenged":
         action = {"type": "redirect", "method": "GET", "paymentMethodType": "scheme"}
+        if payment.get("awaits_form"):
+            action |= {"method": "POST", "data": payment["awaits_form"]}
         return {"resultCode": "RedirectShopper", "action": action | {"url": challenge_url(account, payment)}}
     reply = {"pspReference": payment["id"], "merchantReference": payment["reference"], "additionalData": _card(payment)}
     if payment["refusal"]:
@@ -79,9 +89,10 @@ def _authorise(account: Account, payment: Json) -> None:
     account.save(payment, authorised_at=account.now)
     holds.place(account, payment)
     account.move(Kind.AUTHORIZE, payment, payment)
-    operations = ["CANCEL", "CAPTURE", "REFUND"] if payment["manual"] else ["REFUND"]
+    is_held = payment["manual"] and payment["brand"] not in CAPTURED_AT_ONCE
+    operations = ["CANCEL", "CAPTURE", "REFUND"] if is_held else ["REFUND"]
     notify(account, "AUTHORISATION", payment, payment, additionalData=_additional(payment), operations=operations)
-    if not payment["manual"]:
+    if not is_held:
         captures.take(account, payment, {"id": new_psp_reference(), "reference": None, "amount": payment["amount"]})
 
 

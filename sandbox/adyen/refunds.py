@@ -1,6 +1,6 @@
 """Refunds. A refund's `status` is `pending`, `succeeded` or `failed`, and Adyen may retry a failed one by itself."""
 
-from sandbox.adyen import entries
+from sandbox.adyen import disputes, entries
 from sandbox.adyen.account import ENTRY, PAYMENT, REFUND, Account
 from sandbox.adyen.errors import Rejected
 from sandbox.adyen.notifications import notify
@@ -23,10 +23,10 @@ def create(account: Account, payment: Json, modification: Json) -> None:
         raise Rejected("Transaction hasn't been captured, refund not possible")
     if modification["amount"]["currency"] != payment["amount"]["currency"]:
         raise Rejected("The currency differs from that of the payment")
-    if payment.get("dispute_status") in ("open", "lost"):
-        raise Rejected("Already disputed, no balance available for new requested refund")
     if not 0 < modification["amount"]["value"] <= refundable(account, payment):
         raise Rejected("Requested refund amount too high")
+    if modification["amount"]["value"] > refundable(account, payment) - disputes.charged_back(account, payment):
+        raise Rejected("Already disputed, no balance available for new requested refund")
     refund = account.add(REFUND, modification | {"payment": payment["id"], "status": "pending"}, parent=payment["id"])
     card = CARDS[payment["card"]]
     if card.refunds_wait:

@@ -30,7 +30,9 @@ def find(method: str, path: str) -> tuple[Route, Json]:
 
 def _pay(account: Account, request: Json) -> Json:
     token = request["paymentMethod"]["storedPaymentMethodId"]
-    return payments.result(account, payments.start(account, payments.terms_of(request), token))
+    can_challenge = request.keys() >= payments.NEEDED_FOR_A_CHALLENGE
+    payment = payments.start(account, payments.terms_of(request), token, can_challenge=can_challenge)
+    return payments.result(account, payment)
 
 
 def _details(account: Account, request: Json) -> Json:
@@ -60,7 +62,9 @@ _EXTRAS = (
 )
 
 ROUTES = {
-    "payments": Route(Call.AUTHORIZE, 200, _pay, (*_TERMS, "paymentMethod"), _EXTRAS),
+    "payments": Route(
+        Call.AUTHORIZE, 200, _pay, (*_TERMS, "paymentMethod"), (*_EXTRAS, "browserInfo", "origin", "shopperIP")
+    ),
     "payments/details": Route(Call.LOOKUP, 200, _details, ("details",)),
     "sessions": Route(
         Call.CREATE, 201, sessions.create, _TERMS, (*_EXTRAS, "allowedPaymentMethods", "expiresAt", "mode")

@@ -1,6 +1,8 @@
 """Stripe's wire protocol, as far as card payments need it."""
 
 API_VERSION = "2026-12-16.endive"
+# Under an earlier version, what a cancel or a partial capture releases is shown as a refund.
+BASIL = "2025-03-31"
 
 EVENT_TYPES = frozenset(
     {
@@ -9,6 +11,7 @@ EVENT_TYPES = frozenset(
         "charge.dispute.created",
         "charge.dispute.funds_reinstated",
         "charge.dispute.funds_withdrawn",
+        "charge.dispute.updated",
         "charge.expired",
         "charge.failed",
         "charge.refunded",

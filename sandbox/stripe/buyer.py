@@ -1,4 +1,4 @@
-"""The pages that a buyer sees: the hosted payment page and the bank's 3D Secure challenge."""
+"""The pages that people see: the hosted payment page, the bank's 3D Secure challenge and a merchant's dispute."""
 
 from collections.abc import Callable, Mapping
 from html import escape
@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 from sandbox import pages
 from sandbox.cards import CARDS
-from sandbox.stripe import checkout, intents
+from sandbox.stripe import checkout, disputes, intents
 from sandbox.stripe.account import Account, acting
 from sandbox.stripe.currencies import display
 from sandbox.wire import Json, Request, Response
@@ -61,6 +61,16 @@ def _challenge(account: Account, intent: Json, form: Form) -> Response:
     return _to_return_url(intent)
 
 
+def _dispute(account: Account, dispute: Json, form: Form) -> Response:
+    step = form.get("step") if form and dispute["status"] not in disputes.FINAL else None
+    if step == "answer":
+        disputes.answer(account, dispute)
+    elif step in ("won", "lost"):
+        disputes.close(account, dispute, step)
+    amount = display(dispute["amount"], dispute["currency"])
+    return pages.dispute(amount, dispute["status"], is_final=dispute["status"] in disputes.FINAL)
+
+
 def _to_success_url(session: Json) -> Response:
     return pages.redirect(session["success_url"].replace("{CHECKOUT_SESSION_ID}", session["id"]))
 
@@ -93,4 +103,5 @@ def _card_form(session: Json, error: str | None, status: int = 200) -> Response:
 PAGES: dict[str, tuple[str, Page | None]] = {
     checkout.PAGE_PATH: ("checkout.session", _hosted_page),
     intents.CHALLENGE_PATH: ("payment_intent", _challenge),
+    disputes.PAGE_PATH: ("dispute", _dispute),
 }

@@ -52,7 +52,6 @@ def create(account: Account, intent: Json, decline: Decline | None) -> Json:
         "receipt_email": intent["receipt_email"],
         "refunded": False,
         "status": "failed" if decline else "succeeded",
-        "_dispute": None,
     }
     account.add(charge, parent=intent["id"])
     return charge

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from sandbox.control_input import BadControl, choice, count, text
+from sandbox.control_input import BadControl, choice, count, flag, text
 from sandbox.objects import PAYMENT_TAG, Selection
-from sandbox.stripe import checkout, disputes, intents, refunds
+from sandbox.stripe import BASIL, checkout, disputes, intents, refunds
 from sandbox.stripe.account import Account, acting, new_id, public
 from sandbox.stripe.errors import StripeError
 from sandbox.wire import Json
@@ -42,12 +42,19 @@ def _amount(order: Json, param: str) -> Json:
 def _capture(account: Account, intent: Json, order: Json) -> Json:
     intents.capture(account, intent, _amount(order, "amount_to_capture"))
     checkout.note_capture(account, intent)
+    _release_by_version(account, intent, order)
     return intent
 
 
 def _cancel(account: Account, intent: Json, order: Json) -> Json:
     intents.cancel_on_request(account, intent, None)
+    _release_by_version(account, intent, order)
     return intent
+
+
+def _release_by_version(account: Account, intent: Json, order: Json) -> None:
+    if "api_version" in order and text(order, "api_version") < BASIL and intent["latest_charge"]:
+        refunds.show_release(account, intent)
 
 
 def _expire(account: Account, intent: Json, order: Json) -> Json:
@@ -75,11 +82,32 @@ def _fail_refund(account: Account, intent: Json, order: Json) -> Json:
 
 
 def _dispute(account: Account, intent: Json, order: Json) -> Json:
-    return disputes.open_for(account, intent, **_amount(order, "amount"))
+    return disputes.open_for(account, intent, **_amount(order, "amount"), inquiry=flag(order, "inquiry"))
+
+
+def _answer_dispute(account: Account, intent: Json, order: Json) -> Json:
+    dispute = _newest(disputes.undecided(account, intent), intent)
+    disputes.answer(account, dispute)
+    return dispute
+
+
+def _escalate_dispute(account: Account, intent: Json, order: Json) -> Json:
+    dispute = _newest(disputes.of_intent(account, intent), intent)
+    disputes.escalate(account, dispute)
+    return dispute
 
 
 def _close_dispute(account: Account, intent: Json, order: Json) -> Json:
-    return disputes.close(account, intent, choice(order, "status", ["won", "lost"]))
+    status = choice(order, "status", ["won", "lost"])
+    dispute = _newest(disputes.undecided(account, intent), intent)
+    disputes.close(account, dispute, status)
+    return dispute
+
+
+def _newest(found: list[Json], intent: Json) -> Json:
+    if not found:
+        raise BadControl(f"PaymentIntent {intent['id']} has no open dispute.")
+    return found[-1]
 
 
 ACTIONS: dict[str, Callable[[Account, Json, Json], Json]] = {
@@ -89,5 +117,7 @@ ACTIONS: dict[str, Callable[[Account, Json, Json], Json]] = {
     "refund": _refund,
     "fail_refund": _fail_refund,
     "dispute": _dispute,
+    "answer_dispute": _answer_dispute,
+    "escalate_dispute": _escalate_dispute,
     "close_dispute": _close_dispute,
 }

@@ -7,7 +7,7 @@ import base64
 from dataclasses import dataclass
 
 from sandbox.deliveries import Delivery
-from sandbox.faults import API_FAULTS, EDGE_FAULTS, REPLAY_FAULTS, Call, Fault, Order
+from sandbox.faults import API_FAULTS, EDGE_FAULTS, MISSHAPEN, REPLAY_FAULTS, Call, Fault, Order
 from sandbox.stripe import API_VERSION, expansion, forms, routes
 from sandbox.stripe.account import account_for, acting, new_id
 from sandbox.stripe.errors import Declined, ParameterError, StripeError
@@ -24,6 +24,7 @@ EDGE_REPLIES = {
     .with_headers({"Stripe-Rate-Limited-Reason": "global-rate"}),
     Fault.UNAUTHORIZED: INVALID_KEY,
     Fault.BAD_REQUEST: StripeError("The request was refused, as a fault ordered.").response(),
+    Fault.MISCONFIGURED: StripeError("Your account cannot currently make charges.", code="account_invalid").response(),
 }
 # A 409 ends when its rival does. A 500 is kept under the key, so repeating it changes nothing.
 RETRY_HINTS = {409: "true", 500: "false"}
@@ -74,7 +75,7 @@ class Gateway:
             response = self._execute(attempt, params, order)
         if fault is Fault.LOSE_RESPONSE:
             raise HangUp
-        return response
+        return json_response(MISSHAPEN) if fault is Fault.MISSHAPEN_RESPONSE else response
 
     def _admit(self, attempt: Attempt) -> tuple[Json, Response | None, Order | None]:
         """Find the reply if there is no work to do, take a fault that can strike, and claim the key if there is."""

@@ -89,7 +89,7 @@ def list_endpoints(account: Account, params: Json) -> Json:
             {
                 "id": account.id.replace("acct_", "we_"),
                 "object": "webhook_endpoint",
-                "api_version": API_VERSION,
+                "api_version": None if account.endpoint.unpinned else API_VERSION,
                 "created": account.endpoint.created,
                 "enabled_events": list(account.endpoint.events),
                 "livemode": False,

@@ -16,7 +16,7 @@ FAIL = "stripe.fail_refund"
 def create(account: Account, intent: Json, params: Json) -> Json:
     charge = _refundable_charge(account, intent)
     currency = charge["currency"]
-    remaining = charge["amount_captured"] - charge["amount_refunded"]
+    remaining = _charged(charge) - charge["amount_refunded"]
     amount = params.get("amount", remaining)
     check_step(amount, currency, "amount")
     if amount > remaining:
@@ -27,19 +27,7 @@ def create(account: Account, intent: Json, params: Json) -> Json:
             param="amount",
         )
     card = cards.CARDS[charge["payment_method"]]
-    refund = {
-        "id": new_id("re"),
-        "object": "refund",
-        "amount": amount,
-        "balance_transaction": None,
-        "charge": charge["id"],
-        "created": account.now,
-        "currency": currency,
-        "metadata": merged_metadata({}, params.get("metadata", {})),
-        "payment_intent": intent["id"],
-        "reason": params.get("reason"),
-        "status": "succeeded",
-    }
+    refund = _new(account, charge, amount, params)
     later = account.world.clock.now() + cards.LATER_SECONDS
     if card.refunds_wait:
         refund.update(status="pending", pending_reason="processing")
@@ -52,7 +40,27 @@ def create(account: Account, intent: Json, params: Json) -> Json:
     _add_refunded(account, charge, amount)
     account.emit("refund.created", refund)
     account.emit("charge.refunded", charge)
+    if charge["refunded"]:  # Only inquiries can be open now, and a full refund ends them.
+        for inquiry in disputes.undecided(account, intent):
+            disputes.close(account, inquiry, "won")
     return refund
+
+
+def show_release(account: Account, intent: Json) -> None:
+    """As API versions before basil do: all of the hold was charged, and what was not captured is a refund."""
+    charge = charges.latest(account, intent)
+    refund = _new(account, charge, charge["amount"] - charge["amount_captured"], {})
+    if not refund["amount"]:
+        return
+    if charge["captured"]:
+        account.world.objects.remove(charge["balance_transaction"])
+        charge["balance_transaction"] = transactions.for_capture(account, charge, charge["amount"])["id"]
+        refund["balance_transaction"] = transactions.for_uncaptured_rest(account, refund)["id"]
+    charge["_released"] = refund["amount"]
+    account.add(refund, parent=intent["id"])
+    _add_refunded(account, charge, refund["amount"])
+    account.emit("refund.created", refund)
+    account.emit("charge.refunded", charge)
 
 
 def settle(account: Account, refund: Json) -> None:
@@ -79,6 +87,26 @@ def fail(account: Account, refund: Json) -> None:
     account.emit("refund.updated", refund)
 
 
+def _new(account: Account, charge: Json, amount: int, params: Json) -> Json:
+    return {
+        "id": new_id("re"),
+        "object": "refund",
+        "amount": amount,
+        "balance_transaction": None,
+        "charge": charge["id"],
+        "created": account.now,
+        "currency": charge["currency"],
+        "metadata": merged_metadata({}, params.get("metadata", {})),
+        "payment_intent": charge["payment_intent"],
+        "reason": params.get("reason"),
+        "status": "succeeded",
+    }
+
+
+def _charged(charge: Json) -> int:
+    return int(charge["amount_captured"] + charge.get("_released", 0))
+
+
 def _pay(account: Account, intent: Json, refund: Json) -> None:
     account.move(Kind.REFUND, intent, refund["amount"], reference=refund["id"])
     refund["balance_transaction"] = transactions.for_refund(account, refund)["id"]
@@ -90,8 +118,7 @@ def _refundable_charge(account: Account, intent: Json) -> Json:
     if intent["status"] != "succeeded":
         raise StripeError(f"PaymentIntent {intent['id']} does not have a successful charge to refund.")
     charge = charges.latest(account, intent)
-    dispute = disputes.of_charge(account, charge)
-    if dispute and not dispute["is_charge_refundable"]:
+    if not all(dispute["is_charge_refundable"] for dispute in disputes.of_intent(account, intent)):
         raise StripeError(f"Charge {charge['id']} has been charged back; cannot refund it.", code="charge_disputed")
     if charge["refunded"]:
         raise StripeError(f"Charge {charge['id']} has already been refunded.", code="charge_already_refunded")
@@ -100,4 +127,4 @@ def _refundable_charge(account: Account, intent: Json) -> Json:
 
 def _add_refunded(account: Account, charge: Json, amount: int) -> None:
     total = charge["amount_refunded"] + amount
-    account.save(charge, amount_refunded=total, refunded=total == charge["amount_captured"])
+    account.save(charge, amount_refunded=total, refunded=total == _charged(charge))

@@ -85,6 +85,11 @@ def for_refund(account: Account, refund: Json) -> Json:
     return _withdraw(account, refund, type="refund", category="refund", description="REFUND FOR CHARGE")
 
 
+def for_uncaptured_rest(account: Account, refund: Json) -> Json:
+    category = "partial_capture_reversal"
+    return _withdraw(account, refund, type="refund", category=category, description="REFUND FOR CHARGE")
+
+
 def for_refund_failure(account: Account, refund: Json) -> Json:
     taken = account.get(KIND, refund["balance_transaction"])
     return _give_back(account, taken, type="refund_failure", category="refund_failure", description="REFUND FAILURE")

@@ -19,6 +19,7 @@ def walk(sdk, merchant, control):
     intent = sdk.payment_intents.capture(intent.id)
     refund = merchant.refund(intent, reason="duplicate")
     dispute = control.dashboard("dispute", intent)
+    control.dashboard("answer_dispute", intent)
     control.dashboard("close_dispute", intent, status="won")
     sdk.payment_intents.cancel(merchant.confirmed("pm_card_threeDSecure2Required").id)
     session = merchant.session()

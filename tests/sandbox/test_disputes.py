@@ -47,9 +47,34 @@ def test_lost_dispute_is_final(merchant, control):
         merchant.refund(intent)
 
 
-def test_charge_is_disputed_only_once(merchant, control):
+def test_card_that_gets_disputed_is_not_disputed_again(merchant, control):
     control.dashboard("dispute", merchant.captured("pm_card_createDispute"))
 
     control.tick(after=HOUR)
 
     assert merchant.event_types("charge.dispute.created") == ["charge.dispute.created"]
+
+
+def test_inquiry_takes_no_money_and_a_full_refund_ends_it(sdk, merchant, control):
+    intent = merchant.captured()
+    inquiry = control.dashboard("dispute", intent, inquiry=True)
+
+    merchant.refund(intent)
+
+    ended = sdk.disputes.retrieve(inquiry["id"])
+    assert (inquiry["status"], ended.status, ended.balance_transactions) == (
+        "warning_needs_response",
+        "warning_closed",
+        [],
+    )
+
+
+def test_closing_falls_on_the_newest_undecided_dispute(sdk, merchant, control):
+    intent = merchant.captured()
+    for amount in (300, 200):
+        control.dashboard("dispute", intent, amount=amount)
+
+    closed = [control.dashboard("close_dispute", intent, status=status)["amount"] for status in ("lost", "won")]
+
+    assert closed == [200, 300]
+    assert control.dashboard("escalate_dispute", intent)["status"] == "appeal_needs_response"

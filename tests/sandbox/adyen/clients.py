@@ -11,6 +11,12 @@ from tests.sandbox import clients, inbox
 API_KEY = "adyen_test_first"
 HMAC_KEY = "0A1B" * 16
 MERCHANT = "TeaShop"
+BROWSER = {
+    "channel": "Web",
+    "origin": clients.SHOP,
+    "browserInfo": {"acceptHeader": "*/*", "language": "nl", "userAgent": "Test", "javaEnabled": False}
+    | {"colorDepth": 24, "screenHeight": 800, "screenWidth": 1280, "timeZoneOffset": 0},
+}
 
 
 def money(value=1000, currency="USD"):
@@ -29,9 +35,9 @@ class Merchant:
         self.payments, self.modifications = checkout.payments_api, checkout.modifications_api
         self.payments.baseUrl = self.modifications.baseUrl = f"{url}/checkout/v72"
 
-    def pay(self, card="pm_card_visa", *, key=None, **fields):
+    def pay(self, card="pm_card_visa", *, key=None, browser=BROWSER, **fields):
         method = {"type": "scheme", "storedPaymentMethodId": card}
-        return self.payments.payments(_terms(paymentMethod=method, **fields), key).message
+        return self.payments.payments(_terms(paymentMethod=method, **browser, **fields), key).message
 
     def session(self, **fields):
         return self.payments.sessions(_terms(mode="hosted", **fields)).message

@@ -92,14 +92,50 @@ def test_slow_refund_reserves_its_amount(merchant, control, inbox):
     assert inbox.codes()[2:] == ["REFUND refused", "REFUND"]
 
 
-@pytest.mark.parametrize(("status", "code"), [("won", "CHARGEBACK_REVERSED"), ("lost", "SECOND_CHARGEBACK")])
-def test_dispute_is_closed(merchant, control, inbox, status, code):
+@pytest.mark.parametrize(
+    ("steps", "codes"),
+    [
+        ("won", "CHARGEBACK_REVERSED ISSUER_RESPONSE_TIMEFRAME_EXPIRED"),
+        ("answer lost", "INFORMATION_SUPPLIED DISPUTE_DEFENSE_PERIOD_ENDED"),
+        ("reversed", "CHARGEBACK_REVERSED"),
+        ("reversed lost", "CHARGEBACK_REVERSED SECOND_CHARGEBACK"),
+        ("reversed escalate won", "CHARGEBACK_REVERSED PREARBITRATION_OPEN PREARBITRATION_WON"),
+        ("reversed escalate lost", "CHARGEBACK_REVERSED PREARBITRATION_OPEN PREARBITRATION_LOST SECOND_CHARGEBACK"),
+    ],
+)
+def test_dispute_keeps_one_reference_to_its_end(merchant, control, inbox, steps, codes):
     merchant.captured("pm_card_createDispute")
     control.tick(after=3)
-    control.act("close_dispute", status=status)
+    for step in steps.split():
+        control.act(f"{step}_dispute") if step in ("answer", "escalate") else control.act("close_dispute", status=step)
     control.tick()
 
-    assert inbox.codes()[2:] == ["NOTIFICATION_OF_CHARGEBACK", "CHARGEBACK", code]
+    assert inbox.codes()[2:] == ["NOTIFICATION_OF_CHARGEBACK", "CHARGEBACK", *codes.split()]
+    assert len({item["pspReference"] for item in inbox.items()[2:]}) == 1
+
+
+def test_bare_events_name_only_the_payment(merchant, control, inbox):
+    payment = merchant.captured()
+    control.act("dispute", amount=400, bare=True)
+    control.act("close_dispute", status="reversed")
+    control.tick()
+
+    reversal = inbox.items()[-1]
+    assert (reversal["pspReference"], reversal["amount"]["value"]) == (payment["pspReference"], 400)
+    assert "originalReference" not in reversal
+
+
+def test_refund_needs_a_balance_that_chargebacks_have_left(merchant, control, inbox):
+    payment = merchant.captured()
+    control.act("dispute", inquiry=True)
+    control.act("dispute", amount=400)
+
+    merchant.refund(payment, value=700)
+    control.act("close_dispute", status="reversed")
+    merchant.refund(payment, value=700)
+    control.tick()
+
+    assert [code for code in inbox.codes() if "REFUND" in code] == ["REFUND refused", "REFUND"]
 
 
 @pytest.mark.parametrize("action", ["authorize", "fail_capture", "recapture", "refund", "retry_refund", "dispute"])

@@ -102,3 +102,7 @@ def test_other_keys_are_refused(stand_in, merchant, api_key):
     with pytest.raises(AdyenError) as refusal:
         Merchant(stand_in.url, api_key).payments.payment_methods(request)
     assert refusal.value.status_code == 401
+
+
+def test_challenge_without_the_browser_is_refused(merchant):
+    assert merchant.pay(CHALLENGED, browser={})["refusalReason"] == "Authentication required"
