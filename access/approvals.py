@@ -1,6 +1,6 @@
 """Actions that take two people. An app registers the function; this module runs it once, on approval."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from django.db import transaction
@@ -8,20 +8,35 @@ from django.db.models import Q
 from django.utils import timezone
 
 from access import audit
-from access.audit import Actor
+from access.audit import SYSTEM, Actor
 from access.models import Approval, Merchant, Staff
 from access.ownership import visible_to
+from core import outbox
 from core.errors import Refusal
+from core.models import Job
 
 Action = Callable[[Approval], object]
+Obstacle = Callable[[Approval], str]
 DECIDE = "access.decide_approval"
 
+REVIEW = "approval.review"
 _actions: dict[str, Action] = {}
+_obstacles: dict[str, Obstacle] = {}
 
 
 def action(name: str) -> Callable[[Action], Action]:
     """The function must check again that the request fits, and raise `Refusal` if it no longer does."""
     return lambda function: _actions.setdefault(name, function)
+
+
+def withdrawn_when(*names: str) -> Callable[[Obstacle], Obstacle]:
+    """The function returns why a waiting request of these actions is no longer needed, or nothing while it is."""
+
+    def register(function: Obstacle) -> Obstacle:
+        _obstacles.update(dict.fromkeys(names, function))
+        return function
+
+    return register
 
 
 def is_needed(merchant: Merchant, action: str, amount: int, currency: str) -> bool:
@@ -41,7 +56,9 @@ def request_approval(
     link: str,
     staff: Staff,
     reason: str,
+    details: Mapping[str, str] | None = None,
 ) -> Approval:
+    """`details` is whatever the requester typed or confirmed that the summary does not say."""
     approval, created = Approval.objects.get_or_create(
         action=name,
         subject=subject,
@@ -50,6 +67,7 @@ def request_approval(
             "merchant_id": merchant_id,
             "arguments": dict(arguments),
             "summary": summary,
+            "details": [pair for pair in (details or {}).items() if pair[1]],
             "link": link,
             "requested_by": staff,
             "reason": reason,
@@ -57,7 +75,7 @@ def request_approval(
     )
     if not created:
         raise Refusal(f"“{approval}” is already waiting for approval. Have that decided first.")
-    _record(approval, staff, "approval.requested", f"Asked for approval: {summary}", reason)
+    _record(approval, Actor.of_staff(staff), "approval.requested", f"Asked for approval: {summary}", reason)
     return approval
 
 
@@ -82,8 +100,28 @@ def reject(approval_id: str, *, staff: Staff, reason: str) -> Approval:
     return approval
 
 
+def review_soon(subjects: Iterable[str]) -> None:
+    """Call it when these have changed. A job does the work, since an approval is locked before what it is about."""
+    waiting = Approval.objects.filter(subject__in=list(subjects), status=Approval.Status.WAITING)
+    if found := list(waiting.values_list("pk", flat=True)):
+        outbox.enqueue(REVIEW, *found, lane="approvals")
+
+
+@transaction.atomic
+def review(job: Job) -> None:
+    approval = Approval.objects.select_for_update().get(pk=job.subject)
+    obstacle = _obstacles.get(approval.action)
+    if approval.status == Approval.Status.WAITING and obstacle and (cause := obstacle(approval)):
+        approval.status, approval.decided_at = Approval.Status.WITHDRAWN, timezone.now()
+        approval.decision_reason = cause
+        approval.save()
+        _record(approval, SYSTEM, "approval.withdrawn", f"Withdrawn: {approval}", cause)
+
+
 def _lock_waiting(approval_id: str) -> Approval:
     approval = Approval.objects.select_for_update().get(pk=approval_id)
+    if approval.status == Approval.Status.WITHDRAWN:
+        raise Refusal(f"“{approval}” was withdrawn. {approval.decision_reason}")
     if approval.status != Approval.Status.WAITING:
         raise Refusal(f"“{approval}” was already {approval.status} by {approval.decided_by}.")
     return approval
@@ -99,11 +137,10 @@ def _decide(approval: Approval, status: Approval.Status, staff: Staff, reason: s
     approval.status, approval.decided_by, approval.decided_at = status, staff, timezone.now()
     approval.decision_reason = reason
     approval.save()
-    _record(approval, staff, f"approval.{status}", f"{status.label}: {approval}", reason)
+    _record(approval, Actor.of_staff(staff), f"approval.{status}", f"{status.label}: {approval}", reason)
 
 
-def _record(approval: Approval, staff: Staff, name: str, summary: str, reason: str) -> None:
-    actor = Actor.of_staff(staff)
+def _record(approval: Approval, actor: Actor, name: str, summary: str, reason: str) -> None:
     audit.record(actor, name, approval.subject, merchant_id=approval.merchant_id, summary=summary, reason=reason)
 
 

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -24,14 +25,14 @@ SYSTEM = Actor("Tillbook")
 
 
 def record(actor: Actor, action: str, subject: str, *, merchant_id: str | None, summary: str, reason: str = "") -> None:
-    """A storefront's requests are left out: each is already kept as an operation that names its key."""
+    record_each(actor, action, {subject: summary}, merchant_id=merchant_id, reason=reason)
+
+
+def record_each(
+    actor: Actor, action: str, summaries: Mapping[str, str], *, merchant_id: str | None, reason: str
+) -> None:
+    """One entry for each subject. A storefront's requests are left out: each is an operation that names its key."""
     if actor.api_key is None:
-        AuditEntry.objects.create(
-            merchant_id=merchant_id,
-            actor=actor.name,
-            staff=actor.staff,
-            action=action,
-            subject=subject,
-            summary=summary,
-            reason=reason,
-        )
+        common = {"merchant_id": merchant_id, "actor": actor.name, "staff": actor.staff, "action": action}
+        entries = [AuditEntry(**common, subject=name, summary=text, reason=reason) for name, text in summaries.items()]
+        AuditEntry.objects.bulk_create(entries, batch_size=1_000)

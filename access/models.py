@@ -121,6 +121,7 @@ class Approval(models.Model):
         WAITING = "waiting"
         APPROVED = "approved"
         REJECTED = "rejected"
+        WITHDRAWN = "withdrawn"
 
     id = id_field("apr")
     merchant = models.ForeignKey(Merchant, models.PROTECT, related_name="+")
@@ -128,6 +129,7 @@ class Approval(models.Model):
     subject = models.CharField(max_length=100, db_index=True)
     arguments = models.JSONField()
     summary = models.TextField()
+    details = models.JSONField(default=list, db_default=[], help_text="Pairs of a label and a text, for the approver.")
     link = models.CharField(max_length=200, blank=True)
     reason = models.TextField()
     status = models.CharField(max_length=10, choices=Status, default=Status.WAITING)

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from access.models import ApiKey, Approval, Merchant, Staff
 from access.ownership import visible_to
 from backoffice import figures
+from backoffice.disputes import BY_DEADLINE, deadline, standing
+from backoffice.operations import requester
 from backoffice.pauses import pause_notice
 from backoffice.ui.cells import age, badge, link, link_to, money, url_of, when
 from backoffice.ui.charts import Charts
@@ -18,13 +20,16 @@ from backoffice.ui.choosers import choose, chosen_merchant, merchant_field, merc
 from backoffice.ui.pages import Block, Notice, Page, Table
 from backoffice.ui.tasks import staff_of
 from core.models import Alert
+from core.money import format_money
 from payments.lapses import WARN_BEFORE
-from payments.models import Operation, Payment
+from payments.models import Dispute, Kind, Operation, Origin, Payment
 from providers.models import ProviderAccount
 from reconciliation.models import Discrepancy, Payout
 
 CHART_DAYS = 30
 COUNTED_AT_MOST = 1_000
+LISTED_AT_MOST = 8
+UNDELIVERED = Q(kind=Kind.REFUND) & (Q(status="failed") | Q(reversed=True))
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,9 @@ def home(request: HttpRequest) -> HttpResponse:
     paused = pause_notice(visible_to(staff, ProviderAccount.objects.filter(sending_paused=True)))
     if not visible_to(staff, Payment.objects.all()).exists():
         return Page("Welcome to Tillbook", [paused, _first_steps(staff)]).render(request)
-    blocks: list[Block | None] = [paused, SearchBox(), _needs_me(staff)]
+    blocks: list[Block | None] = [paused, *_my_refunds(staff), SearchBox(), _needs_me(staff), _owed(staff)]
+    if staff.has_perm("payments.view_dispute"):
+        blocks.append(_disputes(staff))
     if staff.has_perm("reconciliation.view_discrepancy"):
         blocks += [_discrepancies(staff), *_charts(request, merchants), _reconciled(staff)]
     return Page("What needs you today", blocks).render(request)
@@ -73,6 +80,8 @@ def overdue(payouts: QuerySet[Payout]) -> QuerySet[Payout]:
 
 def _needs_me(staff: Staff) -> Tiles:
     queues: list[tuple[str, QuerySet[Any], str, str]] = [
+        ("Buyers owed money", Payment.objects.filter(owed_amount__gt=0), "?needs=refund", "bad"),
+        ("Open disputes", Dispute.objects.filter(status="open"), "", "bad"),
         ("Approvals waiting", Approval.objects.filter(status="waiting"), "?status__exact=waiting", "busy"),
         ("Open discrepancies", Discrepancy.objects.filter(status="open"), "", "bad"),
         ("Unknown outcomes", Operation.objects.filter(status="unknown"), "?outcome=unknown", "bad"),
@@ -88,6 +97,59 @@ def _needs_me(staff: Staff) -> Tiles:
             for label, rows, query, tone in queues
             if staff.has_perm(f"{rows.model._meta.app_label}.view_{rows.model._meta.model_name}")
         ]
+    )
+
+
+def _my_refunds(staff: Staff) -> list[Notice]:
+    mine = Operation.objects.filter(UNDELIVERED, origin=Origin.STAFF, requested_by=staff.get_username())
+    mine = visible_to(staff, mine.filter(payment__owed_amount__gt=0)).select_related("payment")
+    return [
+        Notice(
+            link_to(
+                refund.payment,
+                f"Your refund of {format_money(refund.amount, refund.payment.currency)} on order "
+                f"{refund.payment.order_id} {'came back' if refund.reversed else 'failed'}.",
+            ),
+            "bad",
+        )
+        for refund in mine.order_by("-id")[:LISTED_AT_MOST]
+    ]
+
+
+def _owed(staff: Staff) -> Table | None:
+    undelivered = Prefetch("operations", Operation.objects.filter(UNDELIVERED).order_by("id"), to_attr="undelivered")
+    payments: Any = visible_to(staff, Payment.objects.filter(owed_amount__gt=0)).prefetch_related(undelivered)
+    rows = [
+        (
+            link_to(payment),
+            payment.customer_email or payment.customer_id,
+            _what_happened(payment.undelivered[-1]),
+            requester(payment.undelivered[-1]),
+            money(payment.owed_amount, payment.currency),
+            age(payment.owed_since),
+        )
+        for payment in payments.order_by("owed_since")[:LISTED_AT_MOST]
+    ]
+    headers = ["Payment", "Buyer", "The refund", "Asked by", ">Still owed", ">For"]
+    return Table("Buyers who are owed money, longest first", headers, rows) if rows else None
+
+
+def _what_happened(refund: Operation) -> str:
+    return (
+        "Came back; the provider may try again" if refund.awaits_retry else "Came back" if refund.reversed else "Failed"
+    )
+
+
+def _disputes(staff: Staff) -> Table | None:
+    found = visible_to(staff, Dispute.objects.filter(status="open")).select_related("payment", "assignee")
+    rows = [
+        (link_to(row), standing(row), deadline(row), row.assignee or "", money(row.amount, row.payment.currency))
+        for row in found.order_by(*BY_DEADLINE)[:LISTED_AT_MOST]
+    ]
+    return (
+        Table("Disputes, by deadline", ["Dispute", "Status", "Answer by", "Assigned", ">Amount"], rows)
+        if rows
+        else None
     )
 
 

@@ -7,6 +7,8 @@ MENU: dict[str, list[tuple[str, ...]]] = {
     "": [
         ("Home", "home", "", "payments.view_payment"),
         ("Payments", "credit_card", "payments.payment"),
+        ("Refunds", "undo", "payments.refund"),
+        ("Disputes", "gavel", "payments.dispute"),
         ("Approvals", "approval", "access.approval"),
         ("Alerts", "notifications", "core.alert"),
     ],

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 
 from django.db.models import Q, Sum
+from django.db.models.functions import Coalesce
 
 from access.models import Merchant
 from core.money import format_money
@@ -52,7 +53,12 @@ def _of_account(account: ProviderAccount, last_day: date, end: datetime) -> Iter
         is_covered = any(p.start <= start + slack and p.end >= end - slack for p in coverage.reported(account.pk))
         yield is_covered, f"Reports of {account} {'cover' if is_covered else 'are missing for part of'} the month."
     theirs = provider_balances(account, last_day)
-    pending = unreported(setup).filter(finished_at__lt=end).values_list("payment__currency")
+    pending = (
+        unreported(setup)
+        .alias(at=Coalesce("occurred_at", "finished_at"))
+        .filter(at__lt=end)
+        .values_list("payment__currency")
+    )
     not_yet = Counter({currency: int(total) for currency, total in pending.annotate(total=Sum(SIGNED_AMOUNT))})
     receivables = Account.objects.filter(merchant=account.merchant_id, kind=AccountKind.RECEIVABLE, scope=account.pk)
     for receivable, ours in balances(receivables.order_by("currency"), as_of=last_day).items():

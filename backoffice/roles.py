@@ -7,6 +7,8 @@ from django.contrib.auth.models import Group, Permission
 VIEW_PAYMENTS = {
     "payments.view_payment",
     "payments.view_operation",
+    "payments.view_refund",
+    "payments.view_dispute",
     "webhooks.view_delivery",
     "webhooks.view_receipt",
     "core.view_alert",
@@ -32,7 +34,7 @@ KEEP_BOOKS = {
     "reconciliation.add_bankaccount",
     "reconciliation.change_bankaccount",
 }
-REFUND = {"payments.refund_payment", "payments.operate_payment"}
+REFUND = {"payments.refund_payment", "payments.operate_payment", "payments.handle_dispute"}
 REPAIR = {"payments.resolve_operation", "webhooks.reprocess_receipt", "webhooks.replay_delivery", "core.resolve_alert"}
 VIEW_SETTINGS = {
     "access.view_merchant",

@@ -1,6 +1,7 @@
 """One box that finds a payment by whatever the buyer can tell. Each way in has an index."""
 
 import re
+import string
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
@@ -15,36 +16,64 @@ from django.http import HttpRequest
 from backoffice.ui.fields import parse_amount
 from core.money import EXPONENTS
 from payments.models import Operation, Payment
+from payments.models.payment import CAPTURED_IN_PART
 
 # Shorter beginnings would match most of the table.
 SHORTEST_PREFIX = 4
 # One currency for each number of decimals, to read an amount that names none.
 EXAMPLES = {exponent: currency for currency, exponent in EXPONENTS.items()}
+MOST_TERMS = 5
+SYMBOLS = "€$£¥"
+ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 SAMPLE = 200
 FREQUENT_FROM = 20
 # No index has this order, so the matches are fetched by theirs, and then sorted.
 NEWEST_FIRST_UNINDEXED = (F("created_at") + timedelta()).desc()
 
 
-def find(payments: QuerySet[Payment], term: str) -> QuerySet[Payment]:
-    term = term.strip()
-    if not term:
+def find(payments: QuerySet[Payment], text: str) -> QuerySet[Payment]:
+    if not text.strip():
         return payments
-    by_operation = Operation.objects.filter(Q(pk=term) | (Q(reference=term) & ~Q(reference="")))
-    how = "startswith" if len(term) >= SHORTEST_PREFIX else "exact"
+    matches = matching(payments, text)
+    return matches if _are_frequent(matches, among=payments) else matches.order_by(NEWEST_FIRST_UNINDEXED, "-pk")
+
+
+def matching(payments: QuerySet[Payment], text: str) -> QuerySet[Payment]:
+    """The text as a whole, since an order may have spaces, or else every one of its terms."""
+    found, terms = _by_term(text.strip()), _terms(text)
+    if 1 < len(terms) <= MOST_TERMS:
+        found |= Q(*map(_by_term, terms))
+    return payments.alias(email=Lower("customer_email"), order=Lower("order_id")).filter(found)
+
+
+def _terms(text: str) -> list[str]:
+    """A currency belongs to the amount before it."""
+    terms: list[str] = []
+    for word in (word.rstrip(",;") for word in text.split()):
+        if terms and terms[-1][-1].isdigit() and word.upper() in EXPONENTS:
+            terms[-1] += f" {word}"
+        elif word.strip(SYMBOLS):
+            terms.append(word)
+    return terms
+
+
+def _by_term(term: str) -> Q:
+    spellings = list({term, term.lower(), term.upper(), term.title()})
+    by_operation = Operation.objects.filter(Q(pk=term.lower()) | (Q(reference__in=spellings) & ~Q(reference="")))
     found = (
-        Q(pk__in=[term, *by_operation.values_list("payment", flat=True)[:50]])
-        | Q(**{f"order_id__{how}": term})
-        | Q(order_id=term.removeprefix("#"))
-        | Q(provider_reference=term)
-        | (Q(customer_id=term) & ~Q(customer_id=""))
-        | (Q(**{f"email__{how}": term.lower()}) & ~Q(customer_email=""))
+        Q(pk__in=[term.lower(), *by_operation.values_list("payment", flat=True)[:50]])
+        | Q(provider_reference__in=spellings)
+        | (Q(customer_id__in=spellings) & ~Q(customer_id=""))
         | _by_amount(term)
     )
+    how = "startswith" if len(term) >= SHORTEST_PREFIX else "exact"
+    # These columns have the C collation, under which PostgreSQL lowers ASCII letters only.
+    for lowered in {spelling.translate(ASCII_LOWER) for spelling in spellings}:
+        found |= Q(**{f"order__{how}": lowered}) | Q(order=lowered.removeprefix("#"))
+        found |= Q(**{f"email__{how}": lowered}) & ~Q(customer_email="")
     if digits := re.fullmatch(r"[*·•x\s]*(\d{4})", term):
         found |= Q(card_last4=digits[1]) & ~Q(card_last4="")
-    matches = payments.alias(email=Lower("customer_email")).filter(found)
-    return matches if _are_frequent(matches, among=payments) else matches.order_by(NEWEST_FIRST_UNINDEXED, "-pk")
+    return found
 
 
 def _are_frequent(matches: QuerySet[Payment], *, among: QuerySet[Payment]) -> bool:
@@ -63,7 +92,8 @@ def _by_amount(term: str) -> Q:
     for exponent, example in ({EXPONENTS[named]: named} if named in EXPONENTS else EXAMPLES).items():
         currencies = [named] if named in EXPONENTS else [code for code, n in EXPONENTS.items() if n == exponent]
         with suppress(ValidationError):
-            found |= Q(amount=parse_amount(term.strip("€$£¥"), example), currency__in=currencies)
+            amount = parse_amount(term.strip(SYMBOLS), example)
+            found |= (Q(amount=amount) | (CAPTURED_IN_PART & Q(captured_amount=amount))) & Q(currency__in=currencies)
     return found
 
 

@@ -1,24 +1,34 @@
 """Everything that happened to a payment, from every app, in plain words and in order."""
 
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, time
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime, time, timedelta
 
 from django.utils.html import format_html
 
 from access.models import AuditEntry, Staff
-from backoffice.ui.cells import link_to
+from backoffice.disputes import history
+from backoffice.operations import REVERSALS
+from backoffice.ui.cells import link_to, when
 from backoffice.ui.pages import Moment
 from core.money import format_money
 from ledger.models import Journal
-from payments.models import Attempt, Disposition, Operation, Origin, Payment, Source, Step
+from payments.changes import TICK
+from payments.models import Attempt, Disposition, Dispute, Kind, Operation, Origin, Payment, Source, Step
 from payments.wording import describe_evidence, describe_failure
 from providers.adapter import Result
-from providers.evidence import Evidence, Verdict
+from providers.evidence import Evidence, Subject, Verdict
 from reconciliation.models import Deposit, Match, Payout
 from webhooks.models import Delivery
 
 # An operation that stays unknown is looked up for as long as it takes.
 MOST_ATTEMPTS = 100
+LATE = timedelta(minutes=5)
+CAUSES: dict[str, list[str]] = {
+    Kind.CAPTURE: [Kind.AUTHORIZE],
+    Kind.REFUND: [Kind.CAPTURE],
+    Kind.CAPTURE_REVERSAL: [Kind.CAPTURE],
+    Kind.REFUND_REVERSAL: [Kind.REFUND],
+}
 REQUEST_ACTIONS = [f"{kind}.requested" for kind in ("capture", "cancel", "refund", "release")]
 CALLS: dict[str, str] = {
     Step.PREPARE: "Set up the {} at the provider",
@@ -29,34 +39,74 @@ CALLS: dict[str, str] = {
 UNAPPLIED: dict[str, str] = {Disposition.PARKED: "It waits, as {}.", Disposition.MISMATCH: "It moved nothing, as {}."}
 
 
-def timeline(payment: Payment, operations: Sequence[Operation], staff: Staff) -> list[Moment]:
+def timeline(
+    payment: Payment, operations: Sequence[Operation], disputes: Sequence[Dispute], staff: Staff
+) -> list[Moment]:
+    outcome_times = _outcome_times(operations)
+    captures = (outcome_times[o.pk] for o in operations if o.kind == Kind.CAPTURE and o.pk in outcome_times)
     moments = [
-        *_operations(payment, operations),
+        *_operations(payment, operations, outcome_times),
+        *_disputes(disputes, not_before=min(captures, default=payment.created_at)),
         *_attempts(operations),
         *_evidence(payment),
         *_webhooks(payment),
         *_events(payment),
         *_staff_actions(payment, operations),
-        *(_settlement(payment) if staff.has_perm("reconciliation.view_payout") else ()),
+        *(_settlement(payment, outcome_times) if staff.has_perm("reconciliation.view_payout") else ()),
         *(_journals(payment) if staff.has_perm("ledger.view_journal") else ()),
     ]
     return sorted(moments, key=lambda moment: moment.at)
 
 
-def _operations(payment: Payment, operations: Sequence[Operation]) -> Iterator[Moment]:
+def _outcome_times(operations: Sequence[Operation]) -> dict[str, datetime]:
+    """When we heard of each, or the provider's own time if we heard much later.
+
+    A provider counts in whole seconds on a clock of its own, so its times alone would put effects before their causes.
+    """
+    times: dict[str, datetime] = {}
     for operation in operations:
-        what = f"{operation.get_kind_display()} of {format_money(operation.amount, payment.currency)}"
+        if not (heard_at := operation.finished_at):
+            continue
+        at = operation.occurred_at if operation.occurred_at and operation.occurred_at < heard_at - LATE else heard_at
+        causes = [times[o.pk] for o in operations if o.pk in times and o.kind in CAUSES.get(operation.kind, ())]
+        asked_at = [] if operation.origin == Origin.PROVIDER else [operation.first_sent_at or operation.created_at]
+        times[operation.pk] = min(heard_at, max([at, *(earlier + TICK for earlier in [*causes[:1], *asked_at])]))
+    return times
+
+
+def _operations(payment: Payment, operations: Sequence[Operation], times: Mapping[str, datetime]) -> Iterator[Moment]:
+    for operation in operations:
+        money = format_money(operation.amount, payment.currency)
+        what = f"{operation.get_kind_display()} of {money}"
         if operation.origin != Origin.PROVIDER:
             asked = f"{what} requested by {operation.requested_by or 'Tillbook'}"
             yield Moment(operation.created_at, "input", asked, operation.reason)
-        if operation.finished_at:
-            failed = operation.status == Operation.Status.FAILED
-            text = format_html("<strong>{} {}</strong>", what, operation.status)
-            detail = describe_failure(operation.failure_code, operation.failure_message)
+        if not operation.finished_at:
+            continue
+        detail = describe_failure(operation.failure_code, operation.failure_message)
+        if operation.kind in REVERSALS:
+            text, detail = (
+                f"{operation.kind.partition('_')[0].title()} of {money} {REVERSALS[operation.kind]}",
+                operation.reason,
+            )
+        else:
+            text = f"{what} {operation.status}"
             if operation.origin == Origin.PROVIDER:
                 detail = f"Made at the provider, not through Tillbook. {detail or operation.reason}"
+        if times[operation.pk] < operation.finished_at - LATE:
+            detail = format_html("{} Tillbook heard of it on {}.", detail, when(operation.finished_at))
+        is_bad = operation.status == Operation.Status.FAILED or operation.kind in REVERSALS
+        icon, tone = ("close", "bad") if is_bad else ("check", "good")
+        yield Moment(times[operation.pk], icon, format_html("<strong>{}</strong>", text), detail, tone)
+
+
+def _disputes(disputes: Sequence[Dispute], *, not_before: datetime) -> Iterator[Moment]:
+    for dispute in disputes:
+        money = format_money(dispute.amount, dispute.payment.currency)
+        for at, text, _ in history(dispute):
+            about = link_to(dispute, f"Dispute of {money}")
             yield Moment(
-                operation.finished_at, "close" if failed else "check", text, detail, "bad" if failed else "good"
+                max(at, not_before + TICK), "gavel", format_html("<strong>{}: {}</strong>", about, text), tone="bad"
             )
 
 
@@ -81,7 +131,9 @@ def _evidence(payment: Payment) -> Iterator[Moment]:
         elif evidence.verdict is Verdict.DECLINED:
             detail = describe_failure(evidence.failure_code, evidence.failure_message)
             yield Moment(record.created_at, "credit_card_off", text, detail, "busy")
-        elif record.source != Source.REPLY:
+        elif evidence.verdict is Verdict.WARNED:
+            yield Moment(record.created_at, "warning", "The buyer's bank warned of fraud", evidence.reason, "busy")
+        elif record.source != Source.REPLY and evidence.subject is not Subject.DISPUTE:
             yield Moment(record.created_at, "fact_check", text)
 
 
@@ -106,26 +158,34 @@ def _staff_actions(payment: Payment, operations: Sequence[Operation]) -> Iterato
         yield Moment(entry.created_at, "person", str(entry), entry.reason, "info")
 
 
-def _settlement(payment: Payment) -> Iterator[Moment]:
+def _settlement(payment: Payment, outcome_times: Mapping[str, datetime]) -> Iterator[Moment]:
+    """Reports have times to the second or the minute, and banks only days, so each step waits for the one before."""
     matches = list(Match.objects.filter(payment=payment).select_related("line"))
-    for match in matches:
+    authorized_at = min(outcome_times.values(), default=payment.created_at)
+    reported_at: dict[str, datetime] = {}
+    for match in sorted(matches, key=lambda match: (match.line.occurred_at, match.pk)):
         line = match.line
         net, fee = format_money(line.net, line.currency), format_money(line.fee, line.currency)
         text = format_html("In the provider's report: {}", link_to(line, line.type))
-        detail = f"{net} after fees of {fee}. {match.get_state_display()}."
-        yield Moment(max(line.occurred_at, payment.created_at), "receipt_long", text, detail)
+        at = max(
+            line.occurred_at, outcome_times.get(match.operation_id or "", authorized_at) + TICK, *reported_at.values()
+        )
+        reported_at[match.payout_reference] = at
+        yield Moment(at, "receipt_long", text, f"{net} after fees of {fee}. {match.get_state_display()}.")
     payouts = Payout.objects.filter(
         account=payment.account_id,
         reference__in=[match.payout_reference for match in matches],
         currency__in=[match.line.currency for match in matches],
     )
+    paid_out_at = {}
     for payout in payouts:
         text = format_html("Part of a {}", link_to(payout, f"payout of {format_money(payout.amount, payout.currency)}"))
-        yield Moment(payout.created_at, "payments", text)
-    for deposit in Deposit.objects.filter(payout__in=payouts).select_related("line", "payout"):
-        at = datetime.combine(deposit.line.booked_on, time.min, UTC)
+        paid_out_at[payout.pk] = max(payout.created_at, reported_at[payout.reference])
+        yield Moment(paid_out_at[payout.pk], "payments", text)
+    for deposit in Deposit.objects.filter(payout__in=payouts).select_related("line"):
+        at = max(datetime.combine(deposit.line.booked_on, time.min, UTC), paid_out_at[deposit.payout_id or ""])
         text = format_html("The payout reached the bank: {}", link_to(deposit.line, "bank line"))
-        yield Moment(max(at, deposit.payout.created_at) if deposit.payout else at, "account_balance", text, tone="good")
+        yield Moment(at, "account_balance", text, tone="good")
 
 
 def _journals(payment: Payment) -> Iterator[Moment]:

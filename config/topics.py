@@ -2,12 +2,14 @@
 
 from datetime import timedelta
 
+from access import approvals
 from core import alerts, notifications
 from core.outbox.relay import Lane
 from core.outbox.runner import Handler
 from ops import provider_checks
-from payments import lapses, surveys, topics
+from payments import lapses, owed, surveys, topics
 from payments.calls import driver
+from payments.disputes import handling as disputes
 from reconciliation import held_reviews, import_jobs, runs
 from reconciliation import topics as reconciliation
 from reconciliation.intake import announced
@@ -23,6 +25,7 @@ LANES = {
     "reports": Lane(queue="background", width=1),
     "deliveries": Lane(queue="background", width=24),
     "reconciliation": Lane(queue="background", width=1),
+    "approvals": Lane(queue="background", width=1),
     "alerts": Lane(queue="background", width=2),
 }
 
@@ -31,6 +34,9 @@ HANDLERS = {
     topics.CHECK_PAYMENT: Handler(surveys.check_payment, may_retry=True),
     topics.WATCH_PARKED: Handler(surveys.watch_parked, may_retry=True),
     topics.WATCH_AUTHORIZATION: Handler(lapses.watch_authorization, may_retry=True),
+    topics.WATCH_DISPUTE: Handler(disputes.watch, may_retry=True),
+    topics.TELL_REQUESTER: Handler(owed.tell_requester, may_retry=True),
+    approvals.REVIEW: Handler(approvals.review, may_retry=True),
     receipts.PROCESS: Handler(receipts.process_receipt, may_retry=True),
     topics.EVENTS_CREATED: Handler(deliveries.fan_out, may_retry=True),
     deliveries.DELIVER: Handler(deliveries.deliver, may_retry=True),

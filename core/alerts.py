@@ -56,5 +56,10 @@ def raise_alert(
                 outbox.enqueue(topic, alert_id, lane=f"alerts:{topic}")
 
 
+def retitle(kind: str, subject: str, title: str) -> None:
+    """Keeps an open alert true without raising one that a person has resolved."""
+    Alert.objects.filter(kind=kind, subject=subject, resolved_at=None).update(title=title)
+
+
 def resolve(kind: str, subject: str) -> None:
     Alert.objects.filter(kind=kind, subject=subject, resolved_at=None).update(resolved_at=timezone.now())

@@ -21,26 +21,28 @@ log = structlog.get_logger(__name__)
 
 
 def send_email(job: Job) -> datetime | None:
-    return _keep_trying(_email, job)
+    alert = Alert.objects.get(pk=job.subject)
+    return email(job, settings.ALERT_EMAILS, _headline(alert), _body(alert))
 
 
 def send_chat(job: Job) -> datetime | None:
-    return _keep_trying(_chat, job)
+    return _keep_trying(lambda: _chat(Alert.objects.get(pk=job.subject)), job)
 
 
-def _keep_trying(send: Callable[[Alert], None], job: Job) -> datetime | None:
+def email(job: Job, to: list[str], subject: str, body: str) -> datetime | None:
+    """Returns when the job should try again, if the mail did not get through."""
+    return _keep_trying(lambda: send_mail(" ".join(subject.split()), body, None, to), job)
+
+
+def _keep_trying(send: Callable[[], object], job: Job) -> datetime | None:
     try:
-        send(Alert.objects.get(pk=job.subject))
+        send()
     except (OSError, http.NotSent, http.NoAnswer) as error:
         if timezone.now() > job.created_at + RETRY_FOR:
             raise
         log.warning("alert not sent; it will be tried again", error=str(error))
         return retry_at(job.runs, first_seconds=2, longest_seconds=300)
     return None
-
-
-def _email(alert: Alert) -> None:
-    send_mail(" ".join(_headline(alert).split()), _body(alert), None, settings.ALERT_EMAILS)
 
 
 def _chat(alert: Alert) -> None:

@@ -290,6 +290,264 @@ paths:
               examples:
                 unavailable:
                   $ref: '#/components/examples/unavailable'
+  /api/v1/disputes:
+    get:
+      operationId: listDisputes
+      description: |-
+        Newest first.
+
+        Needs a key with the scope `read`.
+      summary: List disputes
+      parameters:
+      - in: query
+        name: after
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 40
+        description: The id of the last item that you have.
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          maximum: 100
+          minimum: 1
+          default: 50
+        description: The most items on a page.
+      - in: query
+        name: payment_id
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 40
+        description: Only this payment's.
+      - in: query
+        name: status
+        schema:
+          enum:
+          - open
+          - won
+          - lost
+          type: string
+          minLength: 1
+        description: Only those in this status.
+      tags:
+      - Disputes
+      security:
+      - apiKey: []
+      responses:
+        '200':
+          description: OK
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DisputePage'
+        '400':
+          description: '`invalid_request`: `fields` names what is wrong. Unknown fields
+            and card data are wrong too.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                invalid_request:
+                  $ref: '#/components/examples/invalid_request'
+        '401':
+          description: '`unauthorized`: The key or token is missing, unknown, expired
+            or revoked.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unauthorized:
+                  $ref: '#/components/examples/unauthorized'
+        '403':
+          description: '`missing_scope`: The key lacks the scope, or the route is
+            closed to customer tokens.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                missing_scope:
+                  $ref: '#/components/examples/missing_scope'
+        '429':
+          description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
+            seconds.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+        '500':
+          description: '`internal_error`: Repeat the request with the same key.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                internal_error:
+                  $ref: '#/components/examples/internal_error'
+        '503':
+          description: '`unavailable`: The server is past its capacity, or its database
+            is away. Repeat it after `Retry-After`.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
+  /api/v1/disputes/{id}:
+    get:
+      operationId: getDispute
+      description: |-
+        Evidence is submitted at the provider.
+
+        Needs a key with the scope `read`.
+      summary: Read a dispute
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        description: The dispute's id.
+        required: true
+      tags:
+      - Disputes
+      security:
+      - apiKey: []
+      responses:
+        '200':
+          description: OK
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dispute'
+        '400':
+          description: '`invalid_request`: `fields` names what is wrong. Unknown fields
+            and card data are wrong too.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                invalid_request:
+                  $ref: '#/components/examples/invalid_request'
+        '401':
+          description: '`unauthorized`: The key or token is missing, unknown, expired
+            or revoked.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unauthorized:
+                  $ref: '#/components/examples/unauthorized'
+        '403':
+          description: '`missing_scope`: The key lacks the scope, or the route is
+            closed to customer tokens.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                missing_scope:
+                  $ref: '#/components/examples/missing_scope'
+        '404':
+          description: '`not_found`: There is no such object, or it is someone else''s.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                not_found:
+                  $ref: '#/components/examples/not_found'
+        '429':
+          description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
+            seconds.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+        '500':
+          description: '`internal_error`: Repeat the request with the same key.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                internal_error:
+                  $ref: '#/components/examples/internal_error'
+        '503':
+          description: '`unavailable`: The server is past its capacity, or its database
+            is away. Repeat it after `Retry-After`.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
   /api/v1/events:
     get:
       operationId: listEvents
@@ -1646,6 +1904,265 @@ paths:
               examples:
                 unavailable:
                   $ref: '#/components/examples/unavailable'
+  /api/v1/refunds:
+    get:
+      operationId: listRefunds
+      description: |-
+        Newest first. One that came back is `reversed`.
+
+        Needs a key with the scope `read`.
+      summary: List refunds
+      parameters:
+      - in: query
+        name: after
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 40
+        description: The id of the last item that you have.
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          maximum: 100
+          minimum: 1
+          default: 50
+        description: The most items on a page.
+      - in: query
+        name: payment_id
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 40
+        description: Only this payment's.
+      - in: query
+        name: status
+        schema:
+          enum:
+          - pending
+          - unknown
+          - succeeded
+          - failed
+          type: string
+          minLength: 1
+        description: Only those in this status.
+      tags:
+      - Operations
+      security:
+      - apiKey: []
+      responses:
+        '200':
+          description: OK
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/OperationPage'
+        '400':
+          description: '`invalid_request`: `fields` names what is wrong. Unknown fields
+            and card data are wrong too.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                invalid_request:
+                  $ref: '#/components/examples/invalid_request'
+        '401':
+          description: '`unauthorized`: The key or token is missing, unknown, expired
+            or revoked.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unauthorized:
+                  $ref: '#/components/examples/unauthorized'
+        '403':
+          description: '`missing_scope`: The key lacks the scope, or the route is
+            closed to customer tokens.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                missing_scope:
+                  $ref: '#/components/examples/missing_scope'
+        '429':
+          description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
+            seconds.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+        '500':
+          description: '`internal_error`: Repeat the request with the same key.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                internal_error:
+                  $ref: '#/components/examples/internal_error'
+        '503':
+          description: '`unavailable`: The server is past its capacity, or its database
+            is away. Repeat it after `Retry-After`.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
+  /api/v1/refunds/{id}:
+    get:
+      operationId: getRefund
+      description: |-
+        By its operation's id.
+
+        Needs a key with the scope `read`.
+      summary: Read a refund
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        description: The refund's id.
+        required: true
+      tags:
+      - Operations
+      security:
+      - apiKey: []
+      responses:
+        '200':
+          description: OK
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Operation'
+        '400':
+          description: '`invalid_request`: `fields` names what is wrong. Unknown fields
+            and card data are wrong too.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                invalid_request:
+                  $ref: '#/components/examples/invalid_request'
+        '401':
+          description: '`unauthorized`: The key or token is missing, unknown, expired
+            or revoked.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unauthorized:
+                  $ref: '#/components/examples/unauthorized'
+        '403':
+          description: '`missing_scope`: The key lacks the scope, or the route is
+            closed to customer tokens.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                missing_scope:
+                  $ref: '#/components/examples/missing_scope'
+        '404':
+          description: '`not_found`: There is no such object, or it is someone else''s.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                not_found:
+                  $ref: '#/components/examples/not_found'
+        '429':
+          description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
+            seconds.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+        '500':
+          description: '`internal_error`: Repeat the request with the same key.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                internal_error:
+                  $ref: '#/components/examples/internal_error'
+        '503':
+          description: '`unavailable`: The server is past its capacity, or its database
+            is away. Repeat it after `Retry-After`.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
   /api/v1/provider/webhooks/{account_id}:
     post:
       operationId: receiveProviderWebhook
@@ -1750,6 +2267,56 @@ paths:
                   $ref: '#/components/examples/unavailable'
 components:
   schemas:
+    BrowserRequest:
+      type: object
+      description: The buyer's browser, for 3D Secure. It is kept, encrypted, only
+        until the payment is authorized or over.
+      properties:
+        user_agent:
+          type:
+          - string
+          - 'null'
+          description: Its User-Agent header.
+          maxLength: 2048
+        accept_header:
+          type:
+          - string
+          - 'null'
+          description: Its Accept header.
+          maxLength: 2048
+        language:
+          type:
+          - string
+          - 'null'
+          description: '`navigator.language`.'
+          maxLength: 35
+        color_depth:
+          type: integer
+          maximum: 64
+          minimum: 1
+          description: '`screen.colorDepth`.'
+        screen_width:
+          type: integer
+          maximum: 999999
+          minimum: 0
+          description: '`screen.width`.'
+        screen_height:
+          type: integer
+          maximum: 999999
+          minimum: 0
+          description: '`screen.height`.'
+        time_zone_offset:
+          type: integer
+          maximum: 1440
+          minimum: -1440
+          description: '`getTimezoneOffset()`.'
+        ip_address:
+          type:
+          - string
+          - 'null'
+          description: Where the buyer's request came from.
+          maxLength: 45
+      additionalProperties: false
     NewCancelRequest:
       type: object
       description: 'An unknown field is refused: a misspelt `amount` would otherwise
@@ -1823,6 +2390,10 @@ components:
           description: A token of the provider. Without one, the buyer pays on the
             provider's page.
           maxLength: 255
+        browser:
+          oneOf:
+          - $ref: '#/components/schemas/BrowserRequest'
+          - type: 'null'
         capture:
           enum:
           - manual
@@ -1968,7 +2539,7 @@ components:
         disputed_amount:
           type: integer
           format: int64
-          description: In disputes that are open or lost.
+          description: In chargebacks and appeals that are open or lost.
           examples:
           - 0
         fulfillment_hold:
@@ -2271,6 +2842,25 @@ components:
       - follows
       - reversed
       - created_at
+    OperationPage:
+      type: object
+      description: One page of a list.
+      properties:
+        results:
+          type: array
+          description: Newest first.
+          items:
+            $ref: '#/components/schemas/Operation'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+          examples:
+          - null
+      required:
+      - results
+      - next
     Dispute:
       type: object
       description: A claim by the buyer's bank.
@@ -2280,19 +2870,36 @@ components:
           description: The dispute's id.
           examples:
           - dsp_01kd9x4r2g7c3p8e5t1z6k0mvd
+        payment_id:
+          type: string
+          description: The payment that it is about. A payment may have several.
+          examples:
+          - pay_01kd3v0q7e8xk2m5t9w4c6r1za
         status:
           type: string
-          description: Where it stands.
+          description: '`won` also stands for an inquiry that ended without a chargeback.'
           enum:
           - open
           - won
           - lost
+        stage:
+          type: string
+          description: How far it has gone. An inquiry takes no money.
+          enum:
+          - inquiry
+          - chargeback
+          - appeal
         amount:
           type: integer
           format: int64
           description: In minor units of the payment's currency.
           examples:
           - 1050
+        currency:
+          type: string
+          description: An ISO 4217 code, in upper case.
+          examples:
+          - EUR
         reason:
           type:
           - string
@@ -2300,11 +2907,55 @@ components:
           description: In the provider's words.
           examples:
           - fraudulent
+        reason_description:
+          type: string
+          description: In plain words.
+          examples:
+          - The cardholder says that they did not make this payment.
+        needs_response:
+          type: boolean
+          description: The bank waits for your evidence.
+          examples:
+          - false
+        respond_by:
+          type:
+          - string
+          - 'null'
+          description: The deadline for evidence at this stage, if the provider has
+            given one.
+          examples:
+          - '2026-12-01T09:30:00.000Z'
+          format: date-time
       required:
       - id
+      - payment_id
       - status
+      - stage
       - amount
+      - currency
       - reason
+      - reason_description
+      - needs_response
+      - respond_by
+    DisputePage:
+      type: object
+      description: One page of a list.
+      properties:
+        results:
+          type: array
+          description: Newest first.
+          items:
+            $ref: '#/components/schemas/Dispute'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+          examples:
+          - null
+      required:
+      - results
+      - next
     Discrepancy:
       type: object
       description: A difference between the books and a report, which staff have repaired.
@@ -3341,7 +3992,8 @@ webhooks:
   dispute.opened:
     post:
       operationId: onDisputeOpened
-      summary: The buyer's bank disputes the payment.
+      summary: The buyer's bank disputes the payment, or has taken a dispute to its
+        next stage.
       tags:
       - Events
       parameters:

@@ -7,5 +7,5 @@ class PaymentsConfig(AppConfig):
     name = "payments"
 
     def ready(self) -> None:
-        for module in ("resolutions", "staff_refunds"):  # They register approval actions.
+        for module in ("resolutions", "staff_refunds", "disputes.handling"):  # They register approval actions.
             import_module(f"payments.{module}")

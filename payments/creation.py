@@ -28,6 +28,7 @@ class NewPayment:
     amount: int
     currency: str
     payment_method: Secret | None = None
+    browser: Secret | None = None
     captures_itself: bool = False
     return_url: str = ""
     customer_id: str = ""

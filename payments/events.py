@@ -32,7 +32,7 @@ TYPES = {
     "refund.succeeded": "A refund is on its way to the buyer.",
     "refund.failed": "A refund did not go through.",
     "refund.reversed": "A refund that had succeeded came back. The buyer does not have the money.",
-    "dispute.opened": "The buyer's bank disputes the payment.",
+    "dispute.opened": "The buyer's bank disputes the payment, or has taken a dispute to its next stage.",
     "dispute.closed": "A dispute was won or lost.",
     "discrepancy.repaired": "Finance staff corrected the books. `data.payment` is null if it was about no payment.",
 }

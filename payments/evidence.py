@@ -5,15 +5,16 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
+from access import approvals
 from core.models import Severity
 from core.postgres import rows
 from core.postgres.rows import Given, Query
-from payments import parking, shipping_holds
+from payments import owed, parking, shipping_holds
 from payments.changes import Change, changing
 from payments.effects import DoesNotFit, Mismatch, authorizations, cancels, disputes
 from payments.effects.captures import Capture
 from payments.effects.refunds import Refund
-from payments.models import Disposition, EvidenceRecord, Operation, Payment, Source
+from payments.models import Disposition, EvidenceRecord, Kind, Operation, Payment, Source
 from payments.wording import describe_evidence
 from providers.evidence import Evidence, Subject
 
@@ -43,8 +44,12 @@ def apply_evidence(payment: str | Change, facts: Sequence[Evidence], *, source: 
             if records[-1].disposition == Disposition.MISMATCH:
                 break
         rows.insert(records, ignore_conflicts=True)
-        if change.payment.parked_since or any(record.disposition == Disposition.PARKED for record in records):
+        has_parked = change.payment.parked_since or any(record.disposition == Disposition.PARKED for record in records)
+        if has_parked:
             _retry_parked(change)
+        owed.update(change)
+        if has_parked or _may_outdate_requests(change, facts):
+            approvals.review_soon([change.payment.pk, *(operation.pk for operation in change.operations)])
     return [Disposition(record.disposition) for record in records]
 
 
@@ -54,11 +59,19 @@ def find_payment(evidence: Evidence) -> Payment | None:
         return PAYMENT.first(id=evidence.payment_id)
     if evidence.operation_id and (operation := Operation.objects.filter(pk=evidence.operation_id).first()):
         return operation.payment
+    on_account = Payment.objects.filter(account=evidence.account_id)
     if evidence.payment_reference:
-        return Payment.objects.filter(
-            account=evidence.account_id, provider_reference=evidence.payment_reference
-        ).first()
+        return on_account.filter(provider_reference=evidence.payment_reference).first()
+    if evidence.subject is Subject.DISPUTE and evidence.reference:  # It is the payment's or the dispute's.
+        by_dispute = on_account.filter(disputes__reference=evidence.reference)
+        return on_account.filter(provider_reference=evidence.reference).first() or by_dispute.first()
     return None
+
+
+def _may_outdate_requests(change: Change, facts: Sequence[Evidence]) -> bool:
+    """Spares an ordinary payment the search for approvals."""
+    has_trouble = any(o.alerted or o.reversed or o.kind == Kind.REFUND for o in change.operations)
+    return has_trouble or any(evidence.subject is Subject.DISPUTE for evidence in facts)
 
 
 def _weigh(change: Change, evidence: Evidence) -> tuple[Disposition, str]:
@@ -86,7 +99,8 @@ def _check_belongs(payment: Payment, evidence: Evidence) -> None:
         raise Mismatch("it comes from another provider account")
     if evidence.livemode not in (None, payment.livemode):
         raise Mismatch(f"it is from {'live' if evidence.livemode else 'test'} mode")
-    if evidence.currency not in ("", payment.currency):
+    # A bank may dispute in the buyer's own currency, and that dispute counts all the same.
+    if evidence.currency not in ("", payment.currency) and evidence.subject is not Subject.DISPUTE:
         raise Mismatch("its currency is not the payment's")
     may_be_surplus = evidence.subject in (Subject.AUTHORIZATION, Subject.CANCEL)
     if not may_be_surplus and not authorizations.is_about(payment, evidence):

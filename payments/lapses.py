@@ -47,6 +47,6 @@ def watch_authorization(job: Job) -> datetime | None:
                 payment.pk,
                 title=f"The hold of {format_money(payment.amount, payment.currency)} on order {payment.order_id} "
                 f"lapses at {payment.capture_before:%Y-%m-%d %H:%M} UTC",
-                advice="Capture it before then, or cancel it. After that the buyer has to pay again.",
+                advice="Unless it is captured by then, the buyer has to pay again.",
             )
     return max(payment.capture_before + timedelta(minutes=1), change.now + ASK_EVERY)

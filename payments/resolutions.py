@@ -4,15 +4,19 @@ from access import approvals
 from access.audit import Actor
 from access.models import Approval, Staff
 from core import alerts
-from core.errors import Refusal
+from core.errors import InvalidField, Refusal
 from core.money import format_money
+from payments import surveys
 from payments.calls.instructions import SUBJECTS
 from payments.changes import Change, changing
-from payments.effects import captures, refunds
+from payments.effects import captures
 from payments.evidence import apply_evidence
-from payments.models import Disposition, Kind, Operation, Progress, Source
+from payments.models import Disposition, EvidenceRecord, Kind, Operation, Progress, Source
 from payments.requests import check_allowed, open_operation
+from payments.wording import describe_evidence
+from providers.adapter import Result
 from providers.evidence import Evidence, Verdict
+from providers.registry import adapter_class, adapter_for
 
 RESOLVE = "operation.resolve"
 RELEASE = "operation.release"
@@ -39,12 +43,32 @@ def request_void(payment_id: str, *, actor: Actor, reason: str, version: int | N
     return release
 
 
-def request_resolution(operation: Operation, *, succeeded: bool, reference: str, staff: Staff, reason: str) -> Approval:
-    _check_resolvable(operation)
-    if succeeded and not (reference or operation.reference):
-        raise Refusal("Give the provider's reference for it, so that its report line can be matched.")
-    summary = f"Record that the {_name(operation)} {'succeeded' if succeeded else 'failed'}"
-    return _ask(RESOLVE, operation, {"succeeded": succeeded, "reference": reference}, summary, staff, reason)
+def verify_resolution(operation: Operation, *, succeeded: bool, reference: str) -> str:
+    """Ask the provider before a person's word is taken, outside any transaction. Returns what the approver is told."""
+    _check_resolution(operation, succeeded, reference)
+    label, reply = adapter_class(operation.account.provider).label, surveys.read_back(operation.payment_id)
+    operation.refresh_from_db()
+    _check_resolution(operation, succeeded, reference)
+    if reply is None or reply.result is not Result.ANSWERED:
+        return f"Not checked. {reply.note if reply else f'{label} cannot be asked.'}"
+    subject, wanted = SUBJECTS[operation.kind], reference or operation.reference
+    found = [e for e in reply.evidence if e.subject is subject and wanted in (e.reference, e.payment_reference)]
+    if succeeded and not found:
+        raise InvalidField("reference", f"{label} shows no {subject} with this reference on this payment.")
+    return f"{label} says: {describe_evidence(found[0])}." if found else f"{label} shows no such {subject}."
+
+
+def request_resolution(
+    operation: Operation, *, succeeded: bool, reference: str, staff: Staff, reason: str, finding: str = ""
+) -> Approval:
+    with changing(operation.payment_id) as change:
+        operation = change.operation(operation.pk) or operation
+        _check_resolution(operation, succeeded, reference)
+        summary = f"Record that the {_name(operation)} {'succeeded' if succeeded else 'failed'}"
+        details = {"Provider's reference, as typed": reference, "Our reference": operation.pk, "Lookup": finding}
+        return _ask(
+            RESOLVE, operation, {"succeeded": succeeded, "reference": reference}, summary, staff, reason, details
+        )
 
 
 def request_release(operation: Operation, *, staff: Staff, reason: str) -> Approval:
@@ -76,10 +100,8 @@ def request_dismissal(payment_id: str, *, staff: Staff, reason: str) -> Approval
 def _resolve(approval: Approval) -> None:
     with changing(approval.arguments["payment_id"]) as change:
         [operation] = [operation for operation in change.operations if operation.pk == approval.subject]
-        _check_resolvable(operation)
         reference = approval.arguments["reference"]
-        if reference and any(o.reference == reference for o in change.of_kind(Kind.REFUND) if o is not operation):
-            raise Refusal("That reference belongs to another refund of this payment, which is already on record.")
+        _check_resolution(operation, approval.arguments["succeeded"], reference)
         voids = operation.kind in (Kind.CANCEL, Kind.RELEASE)
         decision = Evidence(
             subject=SUBJECTS[operation.kind],
@@ -103,8 +125,8 @@ def _release(approval: Approval) -> None:
         _check_awaits_retry(operation)
         operation.awaits_retry = False
         change.recompute()
-        alerts.resolve(captures.REVERSED if operation.kind == Kind.CAPTURE else refunds.REVERSED, change.payment.pk)
         if operation.kind == Kind.CAPTURE:
+            alerts.resolve(captures.REVERSED, change.payment.pk)
             change.payment.fail(captures.REVERSED, captures.TAKEN_BACK)
             change.emit("payment.failed", operation)
         apply_evidence(change, [], source=Source.STAFF)
@@ -119,9 +141,44 @@ def _dismiss(approval: Approval) -> None:
         apply_evidence(change, [], source=Source.STAFF)
 
 
-def _check_resolvable(operation: Operation) -> None:
+@approvals.withdrawn_when(RESOLVE)
+def _has_outcome(approval: Approval) -> str:
+    return _outcome(Operation.objects.get(pk=approval.subject))
+
+
+@approvals.withdrawn_when(RELEASE)
+def _no_longer_waits(approval: Approval) -> str:
+    still_waits = Operation.objects.get(pk=approval.subject).awaits_retry
+    return "" if still_waits else "The provider has since repeated it, or ended the payment."
+
+
+@approvals.withdrawn_when(DISMISS)
+def _fits_now(approval: Approval) -> str:
+    parked = EvidenceRecord.objects.filter(pk__in=approval.arguments["records"], disposition=Disposition.PARKED)
+    return "" if parked.exists() else "The evidence has since been found to fit."
+
+
+def _outcome(operation: Operation) -> str:
+    return "" if operation.is_open else f"The outcome has arrived: the {_name(operation)} {operation.status}."
+
+
+def _check_resolution(operation: Operation, succeeded: bool, reference: str) -> None:
     if not can_resolve(operation):
-        raise Refusal("This operation has been settled, or is still being tried. It cannot be resolved by hand.")
+        raise Refusal(_outcome(operation) or "This operation is still being tried, so it cannot be resolved by hand.")
+    if succeeded and not (reference or operation.reference):
+        raise InvalidField("reference", "Give the provider's reference, so that its report line can be matched.")
+    if reference and (objection := _objection_to(reference, operation)):
+        raise InvalidField("reference", objection)
+
+
+def _objection_to(reference: str, operation: Operation) -> str:
+    if operation.kind == Kind.REFUND:
+        if reference == operation.payment.provider_reference:
+            return "That is the payment's reference. Give the id of the refund itself."
+        others = Operation.objects.filter(account=operation.account_id, reference=reference).exclude(reference="")
+        if others.exclude(pk=operation.pk).exists():
+            return "That reference belongs to another refund or payment, which is already on record."
+    return adapter_for(operation.account).check_reference(SUBJECTS[operation.kind], reference)
 
 
 def _check_awaits_retry(operation: Operation) -> None:
@@ -136,7 +193,13 @@ def _name(operation: Operation) -> str:
 
 
 def _ask(
-    action: str, operation: Operation, arguments: dict[str, object], summary: str, staff: Staff, reason: str
+    action: str,
+    operation: Operation,
+    arguments: dict[str, object],
+    summary: str,
+    staff: Staff,
+    reason: str,
+    details: dict[str, str] | None = None,
 ) -> Approval:
     payment = operation.payment
     return approvals.request_approval(
@@ -148,4 +211,5 @@ def _ask(
         link=payment.admin_link,
         staff=staff,
         reason=reason,
+        details=details,
     )

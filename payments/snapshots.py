@@ -6,6 +6,7 @@ from typing import Any
 
 from payments import rules
 from payments.checkout.links import checkout_url
+from payments.disputes.reasons import describe_reason
 from payments.models import Dispute, Event, Operation, Payment
 from payments.models.payment import UNAUTHORIZED
 
@@ -76,7 +77,18 @@ def operation_json(operation: Operation) -> Json:
 
 
 def dispute_json(dispute: Dispute) -> Json:
-    return {"id": dispute.pk, "status": str(dispute.status), "amount": dispute.amount, "reason": dispute.reason or None}
+    return {
+        "id": dispute.pk,
+        "payment_id": dispute.payment_id,
+        "status": str(dispute.status),
+        "stage": str(dispute.stage),
+        "amount": dispute.amount,
+        "currency": dispute.payment.currency,
+        "reason": dispute.reason or None,
+        "reason_description": describe_reason(dispute.reason, dispute.reason_code),
+        "needs_response": dispute.needs_response,
+        "respond_by": timestamp(dispute.respond_by),
+    }
 
 
 def event_json(event: Event) -> Json:

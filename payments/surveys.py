@@ -8,21 +8,31 @@ from access import audit
 from access.audit import Actor
 from core import outbox
 from core.backoff import retry_at
+from core.errors import Refusal
 from core.models import Job
 from payments import parking, topics
 from payments.calls.driver import may_call
 from payments.changes import changing
 from payments.evidence import apply_evidence
 from payments.models import Payment, Source
-from providers.adapter import Result
-from providers.registry import adapter_for
+from providers.adapter import Reply, Result
+from providers.registry import adapter_class, adapter_for
 
 CHECK_FOR = timedelta(days=1)
+
+
+def why_not_check(payment: Payment) -> str:
+    adapter = adapter_class(payment.account.provider)
+    if not adapter.capabilities.lookup:
+        return f"{adapter.label} cannot be asked about a payment. It answers by webhook, or else in its next report."
+    return "" if payment.provider_reference or payment.checkout_reference else "The provider does not have it yet."
 
 
 def request_check(payment_id: str, *, actor: Actor, reason: str) -> None:
     with changing(payment_id) as change:
         payment = change.payment
+        if obstacle := why_not_check(payment):
+            raise Refusal(obstacle)
         for operation in change.operations:
             if operation.is_open:
                 change.wake(operation)
@@ -53,12 +63,18 @@ def watch_parked(job: Job) -> datetime | None:
 
 def survey(payment_id: str) -> bool:
     """False if it is worth trying again."""
+    reply = read_back(payment_id)
+    return reply is None or reply.result in (Result.ANSWERED, Result.REFUSED)
+
+
+def read_back(payment_id: str) -> Reply | None:
+    """Apply all that the provider has on this payment. None if it cannot be asked about it."""
     payment = Payment.objects.select_related("account").get(pk=payment_id)
     adapter = adapter_for(payment.account)
     if not adapter.capabilities.lookup or not payment.provider_reference:
-        return True
+        return None
     if not may_call(payment.account):
-        return False
+        return Reply(Result.NOT_EXECUTED, note="The account's rate limit is used up.")
     reply = adapter.survey(payment.provider_reference)
     apply_evidence(payment_id, reply.evidence, source=Source.LOOKUP)
-    return reply.result in (Result.ANSWERED, Result.REFUSED)
+    return reply

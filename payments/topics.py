@@ -4,6 +4,8 @@ DRIVE_OPERATION = "operation.drive"
 CHECK_PAYMENT = "payment.check"
 WATCH_AUTHORIZATION = "payment.watch_authorization"
 WATCH_PARKED = "payment.watch_parked"
+WATCH_DISPUTE = "dispute.watch"
+TELL_REQUESTER = "refund.tell_requester"
 PAYMENT_HELD = "payment.held"
 EVENTS_CREATED = "events.created"
 

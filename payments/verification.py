@@ -62,9 +62,17 @@ FORGOTTEN = f"""
     AND NOT EXISTS (SELECT FROM core_job WHERE topic = '{DRIVE_OPERATION}' AND subject = op.id)
 """
 
+WRONG_DISPUTED = """
+    SELECT payment.id FROM payments_payment payment LEFT JOIN payments_dispute dispute ON payment_id = payment.id
+    WHERE disputed_amount <> 0 OR dispute.id IS NOT NULL GROUP BY payment.id
+    HAVING disputed_amount
+        <> coalesce(sum(dispute.amount) FILTER (WHERE stage <> 'inquiry' AND dispute.status <> 'won'), 0)
+"""
+
 CHECKS: dict[str, Check] = {
     "Amounts are within their bounds": by_query("Payment {0} has totals that exceed each other.", OUT_OF_BOUNDS),
     "Totals equal their operations": by_query("The totals of payment {0} differ from its operations.", WRONG_TOTALS),
+    "Disputed amounts equal their disputes": by_query("Payment {0} differs from its disputes.", WRONG_DISPUTED),
     "Statuses fit their totals": by_query("Payment {0} is {1}, which its totals contradict.", WRONG_STATUS),
     "An order has one payment": by_query("Order {0} has more than one payment that counts.", ORDER_PAID_TWICE),
     "Operations have no rivals": by_query("Payment {0} has operations that rule each other out.", RIVAL_OPERATIONS),
@@ -73,6 +81,6 @@ CHECKS: dict[str, Check] = {
         "Operation {0} and its journal differ, or one is missing.", WRONG_JOURNALS
     ),
     "Open operations have a next check": by_query(
-        "Operation {0} is open and has no job. “Check with the provider” on its payment gives it one.", FORGOTTEN
+        "Operation {0} is open and has no job. The next reconciliation gives it one.", FORGOTTEN
     ),
 }

@@ -10,7 +10,10 @@ OUTCOMES = {
     Verdict.SUCCEEDED: "succeeded",
     Verdict.FAILED: "failed",
     Verdict.REVERSED: "was taken back",
+    Verdict.RELEASED: "only released what was not captured",
+    Verdict.WARNED: "may follow a fraud warning",
     Verdict.OPENED: "was opened",
+    Verdict.NOTED: "has news",
     Verdict.WON: "was won",
     Verdict.LOST: "was lost",
 }

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import IO, ClassVar
 
@@ -10,10 +10,24 @@ from django.db import models
 
 from core.secrets import Secret
 from providers.capabilities import Capabilities
-from providers.evidence import Evidence, Subject
+from providers.evidence import Evidence, Stage, Subject, Verdict
 from providers.models import ProviderAccount
 from providers.reports import ReportSource
 from providers.units import Units
+
+
+@dataclass(frozen=True, kw_only=True)
+class Browser:
+    """What 3D Secure asks about the buyer's browser. The defaults stand in for what a storefront leaves out."""
+
+    user_agent: str = "Mozilla/5.0"
+    accept_header: str = "*/*"
+    language: str = "en"
+    color_depth: int = 24
+    screen_width: int = 1920
+    screen_height: int = 1080
+    time_zone_offset: int = 0
+    ip_address: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +52,7 @@ class Instruction:
     return_url: Secret | None = None
     returned: Secret | None = None
     expires_at: datetime | None = None
+    browser: Browser = field(default=Browser(), repr=False)
 
 
 class Result(models.TextChoices):
@@ -148,6 +163,18 @@ class Adapter(ABC):
     @abstractmethod
     def read_notice(self, payload: Secret) -> tuple[Evidence, ...]:
         """Empty for an event that says nothing about a payment."""
+
+    def check_reference(self, subject: Subject, reference: str) -> str:
+        """Why this cannot be the provider's id of such an operation, or nothing if it can."""
+        return ""
+
+    def dispute_url(self, reference: str, payment_reference: str) -> str:
+        """The provider's page on which evidence is submitted, if it has one. `reference` may be unknown."""
+        return ""
+
+    def read_dispute_line(self, type: str, gross: int) -> tuple[Stage, Verdict]:
+        """What a report's chargeback line of this type and signed amount says of its dispute."""
+        return Stage.CHARGEBACK, Verdict.NOTED if gross < 0 else Verdict.PENDING
 
     def reports(self) -> ReportSource | None:
         """None if its reports come only as files."""

@@ -21,6 +21,8 @@ class Capabilities:
     lookup: bool
     # Whether the provider tries a reversed capture or refund again by itself.
     retries_reversals: bool
+    # Whether a chargeback's report line always carries the id that its webhooks have.
+    reports_name_disputes: bool = False
 
     def method(self, card_brand: str = "") -> Method:
         return self.methods.get(card_brand, self.methods["card"])

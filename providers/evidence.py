@@ -1,9 +1,11 @@
 """What a provider has said about a payment, in the one form that replies, webhooks, lookups and reports all take."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, Self
+
+from django.db import models
 
 from core.secrets import Secret
 
@@ -23,9 +25,21 @@ class Verdict(StrEnum):
     SUCCEEDED = "succeeded"
     FAILED = "failed"  # It is not in effect. It may or may not have been before.
     REVERSED = "reversed"  # It succeeded, and was then taken back.
-    OPENED = "opened"
+    RELEASED = "released"  # The provider calls it a refund, but it only let go of what was never captured.
+    # Of a dispute, which is PENDING while the bank has the next word.
+    WARNED = "warned"  # The bank suspects fraud, and disputes nothing yet.
+    OPENED = "opened"  # The merchant has the next word.
+    NOTED = "noted"  # Something happened that does not say who has the next word.
     WON = "won"
     LOST = "lost"
+
+
+class Stage(models.TextChoices):
+    """In the order in which a dispute goes through them. An inquiry takes no money."""
+
+    INQUIRY = "inquiry"
+    CHARGEBACK = "chargeback"
+    APPEAL = "appeal"
 
 
 # The failure code of a cancel that nobody asked for: the hold or the hosted page ran out.
@@ -48,6 +62,8 @@ class Evidence:
     amount: int | None = None
     currency: str = ""
     occurred_at: datetime | None = None
+    # When the refund was made or the dispute opened, if this tells of something later.
+    started_at: datetime | None = None
     # Certainly not asked for by us. Without an operation id and without this, nobody knows whose it is.
     external: bool = False
     # Reading the payment at the provider would tell more.
@@ -58,19 +74,29 @@ class Evidence:
     card_last4: str = ""
     capture_before: datetime | None = None
     action_url: Secret | None = None
+    # The fields to post to `action_url`, as a JSON object. Without them it is opened by a GET.
+    action_form: Secret | None = None
+    # Of a dispute. The status, the reason and the card scheme's code for it are in the provider's own words.
+    stage: Stage | None = None
+    provider_status: str = ""
+    reason: str = ""
+    reason_code: str = ""
+    respond_by: datetime | None = None
+    blocks_refunds: bool | None = None
 
     def to_json(self) -> dict[str, Any]:
-        """Without the buyer's URL, which is a secret."""
-        values = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "action_url"}
+        """Without the secrets."""
         return {
             name: value.isoformat() if isinstance(value, datetime) else value
-            for name, value in values.items()
-            if value is not None and value != ""
+            for name, value in vars(self).items()
+            if value is not None and value != "" and not isinstance(value, Secret)
         }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         typed: dict[str, Any] = stored | {"subject": Subject(stored["subject"]), "verdict": Verdict(stored["verdict"])}
-        for name in stored.keys() & {"occurred_at", "capture_before"}:
+        for name in stored.keys() & {"occurred_at", "started_at", "capture_before", "respond_by"}:
             typed[name] = datetime.fromisoformat(stored[name])
+        if "stage" in stored:
+            typed["stage"] = Stage(stored["stage"])
         return cls(**typed)

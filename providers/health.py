@@ -28,7 +28,7 @@ def note_reply(account: ProviderAccount, reply: Reply, *, previous: str, failing
             account.pk,
             severity=Severity.CRITICAL,
             title=f"The provider refuses the credentials of {account}",
-            advice=f"{reply.note} Enter a working key. Payments wait, and go on by themselves within a minute of that.",
+            advice=f"{reply.note} Payments wait, and go on within a minute of the account getting a working key.",
             **about,
         )
     elif reply.result not in ALERT_OF:

@@ -91,6 +91,8 @@ class PaymentRow:
     amount: int
     captured: int
     refunded: int
+    captured_at: datetime | None = None
+    disputed: bool = False
     fee: int = 0
     settlement_currency: str = ""
     settlement_amount: int = 0

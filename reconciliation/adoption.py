@@ -75,23 +75,23 @@ def _take(adapter: Adapter, row: PaymentRow, tally: Tally, adopt: bool) -> None:
         tally.differing += 1
         outbox.enqueue(topics.CHECK_PAYMENT, payment.pk, lane=topics.calls_lane(account.pk))
     elif adopt and row.captured and row.payment_reference and not row.payment_id:
-        tally.adopted += _adopt(account, row, _refunds(adapter, row))
+        tally.adopted += _adopt(account, row, _history(adapter, row))
     else:
         tally.others += 1
 
 
-def _refunds(adapter: Adapter, row: PaymentRow) -> list[Evidence]:
-    """A list gives only their sum. Without each one's reference, a later webhook would book it again."""
-    if not row.refunded:
+def _history(adapter: Adapter, row: PaymentRow) -> list[Evidence]:
+    """A list gives only the sum of refunds. Without each one's reference, a later webhook would book it again."""
+    if not (row.refunded or row.disputed):
         return []
     reply = adapter.survey(row.payment_reference)
     if reply.result is not Result.ANSWERED:
-        raise ReportsUnavailable(f"The refunds of {row.payment_reference} cannot be read. {reply.note}")
-    return [evidence for evidence in reply.evidence if evidence.subject is Subject.REFUND]
+        raise ReportsUnavailable(f"The refunds and disputes of {row.payment_reference} cannot be read. {reply.note}")
+    return list(reply.evidence)
 
 
 @transaction.atomic
-def _adopt(account: ProviderAccount, row: PaymentRow, refunds: Sequence[Evidence]) -> bool:
+def _adopt(account: ProviderAccount, row: PaymentRow, history: Sequence[Evidence]) -> bool:
     sql.lock_name(f"adoption:{row.payment_reference}")
     if Payment.objects.filter(account=account, provider_reference=row.payment_reference).exists():
         return False
@@ -120,12 +120,13 @@ def _adopt(account: ProviderAccount, row: PaymentRow, refunds: Sequence[Evidence
         reference=row.payment_reference,
         amount=row.captured,
         currency=row.currency,
-        occurred_at=row.created_at,
+        occurred_at=row.captured_at or row.created_at,
         external=True,
         card_brand=row.card_brand.lower(),
         card_last4=row.card_last4,
     )
-    apply_evidence(change, [capture, *refunds], source=Source.REPORT)
+    # The provider's own account of the capture outranks a list's, which may count a released rest as refunded.
+    apply_evidence(change, history or [capture], source=Source.REPORT)
     change.write()
     setup = setup_of(account)
     starts_at = setup.starts_at if setup.start_date else account.created_at

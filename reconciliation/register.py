@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from django.utils import timezone
 
+from access import approvals
 from core import alerts
 from core.models import Severity
 from ledger import holds
@@ -30,6 +31,8 @@ def record(merchant_id: str, findings: Iterable[Discrepancy]) -> None:
                 setattr(old, name, getattr(found, name))
             old.status, old.closed_at, found = Discrepancy.Status.OPEN, None, old
         found.save()
+        if old:
+            approvals.review_soon([old.pk])
         if found.risk == Risk.HIGH:
             announced += 1
             _hold_and_alert(found, notify=announced <= MOST_NOTIFIED)
@@ -45,6 +48,7 @@ def close(discrepancy: Discrepancy, status: Discrepancy.Status, author: str, tex
     discrepancy.save(update_fields=["status", "closed_at"])
     Note.objects.create(discrepancy=discrepancy, author=author, text=text)
     _let_go(discrepancy)
+    approvals.review_soon([discrepancy.pk])
     if discrepancy.kind == DiscrepancyKind.HELD_TWICE and discrepancy.payment_id:
         shipping_holds.release(discrepancy.payment_id)
 
@@ -70,7 +74,7 @@ def _hold_and_alert(discrepancy: Discrepancy, *, notify: bool) -> None:
         severity=Severity.CRITICAL,
         merchant_id=discrepancy.merchant_id,
         title=discrepancy.summary,
-        advice="The amount is held until this discrepancy is repaired, dismissed or explained.",
+        advice="The amount is held until finance staff close this discrepancy, or later data explains it.",
         link=discrepancy.admin_link,
         notify=notify,
     )

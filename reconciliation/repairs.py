@@ -108,6 +108,16 @@ def _approved_dismissal(approval: Approval) -> None:
     dismiss(approval.subject, amount=approval.arguments["amount"], actor=actor, reason=approval.reason)
 
 
+@approvals.withdrawn_when(REPAIR, DISMISS)
+def _has_moved_on(approval: Approval) -> str:
+    discrepancy = Discrepancy.objects.get(pk=approval.subject)
+    if discrepancy.status != Discrepancy.Status.OPEN:
+        return f"The discrepancy has since been closed: {discrepancy.get_status_display().lower()}."
+    return (
+        "" if discrepancy.amount == approval.arguments["amount"] else "New data has changed the discrepancy's amount."
+    )
+
+
 def _lock(discrepancy_id: str) -> Discrepancy:
     lock_books(Discrepancy.objects.values_list("merchant", flat=True).get(pk=discrepancy_id))
     return Discrepancy.objects.get(pk=discrepancy_id)

@@ -17,7 +17,7 @@ from payments.models import Operation
 from payments.models.operation import OPEN
 from providers.registry import adapter_for
 from providers.reports import ReportsUnavailable
-from reconciliation import clearing, confirmations, deposits, matching, payouts, topics
+from reconciliation import clearing, confirmations, deposits, disputes, matching, payouts, topics
 from reconciliation.accounts import setup_of
 from reconciliation.intake.pulls import Pull
 from reconciliation.models import Match, Setup, State
@@ -67,6 +67,7 @@ def reconcile(merchant: Merchant) -> list[str]:
             alerts.raise_alert(PULL_FAILED, account.pk, merchant_id=merchant.pk, title=title, advice=advice)
         else:
             alerts.resolve(PULL_FAILED, account.pk)
+        disputes.apply_lines(setup)
         clearing.clear_before_start(setup)
         payouts.book_payouts(setup)
     deposits.match_deposits(merchant.pk)

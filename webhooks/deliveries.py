@@ -1,6 +1,7 @@
 """Send events to storefronts, signed as Standard Webhooks. Each endpoint has a lane of its own."""
 
 import json
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -71,17 +72,17 @@ def deliver(job: Job) -> datetime | None:
 
 
 @transaction.atomic
-def replay(delivery: Delivery, *, actor: Actor, reason: str) -> None:
-    """The event keeps its id, so a storefront that has it already does nothing."""
-    Delivery.objects.filter(pk=delivery.pk).update(status=Delivery.Status.PENDING, started_at=timezone.now())
-    endpoint = delivery.endpoint
-    outbox.enqueue(DELIVER, str(delivery.pk), lane=_lane(endpoint))
-    if not endpoint.deliveries.filter(status=Delivery.Status.FAILED).exists():
-        alerts.resolve(GAVE_UP, endpoint.pk)
-    summary = f"Sent the event {delivery.event} again to {endpoint}"
-    audit.record(
-        actor, "event.replayed", delivery.event_id, merchant_id=endpoint.merchant_id, summary=summary, reason=reason
-    )
+def replay(deliveries: Sequence[Delivery], *, actor: Actor, reason: str) -> None:
+    """An event keeps its id, so a storefront that has it already does nothing."""
+    chosen = Delivery.objects.filter(pk__in=[delivery.pk for delivery in deliveries])
+    chosen.update(status=Delivery.Status.PENDING, started_at=timezone.now())
+    for endpoint in {delivery.endpoint for delivery in deliveries}:
+        own = [delivery for delivery in deliveries if delivery.endpoint_id == endpoint.pk]
+        outbox.enqueue(DELIVER, *(str(delivery.pk) for delivery in own), lane=_lane(endpoint))
+        if not endpoint.deliveries.filter(status=Delivery.Status.FAILED).exists():
+            alerts.resolve(GAVE_UP, endpoint.pk)
+        summaries = {delivery.event_id: f"Sent the event {delivery.event} again to {endpoint}" for delivery in own}
+        audit.record_each(actor, "event.replayed", summaries, merchant_id=endpoint.merchant_id, reason=reason)
 
 
 def _catch_up(endpoint: Endpoint) -> int:
@@ -129,7 +130,7 @@ def _record(delivery: Delivery, delivered: bool, outcome: str, *, tries: int) ->
             alerts.resolve(FAILING, endpoint.pk)
     elif failing_for >= RETRY_FOR:
         delivery.status = Delivery.Status.FAILED
-        advice = f"{outcome} Mend the endpoint, then send them again from the list of deliveries."
+        advice = f"{outcome} They are kept, and can be sent again once the endpoint works."
         alerts.raise_alert(GAVE_UP, endpoint.pk, title=f"Events for {endpoint} were given up", advice=advice, **about)
         waiting = endpoint.deliveries.filter(status=Delivery.Status.PENDING, started_at__lte=now - ALERT_AFTER)
         if not waiting.exclude(pk=delivery.pk).exists():

@@ -87,7 +87,7 @@ def _count_refusal(account: ProviderAccount, cause: str, why: str) -> None:
             account.pk,
             merchant_id=account.merchant_id,
             title=f"Webhooks for {account} are being refused",
-            advice=f"{why} Compare the account's webhook secret with the provider's, and check this server's clock. "
+            advice=f"{why} The account's webhook secret may differ from the provider's, or this server's clock be off. "
             "The provider sends them again.",
             link=f"/admin/providers/provideraccount/{account.pk}/change/",
         )

@@ -22,6 +22,8 @@ class StrictSerializer(serializers.Serializer[Any]):
     """An unknown field is refused: a misspelt `amount` would otherwise refund everything."""
 
     def to_internal_value(self, data: Mapping[str, Any]) -> Any:
+        if not isinstance(data, Mapping):
+            raise serializers.ValidationError("Give a JSON object.")
         if unknown := [name for name in data if name not in self.fields][:20]:
             advice = f"Unknown field. The fields are: {', '.join(self.fields) or 'none'}."
             raise serializers.ValidationError(
@@ -47,6 +49,13 @@ class Seconds(serializers.IntegerField):
     def to_internal_value(self, data: Any) -> int:
         if type(data) is not int:
             raise serializers.ValidationError("Give a JSON integer of seconds.")
+        return data
+
+
+class Whole(serializers.IntegerField):
+    def to_internal_value(self, data: Any) -> int:
+        if type(data) is not int:
+            raise serializers.ValidationError("Give a JSON integer.")
         return data
 
 

@@ -26,3 +26,11 @@ def page(
     query = urlencode(request.query_params.dict() | {"after": found[limit - 1].pk}) if len(found) > limit else ""
     following = f"{settings.PUBLIC_URL}{request.path}?{query}" if query else None
     return JsonResponse({"results": render(found[:limit]), "next": following})
+
+
+def newest_first(
+    request: Request, rows: QuerySet[Row], query: dict[str, Any], render: Callable[[Row], dict[str, Any]]
+) -> JsonResponse:
+    """Every field of the query but `after` and `limit` is a filter of the same name."""
+    filters = {"pk__lt" if name == "after" else name: value for name, value in query.items() if name != "limit"}
+    return page(request, rows.filter(**filters).order_by("-pk"), query["limit"], lambda found: [*map(render, found)])

@@ -37,10 +37,11 @@ def create_staff(
     all_merchants: bool = True,
     merchants: Sequence[Merchant] = (),
     superuser: bool = False,
+    email: str = "",
     actor: Actor,
     reason: str = "",
 ) -> Staff:
-    staff = Staff(username=username, is_staff=True, is_superuser=superuser, all_merchants=all_merchants)
+    staff = Staff(username=username, email=email, is_staff=True, is_superuser=superuser, all_merchants=all_merchants)
     if problem := objection(actor.staff, staff):
         raise Refusal(problem)
     _check_merchants(all_merchants, merchants)
@@ -70,14 +71,15 @@ def change_access(
     all_merchants: bool,
     merchants: Sequence[Merchant],
     active: bool,
+    email: str,
     actor: Actor,
     reason: str,
 ) -> None:
     staff = _lock(staff, actor)
     _check_merchants(all_merchants, merchants)
     before = _access_of(staff)
-    staff.all_merchants, staff.is_active = all_merchants, active
-    staff.save(update_fields=["all_merchants", "is_active"])
+    staff.all_merchants, staff.is_active, staff.email = all_merchants, active, email
+    staff.save(update_fields=["all_merchants", "is_active", "email"])
     staff.groups.set(roles)
     staff.user_permissions.set(permissions)
     staff.merchants.set(merchants)
@@ -144,6 +146,7 @@ def _access_of(staff: Staff) -> dict[str, str]:
         "Roles": _listed(staff.groups.all()),
         "Extra permissions": _listed(map(in_words, staff.user_permissions.all())),
         "Merchants": "all" if staff.all_merchants else _listed(f"“{m}”" for m in staff.merchants.all()),
+        "Email": staff.email or "none",
         "Active": "yes" if staff.is_active else "no",
     }
 

@@ -8,7 +8,8 @@ from django.http import HttpRequest
 
 from access import audit
 from access.models import AuditEntry
-from backoffice.ui.cells import badge, code, link, number, status, when
+from backoffice import advice
+from backoffice.ui.cells import badge, code, link, number, shortened, status, when
 from backoffice.ui.pages import Facts, Notice, Page
 from backoffice.ui.records import OwnedFilter, RecordAdmin, column
 from backoffice.ui.tasks import Done, Task
@@ -30,7 +31,7 @@ class ResolveAlert(Task):
                 summary = f"Resolved the alert “{alert}”"
                 merchant_id = alert.merchant_id or None
                 audit.record(self.actor, "alert.resolved", alert.pk, merchant_id=merchant_id, summary=summary, **data)
-        return Done("Marked as resolved.")
+        return Done(f"Marked as resolved: {len(self.subjects):,}.")
 
 
 def _state(alert: Alert) -> str:
@@ -50,13 +51,13 @@ class AlertAdmin(RecordAdmin):
 
     def page(self, request: HttpRequest, alert: Alert) -> Page:
         facts = {
-            "Where": link(alert.link, "Open what it is about") if alert.link else None,
+            "Where": link(alert.link, "Open what it is about") if advice.may_open(request, alert.link) else None,
             "First raised": when(alert.created_at),
             "Last raised": when(alert.last_raised_at),
             "Times raised": number(alert.count),
             "Resolved": when(alert.resolved_at),
         }
-        notice = Notice(alert.title, "plain" if alert.resolved_at else "bad", alert.advice)
+        notice = Notice(alert.title, "plain", alert.advice) if alert.resolved_at else advice.notice(request, alert)
         return Page("Alert", [notice, Facts("", facts)], badges=[_state(alert)])
 
 
@@ -107,7 +108,7 @@ class AuditAdmin(RecordAdmin):
         column("Time", lambda entry: when(entry.created_at)),
         column("Who", lambda entry: entry.actor),
         column("What", lambda entry: entry.summary),
-        column("Why", lambda entry: entry.reason[:120]),
+        column("Why", lambda entry: shortened(entry.reason, 120), export=lambda entry: entry.reason),
     ]
     list_filter = [("merchant", OwnedFilter), "created_at"]
     ordering = ["-id"]

@@ -3,17 +3,28 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.http import HttpRequest
 
 from access import approvals
 from access.models import Approval
-from backoffice.ui.cells import link, status, when
+from backoffice.ui.cells import link, shortened, status, when, with_note
 from backoffice.ui.fields import ReasonField
 from backoffice.ui.pages import Block, Facts, Notice, Page, Table
 from backoffice.ui.records import OwnedFilter, RecordAdmin, column
 from backoffice.ui.tasks import Done, Task
 from core.errors import Refusal
+
+
+def _request(approval: Approval) -> dict[str, object]:
+    return {
+        "Request": link(approval.link, approval) if approval.link else approval,
+        **dict(approval.details),
+        "Merchant": approval.merchant,
+        "From": approval.requested_by,
+        "Their reason": approval.reason,
+        "Requested": when(approval.created_at),
+    }
 
 
 class Approve(Task):
@@ -23,7 +34,17 @@ class Approve(Task):
         return bool(self.subject.status == Approval.Status.WAITING and self.subject.requested_by_id != self.staff.pk)
 
     def explain(self) -> Sequence[Block]:
-        rows = [(asked.summary, asked.merchant, asked.requested_by, asked.reason) for asked in self.subjects]
+        if len(self.subjects) == 1:
+            return [Facts("", _request(self.subjects[0]))]
+        rows = [
+            (
+                with_note(asked.summary, " ".join(f"{label}: {text}" for label, text in asked.details)),
+                asked.merchant,
+                asked.requested_by,
+                asked.reason,
+            )
+            for asked in self.subjects
+        ]
         return [Table("", ["Request", "Merchant", "From", "Their reason"], rows)]
 
     def fields(self) -> dict[str, forms.Field]:
@@ -63,11 +84,11 @@ class ApprovalAdmin(RecordAdmin):
         column("Request", str),
         column("Status", status),
         column("From", lambda approval: approval.requested_by),
-        column("Reason", lambda approval: approval.reason[:80]),
+        column("Reason", lambda approval: shortened(approval.reason, 80)),
         column("Requested", lambda approval: when(approval.created_at)),
     ]
     list_filter = ["status", ("merchant", OwnedFilter)]
-    ordering = ["-status", "-id"]
+    ordering = [F("decided_at").desc(nulls_first=True), "-id"]
     tasks = [Approve, Reject]
     bulk_tasks = [Approve]
 
@@ -75,15 +96,11 @@ class ApprovalAdmin(RecordAdmin):
         return super().get_queryset(request).select_related("merchant", "requested_by")
 
     def page(self, request: HttpRequest, approval: Approval) -> Page:
-        facts = {
-            "Request": link(approval.link, approval) if approval.link else approval,
-            "Merchant": approval.merchant,
-            "From": approval.requested_by,
-            "Their reason": approval.reason,
-            "Requested": when(approval.created_at),
+        is_withdrawn = approval.status == Approval.Status.WITHDRAWN
+        facts = _request(approval) | {
             "Decided by": approval.decided_by,
-            "Decided": when(approval.decided_at),
-            "Comment": approval.decision_reason,
+            "Withdrawn" if is_withdrawn else "Decided": when(approval.decided_at),
+            "Cause" if is_withdrawn else "Comment": approval.decision_reason,
         }
         is_stranded = approval.status == Approval.Status.WAITING and not approvals.has_other_approver(approval)
         warning = Notice("Nobody but the requester may approve for this merchant.", "bad") if is_stranded else None

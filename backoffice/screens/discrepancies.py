@@ -5,15 +5,14 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from access.models import Approval, Staff
+from access.models import Approval
 from backoffice.screens.journals import entries_table
 from backoffice.screens.payment_tasks import awaiting
+from backoffice.screens.queues import Queue, assignee_field, note_field
 from backoffice.ui.cells import age, badge, link, link_to, marked, money, status, url_of, when
-from backoffice.ui.fields import ReasonField
 from backoffice.ui.pages import Block, Button, Facts, Moment, Notice, Page, Table, Timeline
 from backoffice.ui.records import OwnedFilter, RecordAdmin, column
 from backoffice.ui.tasks import Done, Task
@@ -111,11 +110,7 @@ class Assign(TriageTask):
     slug, label, needs_reason = "assign", "Assign", False
 
     def fields(self) -> dict[str, forms.Field]:
-        people = Staff.objects.with_perm(TRIAGE, backend="django.contrib.auth.backends.ModelBackend")
-        for merchant_id in {found.merchant_id for found in self.subjects}:
-            people = people.filter(Q(all_merchants=True) | Q(merchants=merchant_id))
-        choice = forms.ModelChoiceField(people.distinct(), initial=self.staff.pk, required=False, empty_label="Nobody")
-        return {"assignee": choice}
+        return {"assignee": assignee_field(TRIAGE, (found.merchant_id for found in self.subjects), initial=self.staff)}
 
     def run(self, **data: Any) -> Done:
         for found in self.subjects:
@@ -130,28 +125,11 @@ class AddNote(TriageTask):
         return True
 
     def fields(self) -> dict[str, forms.Field]:
-        return {"text": ReasonField(label="Note", help_text="", max_length=5000)}
+        return {"text": note_field()}
 
     def run(self, **data: Any) -> Done:
         repairs.add_note(self.subject, actor=self.actor, **data)
         return Done("Noted.")
-
-
-class Queue(admin.SimpleListFilter):
-    title = parameter_name = "queue"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [("mine", "Open and mine"), ("unassigned", "Open and nobody's"), ("closed", "Closed")]
-
-    def choices(self, changelist: Any) -> Any:
-        first, *others = super().choices(changelist)
-        return [first | {"display": "Open"}, *others]
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        if self.value() == "closed":
-            return queryset.exclude(status="open")
-        owners = {"mine": Q(assignee=request.user.pk), "unassigned": Q(assignee=None)}
-        return queryset.filter(owners.get(self.value() or "", Q()), status="open")
 
 
 @admin.register(Discrepancy)

@@ -1,21 +1,24 @@
 """What staff can do to a payment or to one of its operations."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from django import forms
+from django.utils.html import format_html
 
 from access.approvals import has_other_approver
 from access.models import Approval
-from backoffice.ui.cells import code, money, status
+from backoffice.operations import outcome, requester
+from backoffice.ui.cells import code, link_to, money, shortened, status, when
 from backoffice.ui.fields import MoneyField
-from backoffice.ui.pages import Block, Facts, Notice
+from backoffice.ui.pages import Block, Facts, Notice, Table
 from backoffice.ui.tasks import Done, Task
 from core.money import format_money
-from payments import requests, resolutions, rules, surveys
+from payments import owed, requests, resolutions, rules, surveys
 from payments.changes import operations_of
-from payments.models import Kind, Operation, Payment
-from payments.staff_refunds import request_staff_refund
+from payments.models import Kind, Operation, OwedSettlement, Payment
+from payments.staff_refunds import REFUND, reasons_to_confirm, request_staff_refund
 
 
 def awaiting(approval: Approval) -> Done:
@@ -38,6 +41,9 @@ class PaymentTask(Task):
             "Customer": payment.customer_email or payment.customer_id,
             "Status": status(payment),
             "Amount": money(payment.amount, payment.currency),
+            "Captured": money(payment.captured_amount, payment.currency) if payment.is_paid else None,
+            "Disputed": money(payment.disputed_amount, payment.currency) if payment.disputed_amount else None,
+            "Owed to the buyer": money(payment.owed_amount, payment.currency) if payment.owed_amount else None,
             "Left to refund": money(payment.refundable_amount, payment.currency) if payment.is_paid else None,
         }
         return [Facts("", facts), Notice(self.consequence, "info")]
@@ -54,12 +60,65 @@ class Refund(PaymentTask):
     slug, label, permission, primary = "refund", "Refund", "payments.refund_payment", True
     consequence = "The money goes back to the buyer's card. This cannot be undone."
 
+    @cached_property
+    def doubts(self) -> list[str]:
+        return list(reasons_to_confirm(self.subject, operations_of(self.subject.pk)).values())
+
+    def explain(self) -> Sequence[Block]:
+        payment = self.subject
+        facts, consequence = super().explain()
+        warnings = [Notice(doubt, "bad") for doubt in self.doubts]
+        if payment.disputes.filter(blocks_refunds=True).exists():
+            warnings.append(Notice("The provider says that it refuses any refund because of a dispute."))
+        for approval in Approval.objects.filter(action=REFUND, subject=payment.pk, status=Approval.Status.WAITING):
+            warnings.append(Notice(format_html("Waiting for a second person: {}", link_to(approval))))
+        return [facts, *_refunds_so_far(payment), *warnings, consequence]
+
     def fields(self) -> dict[str, forms.Field]:
-        return super().fields() | {"amount": MoneyField(self.subject.currency, initial=self.subject.refundable_amount)}
+        payment = self.subject
+        likely = min(payment.owed_amount or payment.refundable_amount, payment.refundable_amount)
+        fields = super().fields() | {"amount": MoneyField(payment.currency, initial=None if self.doubts else likely)}
+        if self.doubts:
+            label = "This is another refund, which the buyer is to get on top of that"
+            fields["confirmed"] = forms.BooleanField(label=label, required=False)
+        return fields
 
     def run(self, **data: Any) -> Done:
         result = request_staff_refund(self.subject.pk, staff=self.staff, **data)
         return awaiting(result) if isinstance(result, Approval) else self.requested(result)
+
+
+class SettleOwed(PaymentTask):
+    slug, label, permission = "settle", "Record how it was settled", "payments.refund_payment"
+    consequence = "This moves no money and books nothing. It takes the amount off what the buyer is owed."
+
+    def is_offered(self) -> bool:
+        return bool(self.subject.owed_amount) and not owed.why_not_settle(self.subject, operations_of(self.subject.pk))
+
+    def explain(self) -> Sequence[Block]:
+        facts, consequence = super().explain()
+        return [facts, *_refunds_so_far(self.subject), consequence]
+
+    def fields(self) -> dict[str, forms.Field]:
+        return super().fields() | {
+            "method": forms.ChoiceField(label="How", choices=OwedSettlement.Method.choices, widget=forms.RadioSelect),
+            "amount": MoneyField(self.subject.currency, initial=self.subject.owed_amount or None),
+        }
+
+    def run(self, **data: Any) -> Done:
+        owed.settle(self.subject.pk, actor=self.actor, **data)
+        payment = Payment.objects.get(pk=self.subject.pk)
+        left = format_money(payment.owed_amount, payment.currency)
+        return Done(f"Recorded. {left} is still owed." if payment.owed_amount else "Recorded. Nothing more is owed.")
+
+
+def _refunds_so_far(payment: Payment) -> list[Table]:
+    rows = [
+        (money(r.amount, payment.currency), outcome(r), requester(r), when(r.created_at), shortened(r.reason, 80))
+        for r in operations_of(payment.pk)
+        if r.kind == Kind.REFUND
+    ]
+    return [Table("Refunds so far", [">Amount", "Outcome", "By", "Requested", "Reason"], rows)] if rows else []
 
 
 class Capture(PaymentTask):
@@ -100,7 +159,7 @@ class Check(PaymentTask):
     consequence = "Tillbook reads this payment from the provider now, and books anything that it had missed."
 
     def is_offered(self) -> bool:
-        return True
+        return not surveys.why_not_check(self.subject)
 
     def fields(self) -> dict[str, forms.Field]:
         return {}
@@ -156,6 +215,12 @@ class Resolve(OperationTask):
             ),
         }
 
+    def prepare(self, **data: Any) -> dict[str, Any]:
+        succeeded = data["outcome"] == "succeeded"
+        return {
+            "finding": resolutions.verify_resolution(self.subject, succeeded=succeeded, reference=data["reference"])
+        }
+
     def run(self, **data: Any) -> Done:
         succeeded = data.pop("outcome") == "succeeded"
         return awaiting(resolutions.request_resolution(self.subject, succeeded=succeeded, staff=self.staff, **data))
@@ -164,7 +229,7 @@ class Resolve(OperationTask):
 class Release(OperationTask):
     slug, label = "release", "Stop waiting for the provider"
     consequence = (
-        "The provider may still repeat this by itself. Release it only once the provider has confirmed that it will "
+        "The provider may still repeat this by itself. Stop waiting only once it has confirmed that it will "
         "not, or the money could move twice. A second person has to approve."
     )
 
@@ -175,5 +240,5 @@ class Release(OperationTask):
         return awaiting(resolutions.request_release(self.subject, staff=self.staff, **data))
 
 
-ON_PAYMENT = [Refund, Capture, Cancel, Void, SetAside, Check]
+ON_PAYMENT = [Refund, SettleOwed, Capture, Cancel, Void, SetAside, Check]
 ON_OPERATION = [Resolve, Release]

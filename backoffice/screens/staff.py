@@ -36,6 +36,7 @@ class Boxes(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
 
 def _access_fields() -> dict[str, forms.Field]:
     return {
+        "email": forms.EmailField(required=False, help_text="They are told here when a refund of theirs fails."),
         "roles": Boxes(Group.objects.order_by("name")),
         "all_merchants": forms.BooleanField(label="All merchants", initial=True, required=False),
         "merchants": Boxes(Merchant.objects.all(), label="Or only these merchants"),
@@ -98,6 +99,7 @@ class ChangeAccess(StaffTask):
             **_access_fields(),
             "permissions": Boxes(_grantable(staff), label="Extra permissions, beyond the roles"),
         }
+        fields["email"].initial = staff.email
         fields["roles"].initial = list(staff.groups.all())
         fields["all_merchants"].initial = staff.all_merchants
         fields["merchants"].initial = [] if staff.all_merchants else list(staff.merchants.all())
@@ -208,6 +210,7 @@ class StaffAdmin(RecordAdmin):
     def page(self, request: HttpRequest, staff: Staff) -> Page:
         device, until = devices.confirmed_device(staff), throttle.locked_until(staff)
         facts = {
+            "Email": staff.email,
             "Roles": _roles(staff),
             "Merchants": _merchants(staff),
             "Two-factor login": _second_factor(staff),

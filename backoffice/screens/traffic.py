@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from access import audit
 from backoffice.ui.cells import code, link_to, number, status, url_of, when
-from backoffice.ui.pages import Button, Facts, Page, Table, Verbatim
+from backoffice.ui.pages import Button, Facts, Notice, Page, Table, Verbatim
 from backoffice.ui.records import OwnedFilter, RecordAdmin, column
 from backoffice.ui.tasks import Done, Task
 from core.errors import Refusal
@@ -23,7 +23,7 @@ class Reprocess(Task):
     def run(self, **data: Any) -> Done:
         for receipt in self.subjects:
             receipts.reprocess(receipt, actor=self.actor, **data)
-        return Done("Queued. What was booked before is not booked again.")
+        return Done(f"Queued: {len(self.subjects):,}. What was booked before is not booked again.")
 
 
 class ViewPayload(Task):
@@ -73,10 +73,12 @@ class ReceiptAdmin(RecordAdmin):
 class Replay(Task):
     slug, label, permission = "replay", "Send again", "webhooks.replay_delivery"
 
+    def explain(self) -> list[Notice]:
+        return [Notice(f"Events to send again: {len(self.subjects):,}. A storefront that has one skips it.", "info")]
+
     def run(self, **data: Any) -> Done:
-        for delivery in self.subjects:
-            deliveries.replay(delivery, actor=self.actor, **data)
-        return Done("Queued, under the same event id.")
+        deliveries.replay(self.subjects, actor=self.actor, **data)
+        return Done(f"Queued, each under the same event id: {len(self.subjects):,}.")
 
 
 @admin.register(Delivery)

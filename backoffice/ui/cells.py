@@ -8,6 +8,7 @@ from django.db.models import Model
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.text import Truncator
 from django.utils.timesince import timesince
 
 from core.money import format_money, to_major
@@ -56,14 +57,25 @@ def when(moment: datetime | date | None, *, seconds: bool = False) -> SafeString
     if moment is None:
         return SafeString("")
     text = f"{moment.day} {moment:%b %Y}"
-    if isinstance(moment, datetime):
-        text += f", {moment:%H:%M:%S} UTC" if seconds else f", {moment:%H:%M} UTC"
+    if isinstance(moment, datetime):  # In a narrow column it may break after the day, and nowhere else.
+        clock = f"{moment:%H:%M:%S}" if seconds else f"{moment:%H:%M}"
+        text = format_html("<span>{},</span> <span>{} UTC</span>", text, clock)
+    else:
+        text = format_html("<span>{}</span>", text)
     return Typed.of(format_html('<time datetime="{}">{}</time>', moment.isoformat(), text), moment)
 
 
 def age(moment: datetime) -> str:
     text = timesince(moment, depth=1)
     return "under a minute" if text.startswith("0") else text
+
+
+def shortened(text: str, most: int) -> str:
+    return Truncator(text).chars(most)
+
+
+def with_note(cell: object, note: object) -> SafeString:
+    return format_html('{}<span class="tb-under">{}</span>', cell, note)
 
 
 def code(text: str) -> SafeString:

@@ -72,6 +72,7 @@ class Notice(Block):
     text: object
     tone: str = "busy"
     detail: object = ""
+    buttons: Sequence["Button"] = ()
 
 
 @dataclass
@@ -96,6 +97,7 @@ class Button:
     label: str
     url: str
     primary: bool = False
+    external: bool = False
 
 
 @dataclass

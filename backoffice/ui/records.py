@@ -1,8 +1,8 @@
 """The base of every admin. It shows only the user's merchants, and has no stock add, change or delete."""
 
+import secrets
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
-from urllib.parse import urlencode
 
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
@@ -23,7 +23,9 @@ from backoffice.ui.pages import Button, Page
 from backoffice.ui.paging import BoundedPaginator
 from backoffice.ui.tasks import Task, staff_of
 
-MOST_IN_BULK = 200
+MOST_IN_BULK = 10_000
+# A selection is too long for an address, so the session keeps the latest few.
+SELECTIONS, SELECTIONS_KEPT = "selections", 3
 FILTER_ENDINGS = ("", "__exact", "__id__exact", "__isnull", "__isempty", "__gte", "__lt")
 
 
@@ -37,11 +39,20 @@ class OwnedFilter(admin.RelatedFieldListFilter):
         return len(self.lookup_choices) > 1 or bool(self.used_parameters)
 
 
-def column(title: str, value: Callable[[Any], object], *, order: str | None = None) -> Any:
+def column(
+    title: str,
+    value: Callable[[Any], object],
+    *,
+    order: str | None = None,
+    export: Callable[[Any], object] | None = None,
+) -> Any:
+    """`export` gives the value for a file, where the cell on the screen is shortened or says more."""
+
     def cell(row: Any) -> object:
         return value(row) or "\N{NO-BREAK SPACE}"
 
     cell.__name__ = title.lower().replace(" ", "_")
+    cell.export = export or value  # type: ignore[attr-defined]
     return admin.display(cell, description=title, ordering=order)
 
 
@@ -52,6 +63,8 @@ class RecordAdmin(ModelAdmin):
     list_tasks: ClassVar[Sequence[type[Task]]] = ()
 
     exportable: ClassVar[bool] = False
+    # Columns that a file has after those of the list and the id.
+    export_extras: ClassVar[Sequence[Any]] = ()
     # For a table that grows with the payments: the owning field that has an index in the list's order.
     listed_by: ClassVar[str] = ""
 
@@ -117,9 +130,11 @@ class RecordAdmin(ModelAdmin):
             def redirect(_: Any, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse:
                 pks = list(rows.values_list("pk", flat=True)[: MOST_IN_BULK + 1])
                 if len(pks) > MOST_IN_BULK:
-                    messages.warning(request, f"Only the first {MOST_IN_BULK} are taken. Repeat this for the rest.")
-                query = urlencode({"id": pks[:MOST_IN_BULK]}, doseq=True)
-                return HttpResponseRedirect(f"{url_of(self.model)}selected/{task.slug}/?{query}")
+                    rest = "For the rest, filter the list so that these drop out of it."
+                    messages.warning(request, f"Only the first {MOST_IN_BULK:,} are taken. {rest}")
+                name, kept = secrets.token_hex(8), request.session.get(SELECTIONS, [])
+                request.session[SELECTIONS] = [*kept, [name, [*map(str, pks[:MOST_IN_BULK])]]][-SELECTIONS_KEPT:]
+                return HttpResponseRedirect(f"{url_of(self.model)}selected/{task.slug}/?selection={name}")
 
             return redirect, task.slug, task.label
 
@@ -143,9 +158,9 @@ class RecordAdmin(ModelAdmin):
             rows = self.get_changelist_instance(request).queryset
         except IncorrectLookupParameters:
             raise Http404 from None
-        columns: list[Any] = list(self.list_display)
-        cells = ([*(cell(row) for cell in columns), str(row.pk)] for row in exports.in_batches(rows))
-        headers = [*(cell.short_description for cell in columns), "Id"]
+        columns: list[Any] = [*self.list_display, column("Id", lambda row: str(row.pk)), *self.export_extras]
+        cells = ([cell.export(row) for cell in columns] for row in exports.in_batches(rows))
+        headers = [cell.short_description for cell in columns]
         return exports.respond(request, format, self._to_list().label, headers, cells)
 
     def _detail(self, request: HttpRequest, pk: str) -> HttpResponseBase:
@@ -161,7 +176,11 @@ class RecordAdmin(ModelAdmin):
         return lambda request: task(request).respond(self._to_list())
 
     def _on_many(self, task: type[Task]) -> Any:
-        return lambda request: task(request, self._find(request, request.GET.getlist("id"))).respond(self._to_list())
+        def view(request: HttpRequest) -> HttpResponseBase:
+            selected: list[str] = dict(request.session.get(SELECTIONS, [])).get(request.GET.get("selection"), [])
+            return task(request, self._find(request, selected or request.GET.getlist("id"))).respond(self._to_list())
+
+        return view
 
     def _on_one(self, task: type[Task]) -> Any:
         def view(request: HttpRequest, pk: str) -> HttpResponseBase:

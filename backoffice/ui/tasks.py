@@ -1,11 +1,13 @@
 """Everything that staff can do is a task: a permission, a page that says what will happen, and one call.
 
 A form carries a one-time token, which is spent in the transaction that does the work. A double click therefore does
-it once, and both requests end on the same message.
+it once, and both requests end on the same message. The token is also in the form's address, so that the browser's Back
+button leads to the form that was used and not to a new one.
 """
 
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, cast
 
@@ -20,14 +22,17 @@ from access.audit import Actor
 from access.models import Staff
 from access.ownership import visible_to
 from backoffice.models import SubmittedForm
+from backoffice.ui.cells import when
 from backoffice.ui.fields import ReasonField, dress
-from backoffice.ui.pages import Block, Button, Page
+from backoffice.ui.pages import Block, Button, Facts, Notice, Page
 from core.card_data import REFUSAL as CARD_REFUSAL
 from core.card_data import contains_card_number
 from core.errors import InvalidField, Refusal
 
+TOKEN_PARAMETER = "form"
 BEFORE_WARNING = "\x1e"
-SHOWN_ONCE = "The form was sent twice, and the secret is shown only once. If you did not copy it, make a new one."
+SENT_TWICE = "This form had already been sent, so nothing more was done."
+SHOWN_ONCE = "The secret is shown only once. If you did not copy it, make a new one."
 
 # Not references or account numbers, which may look like a card's by chance.
 FREE_TEXT = {"reason", "text", "description", "name"}
@@ -75,16 +80,27 @@ class Task:
     def fields(self) -> dict[str, forms.Field]:
         return {}
 
+    def prepare(self, **data: Any) -> dict[str, Any]:
+        """More data for `run`. It comes before the transaction, so it may call a provider."""
+        return {}
+
     def run(self, **data: Any) -> Done:
         raise NotImplementedError
 
     def respond(self, back: Button) -> HttpResponseBase:
         if not self.is_permitted():
             raise PermissionDenied
+        if self.request.method != "POST" and not self.repeatable:
+            if (token := self._token_in_address()) is None:
+                return HttpResponseRedirect(self._new_address())
+            if submitted := self._submitted(token):
+                return self._used(submitted, back)
         form = self._form()
         if form.is_valid():
             try:
-                return self._finish(self._run_once(form.cleaned_data), back)
+                data = dict(form.cleaned_data)
+                token = data.pop("form_token")
+                return self._finish(self._run_once(token, data | self.prepare(**data)), back)
             except InvalidField as error:
                 form.add_error(error.field if error.field in form.fields else None, str(error))
             except Refusal as error:
@@ -93,16 +109,35 @@ class Task:
                 for name, problems in getattr(error, "error_dict", {None: error}).items():
                     form.add_error(name if name in form.fields else None, problems)
         # The first click may have used up the very choices that the second one names.
-        token = form.cleaned_data.get("form_token") if form.is_bound else None
-        if token and (submitted := SubmittedForm.objects.filter(token=token, staff=self.staff).first()):
+        if form.is_bound and (submitted := self._submitted(form.cleaned_data.get("form_token"))):
             return self._finish(_again(submitted), back)
         page = Page(self.label, self.explain(), back=back)
         return page.render(self.request, form=form, submit=self.label)
 
+    def _token_in_address(self) -> uuid.UUID | None:
+        with suppress(ValueError):
+            return uuid.UUID(self.request.GET.get(TOKEN_PARAMETER, ""))
+        return None
+
+    def _new_address(self) -> str:
+        query = self.request.GET.copy()
+        query[TOKEN_PARAMETER] = uuid.uuid4().hex
+        return f"{self.request.path}?{query.urlencode()}"
+
+    def _submitted(self, token: uuid.UUID | None) -> SubmittedForm | None:
+        return SubmittedForm.objects.filter(token=token, staff=self.staff).first() if token else None
+
+    def _used(self, submitted: SubmittedForm, back: Button) -> HttpResponseBase:
+        notice = Notice("This form was already used", "info", "It cannot be sent again.")
+        facts = Facts("", {"Sent": when(submitted.created_at), "You were told": _again(submitted).message})
+        onward = Button(f"Back to {back.label}", back.url, primary=True)
+        return Page(self.label, [notice, facts], buttons=[onward], back=back).render(self.request)
+
     def _form(self) -> forms.Form:
         posted = self.request.method == "POST"
+        token = self._token_in_address() or uuid.uuid4()
         form = forms.Form(self.request.POST if posted else None, self.request.FILES if posted else None)
-        form.fields.update(self.fields(), form_token=forms.UUIDField(widget=forms.HiddenInput, initial=uuid.uuid4))
+        form.fields.update(self.fields(), form_token=forms.UUIDField(widget=forms.HiddenInput, initial=token))
         if self.needs_reason:
             form.fields["reason"] = ReasonField()
         for field in form.fields.values():
@@ -114,9 +149,7 @@ class Task:
         return form
 
     @transaction.atomic
-    def _run_once(self, data: dict[str, Any]) -> Done:
-        data = dict(data)
-        token = data.pop("form_token")
+    def _run_once(self, token: uuid.UUID, data: dict[str, Any]) -> Done:
         if self.repeatable:
             return self.run(**data)
         submitted, is_first = SubmittedForm.objects.get_or_create(token=token, staff=self.staff)
@@ -166,7 +199,7 @@ class EditTask(Task):
 
 def _again(submitted: SubmittedForm) -> Done:
     message, _, warning = submitted.message.partition(BEFORE_WARNING)
-    return Done(message, submitted.url, warning=warning)
+    return Done(message, submitted.url, warning=f"{SENT_TWICE} {warning}".strip())
 
 
 def _refuse_card_numbers(form: forms.Form) -> None:

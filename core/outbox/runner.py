@@ -120,7 +120,7 @@ def _park(job: Job, error: str) -> None:
         str(job),
         severity=Severity.CRITICAL,
         title=f"The job {job} keeps failing and is parked",
-        advice=f"{error} Mend the cause, then retry it under Jobs. Other work goes on.",
+        advice=f"{error} It can be run again once the cause is mended. Other work goes on.",
         link=f"/admin/core/job/{job.pk}/change/",
         # An alert about a failed notice would be sent the same way, and fail in turn, without end.
         notify=job.topic not in (alerts.SEND_EMAIL, alerts.SEND_CHAT),

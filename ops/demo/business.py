@@ -72,7 +72,9 @@ class Business:
     def hear_of(self, action: str, payment: Payment, reason: str, **details: object) -> None:
         """A provider that can be asked sends no webhooks in the past, which saves time at the start."""
         self.sandbox.in_dashboard(action, payment.pk, **details)
-        surveys.request_check(payment.pk, actor=acting("support"), reason=reason)
+        payment.refresh_from_db()
+        if not surveys.why_not_check(payment):
+            surveys.request_check(payment.pk, actor=acting("support"), reason=reason)
 
     def import_statement(self) -> None:
         first, last = self._unstated_from, timezone.now().date() - timedelta(days=1)

@@ -1,5 +1,6 @@
 """What a storefront may send."""
 
+from django.core.validators import validate_ipv46_address
 from rest_framework import serializers
 
 from access.api.fields import (
@@ -11,6 +12,7 @@ from access.api.fields import (
     Seconds,
     StrictSerializer,
     Text,
+    Whole,
     validate_email,
     validate_token,
     validate_web_url,
@@ -19,7 +21,20 @@ from access.api.paging import PageQuery
 from access.customer_tokens import DEFAULT_LIFETIME_SECONDS, LONGEST_LIFETIME_SECONDS
 from core.ids import MAX_LENGTH
 from payments import events
-from payments.models import Payment
+from payments.models import Dispute, Operation, Payment
+
+
+class Browser(StrictSerializer):
+    """The buyer's browser, for 3D Secure. It is kept, encrypted, only until the payment is authorized or over."""
+
+    user_agent = Text(2048, help_text="Its User-Agent header.")
+    accept_header = Text(2048, help_text="Its Accept header.")
+    language = Text(35, help_text="`navigator.language`.")
+    color_depth = Whole(required=False, min_value=1, max_value=64, help_text="`screen.colorDepth`.")
+    screen_width = Whole(required=False, min_value=0, max_value=999_999, help_text="`screen.width`.")
+    screen_height = Whole(required=False, min_value=0, max_value=999_999, help_text="`screen.height`.")
+    time_zone_offset = Whole(required=False, min_value=-1440, max_value=1440, help_text="`getTimezoneOffset()`.")
+    ip_address = Text(45, validators=[validate_ipv46_address], help_text="Where the buyer's request came from.")
 
 
 class NewPayment(StrictSerializer):
@@ -32,6 +47,7 @@ class NewPayment(StrictSerializer):
         allow_blank=False,
         help_text="A token of the provider. Without one, the buyer pays on the provider's page.",
     )
+    browser = Browser(required=False, allow_null=True)
     capture = Choice(["manual", "automatic"], default="manual", help_text="`automatic` captures once it is authorized.")
     return_url = Text(2000, validators=[validate_web_url], help_text="On one of the merchant's return hosts.")
     customer_id = Text(200, help_text="Your id of the buyer.")
@@ -77,6 +93,16 @@ class PaymentQuery(PageQuery):
 class EventQuery(PageQuery):
     type = Choice(list(events.TYPES), required=False, help_text="Only those of this type.")
     payment_id = Text(MAX_LENGTH, allow_null=False, allow_blank=False, help_text="Only this payment's.")
+
+
+class DisputeQuery(PageQuery):
+    payment_id = Text(MAX_LENGTH, allow_null=False, allow_blank=False, help_text="Only this payment's.")
+    status = Choice(Dispute.Status.values, required=False, help_text="Only those in this status.")
+
+
+class RefundQuery(PageQuery):
+    payment_id = Text(MAX_LENGTH, allow_null=False, allow_blank=False, help_text="Only this payment's.")
+    status = Choice(Operation.Status.values, required=False, help_text="Only those in this status.")
 
 
 class BalanceQuery(StrictSerializer):

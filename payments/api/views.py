@@ -7,7 +7,7 @@ from django.http import JsonResponse
 from rest_framework.request import Request
 from structlog.contextvars import bind_contextvars
 
-from access.api.paging import page
+from access.api.paging import newest_first, page
 from access.api.views import MerchantView
 from access.models import Scope
 from core.errors import InvalidField
@@ -19,9 +19,9 @@ from payments.api.customers import operation_for_customer, payment_for_customer
 from payments.api.writes import IdempotentView
 from payments.creation import NewPayment, create_payment
 from payments.idempotency import Answer
-from payments.models import Event, Operation, Payment
+from payments.models import Dispute, Event, Operation, Payment, Refund
 from payments.reads import with_operations
-from payments.snapshots import Json, event_json, operation_json, payment_json
+from payments.snapshots import Json, dispute_json, event_json, operation_json, payment_json
 
 PAYMENT_FILTERS = {"after": "pk__lt", "created_from": "created_at__gte", "created_before": "created_at__lt"}
 
@@ -47,9 +47,12 @@ class PaymentsView(ShowsPayments, IdempotentView):
         return page(request, self.own(Payment.objects.filter(**filters).order_by("-id")), limit, self.show)
 
     def perform(self, body: dict[str, Any]) -> Mapping[str, Any]:
-        token, capture = body.pop("payment_method", None), body.pop("capture")
+        token, browser, capture = body.pop("payment_method", None), body.pop("browser", None), body.pop("capture")
         new = NewPayment(
-            payment_method=Secret(token) if token else None, captures_itself=capture == "automatic", **body
+            payment_method=Secret(token) if token else None,
+            browser=Secret(json.dumps(browser)) if browser else None,
+            captures_itself=capture == "automatic",
+            **body,
         )
         created = create_payment(self.merchant, new, actor=self.actor)
         return payment_json(created.payment, created.operations)
@@ -75,6 +78,40 @@ class OperationView(MerchantView):
         bind_contextvars(payment_id=self.object.payment_id)
         operation = operation_json(self.object)
         return JsonResponse(operation_for_customer(operation) if self.is_customer else operation)
+
+
+class RefundsView(MerchantView):
+    scopes = {"GET": Scope.READ}
+    query_class = inputs.RefundQuery
+
+    def get(self, request: Request) -> JsonResponse:
+        refunds = self.own(Refund.objects.filter(account__in=self.merchant.provider_accounts.all()))
+        return newest_first(request, refunds, self.read_query(self.query_class), operation_json)
+
+
+class RefundView(MerchantView):
+    scopes = {"GET": Scope.READ}
+    model = Refund
+
+    def get(self, request: Request, id: str) -> JsonResponse:
+        return JsonResponse(operation_json(self.object))
+
+
+class DisputesView(MerchantView):
+    scopes = {"GET": Scope.READ}
+    query_class = inputs.DisputeQuery
+
+    def get(self, request: Request) -> JsonResponse:
+        disputes = self.own(Dispute.objects.select_related("payment"))
+        return newest_first(request, disputes, self.read_query(self.query_class), dispute_json)
+
+
+class DisputeView(MerchantView):
+    scopes = {"GET": Scope.READ}
+    model = Dispute
+
+    def get(self, request: Request, id: str) -> JsonResponse:
+        return JsonResponse(dispute_json(self.object))
 
 
 class EventsView(MerchantView):

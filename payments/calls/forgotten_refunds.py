@@ -27,7 +27,9 @@ def may_be_repeated_by(change: Change, operation: Operation) -> bool:
 
 def hold_if_repeat(change: Change, refund: Operation) -> None:
     """Only a person can tell a retry from a second refund of the same amount. Each forgotten one stops one request."""
-    held = [other for other in change.of_kind(Kind.REFUND) if other.amount == refund.amount and _was_held(other)]
+    held = [
+        other for other in change.of_kind(Kind.REFUND) if other.amount == refund.amount and other.was_held_as_repeat
+    ]
     if len(_forgotten(change, refund.amount)) <= len(held):
         return
     refund.progress, refund.first_sent_at, refund.alerted = Progress.STUCK, None, True
@@ -39,7 +41,7 @@ def hold_if_repeat(change: Change, refund: Operation) -> None:
         title=f"A refund of {format_money(refund.amount, payment.currency)} on order {payment.order_id} looks like "
         "a repeat, and was not sent",
         advice="The provider made a refund of this amount, whose request was lost in a restore. Make sure that whoever "
-        "asked will not ask again, then resolve this one as failed on the payment's page. A refund that is asked for "
+        "asked will not ask again. Two people can then record this one as failed, and a refund that is asked for "
         "after that is sent.",
     )
 
@@ -51,7 +53,3 @@ def _forgotten(change: Change, amount: int) -> set[str]:
     named = {content.get("operation_id") or "" for content in heard}
     undone = {content.get("operation_id") for content in heard if content["verdict"] in CAME_TO_NOTHING}
     return {name for name in named - undone if name.startswith("op_") and change.operation(name) is None}
-
-
-def _was_held(refund: Operation) -> bool:
-    return refund.progress == Progress.STUCK and refund.first_sent_at is None

@@ -1,3 +1,4 @@
+import json
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -6,7 +7,7 @@ from core.secrets import Secret
 from payments.changes import Change
 from payments.checkout.links import provider_return_url
 from payments.models import Kind, Operation
-from providers.adapter import Instruction
+from providers.adapter import Browser, Instruction
 from providers.evidence import Subject
 
 SUBJECTS: dict[str, Subject] = {
@@ -42,6 +43,7 @@ def instruction_for(change: Change, operation: Operation, *, key: str = "") -> I
         return_url=Secret(provider_return_url(payment.pk)) if is_authorization else None,
         returned=payment.returned,
         expires_at=checkout_end(change.now) if is_authorization and payment.hosted else None,
+        browser=Browser(**json.loads(payment.browser.reveal())) if payment.browser else Browser(),
     )
 
 

@@ -47,6 +47,8 @@ def next_step(change: Change, operation: Operation, adapter: Adapter, done: list
         _consider_giving_up(change, operation, has_looked=has_seen or not can_ask)
     elif operation.kind == Kind.CANCEL:
         _cancel_if_nothing_was_sent(change, operation)
+    elif operation.kind == Kind.REFUND:
+        _fail_if_charged_back(change, operation)
     if not operation.is_open:
         return None
     if operation.progress == Progress.IN_DOUBT and not _key_is_remembered(change, operation, adapter):
@@ -158,6 +160,22 @@ def _cancel_if_nothing_was_sent(change: Change, cancel: Operation) -> None:
         apply_evidence(change, [never_sent], source=Source.LOCAL)
 
 
+def _fail_if_charged_back(change: Change, refund: Operation) -> None:
+    """A chargeback can come while a refund waits to be sent, and the buyer must not get the money both ways."""
+    payment = change.payment
+    promised = payment.refunded_amount + payment.pending_refund_amount + payment.disputed_amount
+    if refund.progress == Progress.UNSENT and payment.disputed_amount and promised > payment.captured_amount:
+        withheld = Evidence(
+            subject=Subject.REFUND,
+            verdict=Verdict.FAILED,
+            account_id=refund.account_id,
+            operation_id=refund.pk,
+            failure_code="payment_disputed",
+            failure_message="It was not sent, as the buyer's bank has charged the payment back.",
+        )
+        apply_evidence(change, [withheld], source=Source.LOCAL)
+
+
 def _alert_if_unresolved(change: Change, operation: Operation) -> None:
     settles_itself = operation.kind in (Kind.AUTHORIZE, *VOIDS)
     is_stuck = operation.progress == Progress.STUCK and not settles_itself
@@ -172,6 +190,6 @@ def _alert_if_unresolved(change: Change, operation: Operation) -> None:
         severity=Severity.CRITICAL,
         title=f"{operation.get_kind_display()} of {format_money(operation.amount, payment.currency)} on order "
         f"{payment.order_id} has no known outcome",
-        advice="A webhook, a lookup or a report can still settle it. To settle it now, look it up in the provider's "
-        "dashboard and resolve it on the payment's page; a second person has to approve that.",
+        advice="Do not repeat it. The provider's word can still settle it, or two people can record what they find in "
+        "the provider's dashboard.",
     )

@@ -1,5 +1,7 @@
 """The page behind `checkout_url`. It believes nothing that the browser brings: it shows what the payment says."""
 
+import json
+import secrets
 from collections.abc import Callable
 from functools import wraps
 from urllib.parse import urlencode, urlsplit
@@ -10,15 +12,17 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from core.money import format_money
+from core.secrets import Secret
 from payments.changes import operations_of
 from payments.checkout import links
 from payments.models import Kind, Payment
 from payments.returns import note_return
 
+POLICY = "Content-Security-Policy"
 HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
+    POLICY: "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
     "X-Robots-Tag": "noindex",
 }
 # An answer usually takes a second or two. A tab that is left open asks less often.
@@ -40,7 +44,7 @@ def buyer_page(view: Callable[[HttpRequest, Payment], HttpResponse]) -> Callable
         request.path = request.path.replace(token, "TOKEN")  # Django logs the path of a request that fails.
         response = show(request, token)
         for name, value in HEADERS.items():
-            response[name] = value
+            response.setdefault(name, value)
         return response
 
     return page
@@ -49,7 +53,7 @@ def buyer_page(view: Callable[[HttpRequest, Payment], HttpResponse]) -> Callable
 @buyer_page
 def start(request: HttpRequest, payment: Payment) -> HttpResponse:
     if url := _where_to_pay(payment):
-        return _redirect(url)
+        return _posting(request, url, payment.action_form) if payment.action_form else _redirect(url)
     return _progress(request, payment)
 
 
@@ -70,6 +74,16 @@ def _where_to_pay(payment: Payment) -> str:
     if payment.status != Payment.Status.REQUIRES_ACTION or not payment.action_url:
         return ""
     return "" if _is_ending(payment) else payment.action_url.reveal()
+
+
+def _posting(request: HttpRequest, url: str, form: Secret) -> HttpResponse:
+    """A page that posts itself to the challenge. Its one script is the only one that may run."""
+    nonce = secrets.token_urlsafe()
+    response = render(
+        request, "checkout/post.html", {"url": url, "fields": json.loads(form.reveal()).items(), "nonce": nonce}
+    )
+    response[POLICY] = f"{HEADERS[POLICY]}; script-src 'nonce-{nonce}'"
+    return response
 
 
 def _is_ending(payment: Payment) -> bool:

@@ -36,7 +36,7 @@ def is_about(payment: Payment, evidence: Evidence) -> bool:
 def authorize(change: Change, operation: Operation, evidence: Evidence) -> None:
     payment = change.payment
     _bind(payment, evidence)
-    operation.reference = payment.provider_reference
+    operation.reference, operation.occurred_at = payment.provider_reference, evidence.occurred_at
     change.succeed(operation)
     payment.authorized_amount = payment.amount
     payment.authorize()
@@ -122,7 +122,8 @@ def _needs_buyer(change: Change, operation: Operation, evidence: Evidence) -> bo
     if payment.status != Payment.Status.CREATED or operation.giving_up or not evidence.action_url:
         return False
     _bind(payment, evidence)
-    payment.checkout_reference, payment.action_url = evidence.checkout_reference, evidence.action_url
+    payment.checkout_reference = evidence.checkout_reference
+    payment.action_url, payment.action_form = evidence.action_url, evidence.action_form
     operation.progress = Progress.ACCEPTED
     payment.await_buyer()
     change.emit("payment.requires_action", operation)

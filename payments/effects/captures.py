@@ -74,7 +74,9 @@ class Capture(Movement):
             severity=Severity.CRITICAL,
             title=f"The provider took back the capture of order {self.payment.order_id}",
             advice="The order is unpaid. Stop it if it has not shipped."
-            + (" The provider may capture again by itself; if it will not, release the order." if may_return else ""),
+            + (
+                " The provider may capture again by itself, so the order cannot be paid anew yet." if may_return else ""
+            ),
         )
 
     def _check_free(self) -> None:

@@ -1,34 +1,101 @@
 """A dispute lowers what can be refunded. Its money is booked from the provider's report, which has the true amounts."""
 
-from payments import totals
-from payments.changes import Change
-from payments.effects import DoesNotFit, Mismatch
-from payments.models import Dispute
-from providers.evidence import Evidence, Verdict
+from copy import copy
+from datetime import timedelta
 
-STATUSES = {Verdict.OPENED: Dispute.Status.OPEN, Verdict.WON: Dispute.Status.WON, Verdict.LOST: Dispute.Status.LOST}
-# Orders what the provider dates alike.
-RANKS: dict[str, int] = {Dispute.Status.OPEN: 0, Dispute.Status.WON: 1, Dispute.Status.LOST: 2}
+from access import approvals
+from core import outbox
+from payments import topics, totals
+from payments.changes import Change
+from payments.disputes import alerts, state
+from payments.effects import DoesNotFit
+from payments.models import Dispute, DisputeUpdate
+from payments.models.dispute import UNNAMED
+from providers.evidence import Evidence, Stage, Verdict
+
+# A chargeback's webhook is dated no later than its report line, but for a report's time zone and its batching.
+LINE_SLACK = timedelta(days=2)
 
 
 def apply(change: Change, evidence: Evidence) -> bool:
     payment = change.payment
-    if not evidence.amount:
-        raise Mismatch("it has no amount that we can book")
-    if not totals.ever_captured(change.operations):
+    if evidence.verdict is Verdict.WARNED:
+        return _warn(change, evidence)
+    if not (captured := totals.ever_captured(change.operations)):
         raise DoesNotFit("we have not heard of its capture")
-    status, at = STATUSES[evidence.verdict], evidence.occurred_at or change.now
-    details = {"amount": evidence.amount, "status": status, "reason": evidence.failure_code[:255], "evidence_at": at}
-    dispute, is_new = Dispute.objects.get_or_create(payment=payment, reference=evidence.reference, defaults=details)
-    if is_new:
-        change.emit("dispute.opened", dispute)
-    elif (at, RANKS[status]) <= (dispute.evidence_at, RANKS[dispute.status]):
+    disputes = list(payment.disputes.prefetch_related("updates").order_by("opened_at", "pk"))
+    content = evidence.to_json()
+    if evidence.occurred_at and any(u.content == content for known in disputes for u in known.updates.all()):
         return False
-    changed = dispute.status != status
-    dispute.status, dispute.evidence_at = status, at
+    is_named = evidence.reference not in ("", payment.provider_reference)
+    dispute = _by_name(disputes, evidence) if is_named else _by_amount(disputes, evidence)
+    before, update = copy(dispute), DisputeUpdate(content=content, created_at=change.now)
+    updates = [*dispute.updates.all(), update] if dispute else [update]
+    if dispute is None:
+        dispute = Dispute(payment=payment, created_at=change.now)
+        disputes.append(dispute)
+    dispute.reference = evidence.reference if is_named else dispute.reference or f"{UNNAMED}{dispute.pk}"
+    state.work_out(dispute, updates, captured=captured)
     dispute.save()
-    if changed or (is_new and status != Dispute.Status.OPEN):
-        change.emit("dispute.opened" if status == Dispute.Status.OPEN else "dispute.closed", dispute)
-    against_us = payment.disputes.exclude(status=Dispute.Status.WON)
-    payment.disputed_amount = sum(against_us.values_list("amount", flat=True))
-    return is_new or changed
+    update.dispute = dispute
+    update.save()
+    payment.disputed_amount = sum(known.amount_at_stake for known in disputes)
+    return _announce(change, dispute, before)
+
+
+def _by_name(disputes: list[Dispute], evidence: Evidence) -> Dispute | None:
+    """Or else one that we know only by its amount, unless this opens a chargeback long after that one."""
+    if named := [dispute for dispute in disputes if dispute.reference == evidence.reference]:
+        return named[0]
+    if evidence.reference.startswith(UNNAMED):
+        return None
+    opens = evidence.verdict is Verdict.OPENED and evidence.stage is not Stage.APPEAL
+    for dispute in disputes:
+        is_later = opens and evidence.occurred_at and evidence.occurred_at > dispute.opened_at + LINE_SLACK
+        if not dispute.is_named and dispute.amount == evidence.amount and not is_later:
+            return dispute
+    return None
+
+
+def _by_amount(disputes: list[Dispute], evidence: Evidence) -> Dispute | None:
+    """Of several with its amount, the oldest that is undecided and has not had this news yet."""
+
+    def has_had_it(dispute: Dispute) -> bool:
+        return any(update.evidence.provider_status == evidence.provider_status for update in dispute.updates.all())
+
+    alike = [d for d in disputes if d.amount == evidence.amount or evidence.currency != d.payment.currency]
+    return min(alike, key=lambda d: (d.stage == Stage.INQUIRY, has_had_it(d), not d.is_open), default=None)
+
+
+def _announce(change: Change, dispute: Dispute, before: Dispute | None) -> bool:
+    if before and _standing(before) == _standing(dispute):
+        return False
+    approvals.review_soon([dispute.pk])
+    was_open = bool(before and before.is_open)
+    has_opened = dispute.is_open and not (before and was_open and before.stage == dispute.stage)
+    if has_opened or before is None:
+        change.emit("dispute.opened", dispute)
+    if has_opened:
+        alerts.opened(dispute)
+    elif not dispute.is_open or (before and before.needs_response and not dispute.needs_response):
+        alerts.end(dispute)
+    if dispute.is_open:
+        lane, due_at = topics.calls_lane(change.payment.account_id), alerts.next_watch(dispute, change.now)
+        outbox.enqueue(topics.WATCH_DISPUTE, dispute.pk, lane=lane, due_at=due_at)
+    elif before is None or before.status != dispute.status:
+        change.emit("dispute.closed", dispute)
+        if dispute.status == Dispute.Status.LOST and not was_open:
+            alerts.lost(dispute)
+    return True
+
+
+def _standing(dispute: Dispute) -> tuple[object, ...]:
+    return dispute.status, dispute.stage, dispute.needs_response, dispute.amount, dispute.respond_by
+
+
+def _warn(change: Change, evidence: Evidence) -> bool:
+    heard = {"verdict": evidence.verdict, "reference": evidence.reference}
+    if change.payment.disputed_amount or change.payment.evidence.filter(content__contains=heard).exists():
+        return False
+    alerts.warn_of_fraud(change)
+    return True

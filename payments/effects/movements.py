@@ -93,7 +93,7 @@ class Movement(ABC):
         if evidence.verdict is Verdict.FAILED:
             self.fail(operation, evidence.failure_code or "failed", evidence.failure_message)
             return True
-        self._book(operation)
+        self._book(operation, self._made_at(operation))
         if evidence.verdict is Verdict.REVERSED:
             self._reverse(operation, operation, was_announced=False)
         else:
@@ -112,13 +112,13 @@ class Movement(ABC):
             self.make_room(first.amount, first)
             for operation in chain:
                 operation.awaits_retry = False
-            self.stood(self._book(self._follow(first, self.kind)))
+            self.stood(self._book(self._follow(first, self.kind), self._made_at(first)))
         elif is_latest and standing and not succeeded:
             self._reverse(first, standing, was_announced=True)
         elif never_booked and evidence.verdict is not Verdict.FAILED:
             # We heard of the failure first. The money did go and come back, and the provider's report will show both.
             may_fall = self.may_fall(first.amount)
-            booked = self._book(self._follow(first, self.kind))
+            booked = self._book(self._follow(first, self.kind), self._made_at(first))
             if may_fall:
                 self._reverse(first, booked, was_announced=False)
             else:
@@ -138,14 +138,23 @@ class Movement(ABC):
 
     def _book_reversal(self, first: Operation, standing: Operation) -> Operation:
         standing.reversed = True
-        return self._book(self._follow(first, self.reversal_kind, self.evidence.failure_message))
+        # A success that is heard of after its failure is taken back as of that failure.
+        at = first.evidence_at if self.evidence.verdict is Verdict.SUCCEEDED else self.evidence.occurred_at
+        return self._book(self._follow(first, self.reversal_kind, self.evidence.failure_message), at)
+
+    def _made_at(self, first: Operation) -> datetime | None:
+        """When the money moved. Evidence of a reversal, or a person's decision, has only the time of its own news."""
+        evidence = self.evidence
+        stated = evidence.occurred_at if evidence.verdict is Verdict.SUCCEEDED else evidence.started_at
+        return stated or first.first_sent_at or evidence.occurred_at
 
     def _follow(self, first: Operation, kind: Kind, reason: str = "") -> Operation:
         reference = self.evidence.reference or first.reference
         return self.change.add(kind, first.amount, Origin.PROVIDER, follows=first, reference=reference, reason=reason)
 
-    def _book(self, operation: Operation) -> Operation:
+    def _book(self, operation: Operation, at: datetime | None) -> Operation:
         payment = self.payment
+        operation.occurred_at = at or self.change.now
         self.change.succeed(operation)
         money = format_money(operation.amount, payment.currency)
         posting.post(
@@ -160,7 +169,7 @@ class Movement(ABC):
             merchant_id=payment.merchant_id,
             payment_id=payment.pk,
             description=f"{operation.get_kind_display()} of {money} on order {payment.order_id}",
-            effective=self.evidence.occurred_at or self.change.now,
+            effective=operation.occurred_at,
         )
         return operation
 

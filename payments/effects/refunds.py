@@ -1,21 +1,23 @@
-from core import alerts
-from core.money import format_money
-from payments import totals
+from payments import owed, totals
 from payments.effects import DoesNotFit
 from payments.effects.movements import Movement
 from payments.models import Kind, Operation, Progress
 from providers.evidence import Verdict
-
-REVERSED = "refund_reversed"
 
 
 class Refund(Movement):
     kind = Kind.REFUND
     reversal_kind = Kind.REFUND_REVERSAL
 
+    def apply(self) -> bool:
+        return not self._is_release() and super().apply()
+
     def check_new(self, amount: int) -> None:
-        if not totals.ever_captured(self.change.operations):
+        captured = totals.ever_captured(self.change.operations)
+        if not captured:
             raise DoesNotFit("we have not heard of its capture")
+        if self.evidence.partial and amount == self.payment.amount - captured:
+            raise DoesNotFit("it may be only the release of what was not captured")
         unanswered = [
             r for r in self.change.open_of_kind(Kind.REFUND) if r.progress != Progress.UNSENT and not r.reference
         ]
@@ -37,23 +39,24 @@ class Refund(Movement):
     def stood(self, operation: Operation) -> None:
         self._follow_totals()
         if operation.follows_id:
-            alerts.resolve(REVERSED, self.payment.pk)
+            owed.alert_if_paid_twice(self.change)
         self.change.emit("refund.succeeded", operation)
+
+    def fail(self, operation: Operation, code: str, message: str) -> None:
+        super().fail(operation, code, message)
+        owed.report(self.change, operation)
 
     def fell(self, reversal: Operation, *, was_announced: bool, may_return: bool) -> None:
         self._follow_totals()
-        self.change.alert(
-            REVERSED,
-            self.payment.pk,
-            title=f"A refund of {format_money(reversal.amount, self.payment.currency)} on order "
-            f"{self.payment.order_id} came back",
-            advice="The buyer does not have the money. "
-            + (
-                "The provider may send it again by itself, so it stays reserved until you release it."
-                if may_return
-                else "Refund again or pay the buyer another way, then resolve this alert."
-            ),
-        )
+        first = self.change.operation(reversal.follows_id or "")
+        if first and first.status == Operation.Status.SUCCEEDED:  # One that failed was reported then.
+            owed.report(self.change, first)
+
+    def _is_release(self) -> bool:
+        """A webhook cannot tell one from a refund, so it goes by what a lookup has found."""
+        released = {"verdict": Verdict.RELEASED, "reference": self.evidence.reference}
+        was_found = self.evidence.partial and self.payment.evidence.filter(content__contains=released).exists()
+        return was_found or self.evidence.verdict is Verdict.RELEASED
 
     def _fits(self, amount: int) -> bool:
         promised = self.payment.refunded_amount + self.payment.pending_refund_amount

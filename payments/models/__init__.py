@@ -1,19 +1,25 @@
+from payments.models.dispute import Dispute, DisputeNote, DisputeUpdate
 from payments.models.operation import Attempt, Kind, Operation, Origin, Progress, Step
 from payments.models.payment import Payment
-from payments.models.records import Disposition, Dispute, Event, EvidenceRecord, IdempotencyRecord, Source, TokenOwner
+from payments.models.records import Disposition, Event, EvidenceRecord, IdempotencyRecord, Source, TokenOwner
+from payments.models.refund import OwedSettlement, Refund
 
 __all__ = [
     "Attempt",
     "Disposition",
     "Dispute",
+    "DisputeNote",
+    "DisputeUpdate",
     "Event",
     "EvidenceRecord",
     "IdempotencyRecord",
     "Kind",
     "Operation",
     "Origin",
+    "OwedSettlement",
     "Payment",
     "Progress",
+    "Refund",
     "Source",
     "Step",
     "TokenOwner",

@@ -67,6 +67,7 @@ class Operation(HasStatus):
     failure_message = models.TextField(blank=True)
     created_at = models.DateTimeField("requested", default=timezone.now)
     finished_at = models.DateTimeField("finished", null=True)
+    occurred_at = models.DateTimeField(null=True, help_text="When it succeeded at the provider, which may be earlier.")
 
     reversed = models.BooleanField(default=False)
     awaits_retry = models.BooleanField(default=False, help_text="Reversed, and the provider may try it again.")
@@ -102,6 +103,8 @@ class Operation(HasStatus):
             models.Index(fields=["payment"], name="operation_by_payment"),
             models.Index(fields=["reference"], condition=~Q(reference=""), name="operation_by_reference"),
             models.Index(fields=["created_at"], condition=Q(status__in=OPEN), name="open_operations"),
+            models.Index(fields=["id"], condition=Q(kind="refund"), name="refunds"),
+            models.Index(fields=["account", "id"], condition=Q(kind="refund"), name="refunds_by_account"),
             models.Index(
                 fields=["account", "finished_at"],
                 condition=Q(status="succeeded"),
@@ -119,6 +122,11 @@ class Operation(HasStatus):
     @property
     def stands(self) -> bool:
         return self.status == OperationStatus.SUCCEEDED and not self.reversed
+
+    @property
+    def was_held_as_repeat(self) -> bool:
+        """It was never sent, as it looked like a refund that a restore had forgotten."""
+        return self.progress == Progress.STUCK and self.first_sent_at is None
 
     @transition(field=status, source=OperationStatus.PENDING, target=OperationStatus.UNKNOWN)
     def doubt(self) -> None:

@@ -27,6 +27,7 @@ UNAUTHORIZED = [PaymentStatus.CREATED, PaymentStatus.REQUIRES_ACTION]
 UNCAPTURED = [*UNAUTHORIZED, PaymentStatus.AUTHORIZED]
 PAID = [PaymentStatus.CAPTURED, PaymentStatus.PARTIALLY_REFUNDED, PaymentStatus.REFUNDED]
 CLOSED = [PaymentStatus.FAILED, PaymentStatus.CANCELED]
+CAPTURED_IN_PART = Q(captured_amount__gt=0, captured_amount__lt=F("amount"))
 
 
 class Payment(HasStatus):
@@ -50,6 +51,7 @@ class Payment(HasStatus):
     captures_itself = models.BooleanField(default=False)
     hosted = models.BooleanField(default=False, help_text="The buyer pays on the provider's page.")
     payment_method = SecretField()
+    browser = SecretField()
     return_url = models.TextField(blank=True)
     customer_id = models.CharField("customer", max_length=200, blank=True, db_collation="C")
     provider_customer_id = models.CharField(max_length=200, blank=True)
@@ -63,10 +65,13 @@ class Payment(HasStatus):
     pending_refund_amount = models.BigIntegerField(default=0)
     disputed_amount = models.BigIntegerField(default=0)
     overdrawn_amount = models.BigIntegerField(default=0, help_text="Refunded out of a capture that was taken back.")
+    owed_amount = models.BigIntegerField(default=0, db_default=0, help_text="Of refunds that did not reach the buyer.")
+    owed_since = models.DateTimeField(null=True)
 
     provider_reference = models.CharField(max_length=255, blank=True, db_collation="C")
     checkout_reference = models.CharField(max_length=255, blank=True)
     action_url = SecretField()
+    action_form = SecretField()
     returned = SecretField()
     checkout_expires_at = models.DateTimeField(null=True)
     capture_before = models.DateTimeField(null=True)
@@ -118,6 +123,9 @@ class Payment(HasStatus):
             models.Index(Lower("customer_email"), condition=~Q(customer_email=""), name="payment_by_email"),
             models.Index(fields=["card_last4"], condition=~Q(card_last4=""), name="payment_by_card"),
             models.Index(fields=["order_id"], name="payment_by_order"),
+            models.Index(Lower("order_id"), name="payment_by_order_in_any_case"),
+            models.Index(fields=["captured_amount"], condition=CAPTURED_IN_PART, name="payment_by_partial_capture"),
+            models.Index(fields=["owed_since"], condition=Q(owed_amount__gt=0), name="owed_payments"),
             models.Index(fields=["provider_reference"], name="payment_by_reference"),
             models.Index(fields=["capture_before"], condition=Q(status="authorized"), name="payment_by_lapse"),
             models.Index(fields=["account"], condition=Q(overdrawn_amount__gt=0), name="overdrawn_payments"),
@@ -179,6 +187,6 @@ class Payment(HasStatus):
         self._finish_checkout(code, message)
 
     def _finish_checkout(self, code: str = "", message: str = "") -> None:
-        """The token and the buyer's URL are of no further use, so they are not kept."""
-        self.payment_method = self.action_url = self.returned = None
+        """The token, the browser and the challenge are of no further use, so they are not kept."""
+        self.payment_method = self.browser = self.action_url = self.action_form = self.returned = None
         self.failure_code, self.failure_message = code, message

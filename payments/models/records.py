@@ -1,4 +1,4 @@
-"""What is kept beside a payment: the requests, the evidence, the disputes and the events."""
+"""What is kept beside a payment: the requests, the evidence and the events."""
 
 from django.db import models
 from django.db.models import Q
@@ -33,7 +33,7 @@ class Source(models.TextChoices):
     WEBHOOK = "webhook", "A webhook"
     LOOKUP = "lookup", "A lookup"
     REPORT = "report", "A report"
-    STAFF = "staff", "A decision by two people"
+    STAFF = "staff", "A decision by staff"
     LOCAL = "local", "Our own records"
 
 
@@ -61,31 +61,6 @@ class EvidenceRecord(models.Model):
 
     def __str__(self) -> str:
         return f"{self.content['subject']} {self.content['verdict']}"
-
-
-class Dispute(models.Model):
-    owner_path = "payment__merchant"
-
-    class Status(models.TextChoices):
-        OPEN = "open"
-        WON = "won"
-        LOST = "lost"
-
-    id = id_field("dsp")
-    payment = models.ForeignKey(Payment, models.PROTECT, related_name="disputes", db_index=False)
-    reference = models.CharField(max_length=255)
-    amount = models.BigIntegerField()
-    status = models.CharField(max_length=10, choices=Status)
-    reason = models.CharField(max_length=255, blank=True)
-    evidence_at = models.DateTimeField()
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        default_permissions = ()
-        constraints = [models.UniqueConstraint(fields=["payment", "reference"], name="one_dispute_per_reference")]
-
-    def __str__(self) -> str:
-        return f"Dispute {self.reference}"
 
 
 class Event(models.Model):

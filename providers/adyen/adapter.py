@@ -1,16 +1,17 @@
 """Adyen's Checkout API. It is called directly, since its SDK takes neither a connection pool nor a deadline."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import IO
 
 from core.secrets import Secret
 from providers.adapter import Adapter, Finding, Instruction, Notice, Reply, Result
-from providers.adyen import client, notifications, reports, setup
+from providers.adyen import client, disputes, notifications, reports, setup, shoppers
 from providers.adyen.client import Json
 from providers.adyen.facts import CAPABILITIES, SETTINGS, UNITS
 from providers.adyen.results import Reader
-from providers.evidence import Evidence, Subject
+from providers.evidence import Evidence, Stage, Subject, Verdict
 
 MODIFICATIONS = {Subject.CAPTURE: "captures", Subject.REFUND: "refunds"}
 
@@ -33,7 +34,7 @@ class AdyenAdapter(Adapter):
 
     def prepare(self, instruction: Instruction) -> Reply:
         expires_at = instruction.expires_at and instruction.expires_at.isoformat(timespec="seconds")
-        body = _authorization(instruction) | {
+        body = self._authorization(instruction) | {
             "mode": "hosted",
             "expiresAt": expires_at,
             "allowedPaymentMethods": ["scheme"],
@@ -51,7 +52,8 @@ class AdyenAdapter(Adapter):
             "shopperInteraction": "ContAuth",
             "recurringProcessingModel": "CardOnFile",
         }
-        return self._call("/payments", instruction, _authorization(instruction) | stored_card, Reader.payment)
+        body = self._authorization(instruction) | stored_card | shoppers.browser(instruction)
+        return self._call("/payments", instruction, body, Reader.payment)
 
     def void(self, instruction: Instruction) -> Reply:
         """Adyen cannot close a page or a challenge, so a payment that is not authorized is ended on our side.
@@ -88,11 +90,35 @@ class AdyenAdapter(Adapter):
     def read_notice(self, payload: Secret) -> tuple[Evidence, ...]:
         return notifications.read(self.account, payload)
 
+    def check_reference(self, subject: Subject, reference: str) -> str:
+        is_psp_reference = re.fullmatch("[A-Z0-9]{16}", reference)
+        return "" if is_psp_reference else f"Adyen's PSP reference of a {subject} has 16 capital letters and digits."
+
+    def dispute_url(self, reference: str, payment_reference: str) -> str:
+        return disputes.url(self.account, payment_reference)
+
+    def read_dispute_line(self, type: str, gross: int) -> tuple[Stage, Verdict]:
+        is_final = type.startswith("SecondChargeback")
+        return (Stage.APPEAL, Verdict.LOST) if is_final else super().read_dispute_line(type, gross)
+
     def announced_report(self, payload: Secret) -> str:
         return reports.announced(self.account, payload)
 
     def download_report(self, payload: Secret, into: IO[bytes]) -> None:
         reports.download(self.account, payload, into)
+
+    def _authorization(self, order: Instruction) -> Json:
+        has_stored_card = order.payment_method is not None and not self.is_test_token(order.payment_method)
+        return {
+            "amount": _amount(order),
+            "reference": order.payment_id,
+            "returnUrl": order.return_url.reveal() if order.return_url else None,
+            # Without this, Adyen captures at once and sends no webhook for it.
+            "additionalData": {"manualCapture": "true"},
+            "metadata": {"order_id": order.order_id[:80], "tillbook_operation": order.operation_id},
+            "shopperReference": shoppers.reference(self.account, order, has_stored_card=has_stored_card),
+            "shopperEmail": order.customer_email,
+        }
 
     def _call(
         self, path: str, order: Instruction, body: Json, read: Callable[[Reader, Json], Iterable[Evidence]]
@@ -104,16 +130,3 @@ class AdyenAdapter(Adapter):
 
 def _amount(order: Instruction) -> Json:
     return {"value": UNITS.to_provider(order.amount, order.currency), "currency": order.currency}
-
-
-def _authorization(order: Instruction) -> Json:
-    return {
-        "amount": _amount(order),
-        "reference": order.payment_id,
-        "returnUrl": order.return_url.reveal() if order.return_url else None,
-        # Without this, Adyen captures at once and sends no webhook for it.
-        "additionalData": {"manualCapture": "true"},
-        "metadata": {"order_id": order.order_id[:80], "tillbook_operation": order.operation_id},
-        "shopperReference": order.provider_customer_id or order.customer_id,
-        "shopperEmail": order.customer_email,
-    }

@@ -15,6 +15,8 @@ Json = dict[str, Any]
 
 KEY_IN_USE = "704"
 KEY_STORE_DOWN = "703"
+# Adyen has turned such a request down without starting on it, even where it answers 500.
+NOT_STARTED = ("validation", "configuration", "security")
 SAFE_TO_REPEAT = ("/sessions", "/payments/details", "/paymentMethods")
 
 
@@ -36,13 +38,13 @@ def call(
         except (KeyError, TypeError, ValueError, AttributeError):
             return Reply(Result.UNKNOWN, note="Adyen's answer could not be read.", digest=digest)
     code = str(answer.get("errorCode", ""))
-    result, note = _judge(response.status, code)
+    result, note = _judge(response.status, code, answer.get("errorType"))
     # Adyen may not have kept the key of a request that ended in its own error, so a repeat could move money twice.
     is_final_error = response.status >= 500 and code and response.headers.get("transient-error") != "true"
     if result is Result.UNKNOWN and is_final_error and path not in SAFE_TO_REPEAT:
         result = Result.STUCK
-    if result is Result.REFUSED:
-        note = str(answer.get("message") or note)
+    if message := str(answer.get("message") or ""):
+        note = message if result is Result.REFUSED else f"{note} It said: “{message}” ({code})."
         if token := body.get("paymentMethod", {}).get("storedPaymentMethodId"):
             note = note.replace(token, "[hidden]")
     return Reply(result, note=note, code=f"adyen_{code}", digest=digest)
@@ -56,14 +58,14 @@ def base_url(account: ProviderAccount) -> str:
     return f"https://checkout-test.adyen.com/{API_VERSION}"
 
 
-def _judge(status: int, code: str) -> tuple[Result, str]:
+def _judge(status: int, code: str, error_type: object) -> tuple[Result, str]:
     if code == KEY_IN_USE:
         return Result.UNKNOWN, "Adyen is still working on a request with this key, or has finished it."
     if status in (401, 403):
         return Result.UNAUTHORIZED, "Adyen does not know this key, or it may not use this merchant account."
     if status == 429 or (status == 503 and code == KEY_STORE_DOWN):
         return Result.NOT_EXECUTED, "Adyen asked us to come back later."
-    if status in (400, 422) and code:
+    if code and (status in (400, 422) or (status == 500 and error_type in NOT_STARTED)):
         return Result.REFUSED, "Adyen refused the request."
     return Result.UNKNOWN, f"Adyen answered {status}, with no result."
 

@@ -10,8 +10,9 @@ from datetime import datetime
 
 from core.secrets import Secret
 from providers.adapter import BadWebhook, Notice
+from providers.adyen import disputes
 from providers.adyen.client import Json
-from providers.adyen.results import amount_of, card_of, refusal
+from providers.adyen.results import amount_of, authorized, card_of, refusal
 from providers.evidence import EXPIRED, Evidence, Subject, Verdict
 from providers.models import ProviderAccount
 
@@ -27,12 +28,7 @@ MEANINGS: dict[str, tuple[Subject, Verdict, Verdict | None]] = {
     "REFUND": (Subject.REFUND, Verdict.SUCCEEDED, Verdict.FAILED),
     "REFUND_FAILED": (Subject.REFUND, Verdict.REVERSED, None),
     "REFUNDED_REVERSED": (Subject.REFUND, Verdict.REVERSED, None),
-    "NOTIFICATION_OF_CHARGEBACK": (Subject.DISPUTE, Verdict.OPENED, None),
-    "CHARGEBACK": (Subject.DISPUTE, Verdict.OPENED, None),
-    "CHARGEBACK_REVERSED": (Subject.DISPUTE, Verdict.WON, None),
-    "PREARBITRATION_WON": (Subject.DISPUTE, Verdict.WON, None),
-    "SECOND_CHARGEBACK": (Subject.DISPUTE, Verdict.LOST, None),
-    "PREARBITRATION_LOST": (Subject.DISPUTE, Verdict.LOST, None),
+    **dict.fromkeys(disputes.EVENTS, (Subject.DISPUTE, Verdict.OPENED, None)),
 }
 CANCEL_OR_REFUND = {"cancel": "CANCELLATION", "refund": "REFUND"}
 
@@ -91,9 +87,9 @@ def read(account: ProviderAccount, payload: Secret) -> tuple[Evidence, ...]:
     if verdict is Verdict.DECLINED:
         return (replace(evidence, payment_reference="", **refusal(reason or "the buyer did not finish")),)
     if subject is Subject.AUTHORIZATION:
-        return (replace(evidence, **card_of(additional, item.get("paymentMethod"))),)
-    if subject is Subject.DISPUTE:  # Each stage has a reference of its own, and a payment has one dispute.
-        return (replace(evidence, reference=evidence.payment_reference, failure_code=reason),)
+        return (authorized(replace(evidence, **card_of(additional, item.get("paymentMethod")))),)
+    if subject is Subject.DISPUTE:
+        return (disputes.read(evidence, item),)
     if verdict is not Verdict.SUCCEEDED:
         return (replace(evidence, failure_code=f"{subject}_failed", failure_message=reason),)
     return (replace(evidence, failure_code=EXPIRED if code == "EXPIRE" else ""),)

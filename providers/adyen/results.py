@@ -1,5 +1,6 @@
 """Read Adyen's replies as evidence."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +14,9 @@ from providers.adyen.client import Json
 from providers.adyen.facts import UNITS
 from providers.evidence import Evidence, Subject, Verdict
 
-BRANDS = {"mc": "mastercard"}
+BRANDS = {"mc": "mastercard", "bcmc": "bancontact", "bcmc_mobile": "bancontact"}
+# These are paid as cards, but have no separate capture: Adyen takes the money whatever the request asks for.
+CAPTURED_AT_ONCE = {"bancontact"}
 # The codes that the rest of Tillbook has plain words for.
 REFUSALS = {
     "refused": "card_declined",
@@ -28,6 +31,7 @@ REFUSALS = {
 
 class Reader:
     def __init__(self, account_id: str, instruction: Instruction) -> None:
+        self._asked: Json = {"amount": instruction.amount, "currency": instruction.currency}
         self._about = Evidence(
             subject=instruction.subject,
             verdict=Verdict.PENDING,
@@ -38,16 +42,21 @@ class Reader:
 
     def payment(self, answer: Json) -> Iterator[Evidence]:
         """Only an authorization is bound to its reference. A refused or unfinished try has one too, and ends there."""
-        about, result = replace(self._about, occurred_at=timezone.now()), answer.get("resultCode")
+        about, result = replace(self._about, occurred_at=timezone.now()), answer["resultCode"]
         action = answer.get("action") or {}
         if result in ("Authorised", "PartiallyAuthorised"):
-            stated = amount_of(answer) if "amount" in answer else {"amount": 0} if result != "Authorised" else {}
+            stated = (
+                amount_of(answer) if "amount" in answer else self._asked if result == "Authorised" else {"amount": 0}
+            )
             details = stated | card_of(answer.get("additionalData"), (answer.get("paymentMethod") or {}).get("brand"))
-            yield replace(about, verdict=Verdict.SUCCEEDED, payment_reference=answer["pspReference"], **details)
+            yield authorized(
+                replace(about, verdict=Verdict.SUCCEEDED, payment_reference=answer["pspReference"], **details)
+            )
         elif result in ("Refused", "Cancelled", "Error"):
             yield replace(about, verdict=Verdict.FAILED, **refusal(answer.get("refusalReason") or result))
-        elif action.get("type") == "redirect" and action.get("method", "GET") == "GET":
-            yield replace(about, verdict=Verdict.NEEDS_BUYER, action_url=Secret(action["url"]))
+        elif action.get("type") == "redirect":
+            form = Secret(json.dumps(dict(action.get("data") or {}))) if action.get("method") == "POST" else None
+            yield replace(about, verdict=Verdict.NEEDS_BUYER, action_url=Secret(action["url"]), action_form=form)
 
     def details(self, answer: Json) -> Iterator[Evidence]:
         """The request was made of what a browser brought, so the reply may be about any payment."""
@@ -65,6 +74,14 @@ class Reader:
 
     def given_up(self) -> Evidence:
         return replace(self._about, subject=Subject.CANCEL, verdict=Verdict.SUCCEEDED)
+
+
+def authorized(authorization: Evidence) -> Evidence:
+    """A capture proves its authorization too."""
+    if authorization.card_brand not in CAPTURED_AT_ONCE:
+        return authorization
+    reference = authorization.payment_reference
+    return replace(authorization, subject=Subject.CAPTURE, operation_id="", reference=reference, external=True)
 
 
 def amount_of(thing: Json) -> dict[str, Any]:

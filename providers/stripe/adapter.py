@@ -7,7 +7,7 @@ import stripe
 
 from core.secrets import Secret
 from providers.adapter import Adapter, Finding, Instruction, Notice, Reply, Result
-from providers.evidence import Evidence, Subject
+from providers.evidence import Evidence, Stage, Subject, Verdict
 from providers.models import ProviderAccount
 from providers.reports import ReportSource
 from providers.stripe import events, setup
@@ -17,6 +17,10 @@ from providers.stripe.objects import Reader
 from providers.stripe.reports import StripeReports
 
 WITH_CHARGE = ["latest_charge"]
+# Only balance transactions tell when money moved, and a release from a refund.
+WITH_CAPTURE = ["latest_charge.balance_transaction"]
+WITH_TRANSACTIONS = ["data.balance_transaction", "data.failure_balance_transaction"]
+ID_PREFIXES = {Subject.REFUND: ("re_", "pyr_")}
 
 
 class StripeAdapter(Adapter):
@@ -64,6 +68,19 @@ class StripeAdapter(Adapter):
 
     def read_notice(self, payload: Secret) -> tuple[Evidence, ...]:
         return events.read(self.account.pk, payload)
+
+    def check_reference(self, subject: Subject, reference: str) -> str:
+        prefixes = ID_PREFIXES.get(subject, ("pi_",))
+        return "" if reference.startswith(prefixes) else f"Stripe's id of a {subject} starts with {prefixes[0]}."
+
+    def dispute_url(self, reference: str, payment_reference: str) -> str:
+        if self.account.api_url:
+            return f"{self.account.api_url}/stripe/dashboard/disputes/{reference}"
+        return f"https://dashboard.stripe.com/{'' if self.account.livemode else 'test/'}disputes/{reference}"
+
+    def read_dispute_line(self, type: str, gross: int) -> tuple[Stage, Verdict]:
+        """Stripe gives the money back only once the dispute is won."""
+        return Stage.CHARGEBACK, Verdict.NOTED if gross < 0 else Verdict.WON
 
     def reports(self) -> ReportSource:
         return StripeReports(self.account)
@@ -129,7 +146,7 @@ class StripeAdapter(Adapter):
         path = f"/v1/payment_intents/{order.payment_reference}/capture"
         tags = {CAPTURE_TAG: order.operation_id}
         return self._reader().intent(
-            self._client.post(path, order.key, amount_to_capture=_amount(order), metadata=tags)
+            self._client.post(path, order.key, amount_to_capture=_amount(order), metadata=tags, expand=WITH_CAPTURE)
         )
 
     def _refund(self, order: Instruction) -> Iterable[Evidence]:
@@ -163,22 +180,25 @@ class StripeAdapter(Adapter):
         if order.payment_reference:
             return self._intent(order.payment_reference)
         path = f"/v1/checkout/sessions/{order.checkout_reference}"
-        return self._reader().session(self._client.get(path, expand=["payment_intent.latest_charge"]))
+        return self._reader().session(self._client.get(path, expand=[f"payment_intent.{WITH_CAPTURE[0]}"]))
 
     def _history(self, reference: str) -> Iterator[Evidence]:
         found = list(self._intent(reference))
         yield from found
-        if any(evidence.subject is Subject.CAPTURE for evidence in found):
-            yield from self._refunds(reference)
+        subjects = {evidence.subject for evidence in found}
+        if subjects & {Subject.CAPTURE, Subject.CANCEL}:
+            yield from self._refunds(reference, was_captured=Subject.CAPTURE in subjects)
+        if Subject.CAPTURE in subjects:
             for dispute in self._client.each("/v1/disputes", payment_intent=reference):
                 yield from self._reader().dispute(dispute)
 
     def _intent(self, reference: str) -> Iterable[Evidence]:
-        return self._reader().intent(self._client.get(f"/v1/payment_intents/{reference}", expand=WITH_CHARGE))
+        return self._reader().intent(self._client.get(f"/v1/payment_intents/{reference}", expand=WITH_CAPTURE))
 
-    def _refunds(self, reference: str) -> Iterator[Evidence]:
-        for refund in reversed(list(self._client.each("/v1/refunds", payment_intent=reference))):
-            yield from self._reader().refund(refund)
+    def _refunds(self, reference: str, *, was_captured: bool = True) -> Iterator[Evidence]:
+        newest_first = self._client.each("/v1/refunds", payment_intent=reference, expand=WITH_TRANSACTIONS)
+        for refund in reversed(list(newest_first)):
+            yield from self._reader().refund(refund, was_captured=was_captured)
 
     def _reader(self, key: str | None = None) -> Reader:
         return Reader(self.account.pk, key=key)

@@ -20,6 +20,10 @@ Json = dict[str, Any]
 # Stripe's error messages quote the tokens and keys that they are about.
 SECRETS = re.compile(r"\b(?:pm|tok|ctoken|sk|rk)_\S*\w|\w+_secret_\w+")
 
+# The SDK passes on any JSON, so this is how an answer in another shape shows itself.
+MISSHAPEN = (KeyError, IndexError, TypeError, ValueError, AttributeError)
+UNREADABLE = "Stripe's answer could not be read."
+
 stripe.enable_telemetry = False
 
 
@@ -77,6 +81,8 @@ class Client:
             digest = hashlib.sha256(str(error.http_body).encode()).hexdigest()
             result, note = _judge(error)
             return Reply(result, note=note, code=error.code or "refused", digest=digest)
+        except MISSHAPEN:
+            return Reply(Result.UNKNOWN, note=UNREADABLE, digest=self._bodies.hexdigest())
         return Reply(Result.ANSWERED, evidence, digest=self._bodies.hexdigest())
 
     def _request(self, method: str, path: str, params: Json) -> Json:

@@ -12,6 +12,7 @@ CAPABILITIES = Capabilities(
     keys_last=timedelta(hours=24),
     lookup=True,
     retries_reversals=False,
+    reports_name_disputes=True,
 )
 
 _WHOLE = ["BIF", "CLP", "DJF", "GNF", "JPY", "KMF", "KRW", "MGA", "PYG", "RWF", "VND", "VUV", "XAF", "XOF", "XPF"]
@@ -38,5 +39,8 @@ NEEDED_EVENTS = (
     "refund.updated",
     "refund.failed",
     "charge.dispute.created",
+    "charge.dispute.updated",
     "charge.dispute.closed",
+    "charge.dispute.funds_withdrawn",
+    "charge.dispute.funds_reinstated",
 )

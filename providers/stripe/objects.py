@@ -8,13 +8,23 @@ from typing import Any
 from django.utils import timezone
 
 from core.secrets import Secret
-from providers.evidence import EXPIRED, Evidence, Subject, Verdict
+from providers.evidence import EXPIRED, Evidence, Stage, Subject, Verdict
 from providers.stripe.client import Json, without_secrets
 from providers.stripe.facts import CAPTURE_TAG, OPERATION_TAG, PAYMENT_TAG, UNITS
 
 REFUND_VERDICTS = {"succeeded": Verdict.SUCCEEDED, "failed": Verdict.FAILED, "canceled": Verdict.FAILED}
-# An inquiry that ends without a chargeback costs nothing, like a dispute that is won.
-DISPUTE_VERDICTS = {"won": Verdict.WON, "warning_closed": Verdict.WON, "prevented": Verdict.WON, "lost": Verdict.LOST}
+DISPUTE_STATUSES = {
+    "warning_needs_response": (Stage.INQUIRY, Verdict.OPENED),
+    "warning_under_review": (Stage.INQUIRY, Verdict.PENDING),
+    "warning_closed": (Stage.INQUIRY, Verdict.WON),
+    "prevented": (Stage.INQUIRY, Verdict.WON),
+    "needs_response": (Stage.CHARGEBACK, Verdict.OPENED),
+    "under_review": (Stage.CHARGEBACK, Verdict.PENDING),
+    "won": (Stage.CHARGEBACK, Verdict.WON),
+    "lost": (Stage.CHARGEBACK, Verdict.LOST),
+    "appeal_needs_response": (Stage.APPEAL, Verdict.OPENED),
+    "appeal_under_review": (Stage.APPEAL, Verdict.PENDING),
+}
 
 
 class Reader:
@@ -26,13 +36,13 @@ class Reader:
         self._key = key
 
     def intent(self, intent: Json) -> Iterator[Evidence]:
-        charge = intent.get("latest_charge")
+        charge = _expanded(intent, "latest_charge")
         about = self._about(intent, Subject.AUTHORIZATION, payment_reference=intent["id"])
-        about = replace(about, partial=isinstance(charge, str), **_card(charge))
+        about = replace(about, partial=isinstance(intent.get("latest_charge"), str), **_card(charge))
         status, error = intent["status"], intent.get("last_payment_error")
-        was_authorized = isinstance(charge, dict) and charge["status"] == "succeeded"
+        was_authorized = charge.get("status") == "succeeded"
         if status in ("requires_capture", "succeeded") or (status == "canceled" and was_authorized):
-            yield replace(about, verdict=Verdict.SUCCEEDED)
+            yield replace(about, verdict=Verdict.SUCCEEDED, occurred_at=self._time_of(charge))
         if status == "succeeded":
             capture_id = _tag(intent, CAPTURE_TAG)
             yield replace(
@@ -43,6 +53,7 @@ class Reader:
                 external=not capture_id,
                 reference=intent["id"],
                 amount=UNITS.from_provider(intent["amount_received"], about.currency),
+                occurred_at=self._time_of(_expanded(charge, "balance_transaction")),
             )
         elif status == "canceled":
             yield self._cancel(about, expired=intent.get("cancellation_reason") in ("expired", "automatic"))
@@ -71,28 +82,54 @@ class Reader:
         elif isinstance(intent, str):
             yield replace(about, payment_reference=intent, partial=True)
 
-    def refund(self, refund: Json) -> Iterator[Evidence]:
+    def refund(self, refund: Json, *, was_captured: bool = True) -> Iterator[Evidence]:
+        """Under an API version before basil, a cancel or a partial capture shows what it releases as a refund.
+
+        Another system on the account may still use one, and only the refund's balance transaction tells.
+        """
         verdict = REFUND_VERDICTS.get(refund["status"], Verdict.PENDING)
+        made_at, transaction = moment(refund["created"]), _expanded(refund, "balance_transaction")
         about = self._about(refund, Subject.REFUND, payment_reference=_intent_of(refund), reference=refund["id"])
         # A refund can go from succeeded to failed and never back, so a success must always sort first.
-        about = replace(about, verdict=verdict, external=not about.operation_id, occurred_at=moment(refund["created"]))
-        if verdict is Verdict.FAILED:
+        about = replace(about, verdict=verdict, external=not about.operation_id, occurred_at=made_at)
+        if not was_captured or transaction.get("reporting_category") == "partial_capture_reversal":
+            yield replace(about, verdict=Verdict.RELEASED)
+        elif verdict is Verdict.FAILED:
             reason = refund.get("failure_reason") or "unknown"
-            about = replace(
+            yield replace(
                 about,
                 verdict=Verdict.REVERSED if refund.get("failure_balance_transaction") else Verdict.FAILED,
-                occurred_at=max(self._seen_at, moment(refund["created"])),
+                started_at=made_at,
+                occurred_at=max(self._time_of(_expanded(refund, "failure_balance_transaction")), made_at),
                 failure_code=reason,
                 failure_message=f"The refund failed: {reason.replace('_', ' ')}.",
             )
-        yield about
+        else:
+            yield replace(about, partial=about.external and verdict is Verdict.SUCCEEDED and not transaction)
 
     def dispute(self, dispute: Json) -> Iterator[Evidence]:
-        verdict = DISPUTE_VERDICTS.get(dispute["status"], Verdict.OPENED)
-        about = self._about(dispute, Subject.DISPUTE, payment_reference=_intent_of(dispute), reference=dispute["id"])
-        opened_at = moment(dispute["created"])
-        occurred_at = opened_at if verdict is Verdict.OPENED else max(self._seen_at, opened_at)
-        yield replace(about, verdict=verdict, occurred_at=occurred_at, failure_code=dispute.get("reason") or "")
+        """A status that is new to us counts as a chargeback to be answered."""
+        stage, verdict = DISPUTE_STATUSES.get(dispute["status"], (Stage.CHARGEBACK, Verdict.OPENED))
+        card = _expanded(_expanded(dispute, "payment_method_details"), "card")
+        if dispute["status"] == "prevented" and card.get("case_type") == "resolution":  # By repaying the buyer.
+            stage, verdict = Stage.CHARGEBACK, Verdict.LOST
+        opened_at, due_by = moment(dispute["created"]), _expanded(dispute, "evidence_details").get("due_by")
+        yield replace(
+            self._about(dispute, Subject.DISPUTE, payment_reference=_intent_of(dispute), reference=dispute["id"]),
+            verdict=verdict,
+            stage=stage,
+            started_at=opened_at,
+            occurred_at=max(self._seen_at, opened_at),
+            provider_status=dispute["status"],
+            reason=dispute.get("reason") or "",
+            reason_code=dispute.get("network_reason_code") or card.get("network_reason_code") or "",
+            respond_by=moment(due_by) if due_by else None,
+            blocks_refunds=dispute.get("is_charge_refundable") is False,
+        )
+
+    def _time_of(self, thing: Json) -> datetime:
+        """A lookup may come weeks after the fact, so it takes the time of the object that the fact made."""
+        return moment(thing["created"]) if "created" in thing else self._seen_at
 
     def _cancel(self, about: Evidence, *, expired: bool) -> Evidence:
         """A cancel takes no metadata. Only the key of the request, where an event shows it, tells whose it was."""
@@ -134,8 +171,13 @@ def _intent_of(thing: Json) -> str:
     return str(thing.get("payment_intent") or "")
 
 
-def _card(charge: Json | str | None) -> Json:
-    card = (charge.get("payment_method_details") or {}).get("card") if isinstance(charge, dict) else None
+def _expanded(thing: Json, name: str) -> Json:
+    """Empty where Stripe gives only an id, or nothing."""
+    return thing[name] if isinstance(thing.get(name), dict) else {}
+
+
+def _card(charge: Json) -> Json:
+    card = _expanded(_expanded(charge, "payment_method_details"), "card")
     if not card:
         return {}
     return {

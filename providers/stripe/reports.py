@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -11,27 +12,36 @@ from core import http, rate_limits
 from providers.models import ProviderAccount
 from providers.reports import Category, PaymentRow, PayoutRow, PayoutState, ReportRow, ReportsUnavailable
 from providers.stripe.categories import category_of
-from providers.stripe.client import Client, Json, without_secrets
+from providers.stripe.client import MISSHAPEN, UNREADABLE, Client, Json, without_secrets
 from providers.stripe.facts import OPERATION_TAG, PAYMENT_TAG, UNITS
 from providers.stripe.objects import moment
 
 PAYOUT_STATES = {"paid": PayoutState.PAID, "failed": PayoutState.FAILED, "canceled": PayoutState.FAILED}
-SIGNS = {Category.CAPTURE: 1, Category.REFUND: -1, Category.REFUND_REVERSAL: 1, Category.CAPTURE_REVERSAL: -1}
+# Those whose source has the buyer's own amount.
+BUYERS = (Category.CAPTURE, Category.CAPTURE_REVERSAL, Category.REFUND, Category.REFUND_REVERSAL, Category.CHARGEBACK)
 WITH_SOURCE = ["data.source"]
 
 
 class PatientClient(Client):
-    """Waits its turn under the account's rate limit, and has one error for every failure."""
+    """Waits its turn under the account's rate limit."""
 
     def get(self, path: str, **params: Any) -> Json:
         while not rate_limits.admit(f"provider:{self._account.pk}", per_second=self._account.requests_per_second):
             time.sleep(0.2)
-        try:
-            return super().get(path, **params)
-        except (http.NotSent, http.NoAnswer) as error:
-            raise ReportsUnavailable(f"Stripe cannot be reached: {error}.") from error
-        except stripe.StripeError as error:
-            raise ReportsUnavailable(f"Stripe answered: {without_secrets(error.user_message or 'an error')}") from error
+        return super().get(path, **params)
+
+
+@contextmanager
+def _asking() -> Iterator[None]:
+    """One error for every failure."""
+    try:
+        yield
+    except (http.NotSent, http.NoAnswer) as error:
+        raise ReportsUnavailable(f"Stripe cannot be reached: {error}.") from error
+    except stripe.StripeError as error:
+        raise ReportsUnavailable(f"Stripe answered: {without_secrets(error.user_message or 'an error')}") from error
+    except MISSHAPEN as error:
+        raise ReportsUnavailable(UNREADABLE) from error
 
 
 class StripeReports:
@@ -40,60 +50,85 @@ class StripeReports:
 
     def rows(self, start: datetime, end: datetime, cursor: str) -> tuple[list[ReportRow], str]:
         created = {"gte": int(start.timestamp()), "lt": int(end.timestamp())}
-        page = self._client.get(
-            "/v1/balance_transactions", created=created, limit=100, starting_after=cursor or None, expand=WITH_SOURCE
-        )
-        return [_row(found) for found in page["data"]], page["data"][-1]["id"] if page["has_more"] else ""
+        with _asking():
+            page = self._client.get(
+                "/v1/balance_transactions",
+                created=created,
+                limit=100,
+                starting_after=cursor or None,
+                expand=WITH_SOURCE,
+            )
+            return [_row(found) for found in page["data"]], page["data"][-1]["id"] if page["has_more"] else ""
 
     def payouts(self, since: datetime) -> Iterator[PayoutRow]:
-        for payout in self._client.each("/v1/payouts", created={"gte": int(since.timestamp())}):
-            currency = payout["currency"].upper()
-            yield PayoutRow(
-                reference=payout["id"],
-                currency=currency,
-                amount=_exact(payout["amount"], currency),
-                state=PAYOUT_STATES.get(payout["status"], PayoutState.IN_TRANSIT),
-                created_at=moment(payout["created"]),
-                arrives_on=moment(payout["arrival_date"]).date(),
-                itemized=payout["automatic"],
-                bank_reference=(payout.get("trace_id") or {}).get("value") or "",
-            )
+        with _asking():
+            yield from map(_payout, self._client.each("/v1/payouts", created={"gte": int(since.timestamp())}))
 
     def rows_of_payout(self, reference: str) -> Iterator[ReportRow]:
-        if self._client.get(f"/v1/payouts/{reference}").get("reconciliation_status") == "completed":
-            for found in self._client.each("/v1/balance_transactions", payout=reference, expand=WITH_SOURCE):
-                yield _row(found, reference)
+        with _asking():
+            if self._client.get(f"/v1/payouts/{reference}").get("reconciliation_status") == "completed":
+                for found in self._client.each("/v1/balance_transactions", payout=reference, expand=WITH_SOURCE):
+                    yield _row(found, reference)
 
     def payments(self, since: datetime, *, with_holds: bool = False) -> Iterator[PaymentRow]:
-        for charge in self._client.each("/v1/charges", created={"gte": int(since.timestamp())}):
-            currency, tags = charge["currency"].upper(), charge.get("metadata") or {}
-            is_wanted = charge["captured"] or (with_holds and charge["status"] == "succeeded")
-            if not is_wanted or not UNITS.supports(currency):
-                continue
-            card = (charge.get("payment_method_details") or {}).get("card") or {}
-            yield PaymentRow(
-                payment_reference=charge.get("payment_intent") or "",
-                reference=charge["id"],
-                created_at=moment(charge["created"]),
-                currency=currency,
-                amount=_exact(charge["amount"], currency),
-                captured=_exact(charge["amount_captured"], currency),
-                refunded=_exact(charge["amount_refunded"], currency),
-                payment_id=tags.get(PAYMENT_TAG, ""),
-                order_id=tags.get("order_id", ""),
-                description=charge.get("description") or "",
-                customer_email=charge.get("receipt_email") or charge["billing_details"].get("email") or "",
-                card_brand=card.get("brand") or "",
-                card_last4=card.get("last4") or "",
-            )
+        with _asking():
+            created = {"gte": int(since.timestamp())}
+            for charge in self._client.each("/v1/charges", created=created, expand=["data.balance_transaction"]):
+                is_wanted = charge["captured"] or (with_holds and charge["status"] == "succeeded")
+                if is_wanted and UNITS.supports(charge["currency"].upper()):
+                    yield _payment(charge)
 
     def payment_reference_of(self, reference: str) -> str:
-        try:
-            return str(self._client.get(f"/v1/charges/{reference}").get("payment_intent") or "")
-        except ReportsUnavailable as error:
-            if isinstance(error.__cause__, stripe.InvalidRequestError):
+        with _asking():
+            try:
+                return str(self._client.get(f"/v1/charges/{reference}").get("payment_intent") or "")
+            except stripe.InvalidRequestError:
                 return ""
-            raise
+
+
+def _payout(payout: Json) -> PayoutRow:
+    currency = payout["currency"].upper()
+    return PayoutRow(
+        reference=payout["id"],
+        currency=currency,
+        amount=_exact(payout["amount"], currency),
+        state=PAYOUT_STATES.get(payout["status"], PayoutState.IN_TRANSIT),
+        created_at=moment(payout["created"]),
+        arrives_on=moment(payout["arrival_date"]).date(),
+        itemized=payout["automatic"],
+        bank_reference=(payout.get("trace_id") or {}).get("value") or "",
+    )
+
+
+def _payment(charge: Json) -> PaymentRow:
+    currency, tags = charge["currency"].upper(), charge.get("metadata") or {}
+    card, transaction = (charge.get("payment_method_details") or {}).get("card") or {}, charge["balance_transaction"]
+    return PaymentRow(
+        payment_reference=charge.get("payment_intent") or "",
+        reference=charge["id"],
+        created_at=moment(charge["created"]),
+        currency=currency,
+        amount=_exact(charge["amount"], currency),
+        captured=_exact(charge["amount_captured"], currency),
+        refunded=_exact(charge["amount_refunded"] - _shown_as_refund(charge), currency),
+        captured_at=moment(transaction["created"]) if transaction else None,
+        disputed=charge["disputed"],
+        payment_id=tags.get(PAYMENT_TAG, ""),
+        order_id=tags.get("order_id", ""),
+        description=charge.get("description") or "",
+        customer_email=charge.get("receipt_email") or charge["billing_details"].get("email") or "",
+        card_brand=card.get("brand") or "",
+        card_last4=card.get("last4") or "",
+    )
+
+
+def _shown_as_refund(charge: Json) -> int:
+    """Before API version basil, the whole hold counted as charged, and what was not captured as refunded."""
+    rest, transaction = int(charge["amount"] - charge["amount_captured"]), charge["balance_transaction"]
+    if transaction:
+        charged = transaction["amount"] / (transaction["exchange_rate"] or 1)
+        return rest if charged > charge["amount_captured"] + rest / 2 else 0
+    return 0 if charge["captured"] else int(charge["amount_refunded"])
 
 
 def _row(transaction: Json, payout_reference: str = "") -> ReportRow:
@@ -103,7 +138,7 @@ def _row(transaction: Json, payout_reference: str = "") -> ReportRow:
     currency, tags = transaction["currency"].upper(), source.get("metadata") or {}
     gross, fee = _exact(transaction["amount"], currency), _exact(transaction["fee"], currency)
     category = category_of(transaction["reporting_category"], gross, source["id"])
-    paid_in = (source.get("currency") or "").upper() if category in SIGNS else ""
+    paid_in = (source.get("currency") or "").upper() if category in BUYERS and gross else ""
     paid = source["amount_captured"] if "amount_captured" in source else source.get("amount", 0)
     return ReportRow(
         key=transaction["id"],
@@ -115,7 +150,7 @@ def _row(transaction: Json, payout_reference: str = "") -> ReportRow:
         gross=gross,
         fee=fee,
         net=gross - fee,
-        payment_amount=SIGNS[category] * UNITS.from_provider(paid, paid_in) if paid_in else None,
+        payment_amount=(1 if gross > 0 else -1) * UNITS.from_provider(paid, paid_in) if paid_in else None,
         payment_currency=paid_in,
         # On a charge this tag is the authorization's.
         operation_id=tags.get(OPERATION_TAG, "") if source.get("object") == "refund" else "",

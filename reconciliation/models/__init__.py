@@ -1,5 +1,6 @@
 from reconciliation.models.bank import BankAccount, BankLine, BankStatement, Deposit
 from reconciliation.models.discrepancies import Discrepancy, DiscrepancyKind, Note, Repair, Risk
+from reconciliation.models.disputes import DisputeLine
 from reconciliation.models.imports import Import, ImportChunk
 from reconciliation.models.reports import Cleared, Coverage, DayTotal, Match, Payout, ReportLine, Rule, Setup, State
 
@@ -13,6 +14,7 @@ __all__ = [
     "Deposit",
     "Discrepancy",
     "DiscrepancyKind",
+    "DisputeLine",
     "Import",
     "ImportChunk",
     "Match",

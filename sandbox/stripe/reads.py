@@ -83,7 +83,7 @@ def search_intents(account: Account, params: Json) -> Json:
 
 
 def list_endpoints(account: Account, params: Json) -> Json:
-    data = []
+    data: list[Json] = []
     if account.endpoint:
         data.append(
             {

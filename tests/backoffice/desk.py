@@ -31,7 +31,7 @@ class Desk:
         return client
 
     def get(self, path, **query):
-        response = self.client.get(f"/admin/{path}", query or None)
+        response = self.client.get(f"/admin/{path}", query or None, follow=True)
         assert response.status_code == 200, (path, response.status_code)
         return response
 

@@ -21,6 +21,8 @@ def test_several_days_reconcile_to_the_last_minor_unit(shop, provider, workers, 
     books.pass_days(1)
     shop.refund(converted, amount=10_000)
     provider.in_dashboard("dispute", disputed, amount=6_000)
+    workers.drain()
+    provider.in_dashboard("close_dispute", disputed, status="lost")
     books.plant("unrelated", amount=90_000, text="Rent")
     books.reconcile()
     assert books.open_discrepancies() == []

@@ -89,7 +89,7 @@ def test_the_default_report_waits_while_the_api_is_down_and_is_then_resolved(sho
     assert len(books.reconcile()) == 1
     assert books.states() == {"new": 3}
     assert books.open_discrepancies() == []
-    assert books.open_alerts() == ["lines_unidentified", "pull_failed"]
+    assert books.open_alerts() == ["dispute_opened", "lines_unidentified", "pull_failed"]
 
     provider.recover()
     books.close_cycle()

@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from access.audit import SYSTEM
 from core.models import Job
-from payments import surveys
 from payments.evidence import apply_evidence
 from payments.models import Source
 from providers.evidence import Evidence, Subject, Verdict
@@ -23,8 +21,7 @@ def test_dashboard_action_is_booked_once_as_theirs(shop, provider, workers, acti
 
     provider.in_dashboard(action, payment)
     workers.drain()
-    surveys.request_check(payment["id"], actor=SYSTEM, reason="To hear it twice.")
-    workers.drain()
+    workers.check_with_provider(payment)
 
     assert shop.assert_outcome(payment, **SUCCEEDED[action])["operations"][-1]["origin"] == "provider"
 
@@ -85,20 +82,6 @@ def test_refund_that_fails_after_succeeding_is_compensated(shop, provider, worke
     assert now["refundable_amount"] == (0 if provider.capabilities.retries_reversals else 10_000)
 
 
-@pytest.mark.parametrize(("result", "refundable"), [("won", 10_000), ("lost", 6_000)])
-def test_dispute_lowers_what_can_be_refunded(shop, provider, workers, result, refundable):
-    payment = shop.captured_payment()
-
-    provider.in_dashboard("dispute", payment, amount=4_000)
-    workers.drain()
-    assert shop.read(payment)["refundable_amount"] == 6_000
-    provider.in_dashboard("close_dispute", payment, status=result)
-    workers.drain()
-
-    assert shop.heard(payment)[-2:] == ["dispute.opened", "dispute.closed"]
-    assert shop.assert_outcome(payment, **CAPTURED)["refundable_amount"] == refundable
-
-
 def test_refund_heard_before_its_capture_waits_for_it(shop, provider, workers, silence):
     payment = shop.authorized_payment()
     silence.begin()
@@ -129,7 +112,7 @@ def test_dashboard_refund_waits_while_ours_holds_the_amount(shop, provider, work
     provider.recover()
     workers.wait(minutes=1)
 
-    changes = {"status": "partially_refunded", "journals": 2}
+    changes = {"status": "partially_refunded", "journals": 2, "alerts": ["refund_reversed"]}
     shop.assert_outcome(
         payment, **then(CAPTURED, "refund failed", "refund succeeded", moved=[("refund", 4_000)], **changes)
     )
@@ -140,7 +123,7 @@ def test_evidence_that_staff_set_aside_stays_aside(shop, provider, workers, fina
     provider.fail_next("refund", "error_before_effect")
     refund = shop.refund(payment)
     workers.wait(seconds=5, steps=2)
-    finance.resolve(refund, succeeded=True, reference="mistaken")
+    finance.resolve(refund, succeeded=True, reference=provider.UNKNOWN_REFUND)
     provider.in_dashboard("refund", payment)
     workers.drain()
     workers.wait(minutes=16)

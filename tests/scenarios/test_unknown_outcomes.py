@@ -4,7 +4,8 @@ import pytest
 
 from access.audit import SYSTEM
 from core.errors import Refusal
-from payments import resolutions, surveys
+from payments import resolutions
+from payments.owed import OWED
 from tests.scenarios.outcomes import AUTHORIZED, CANCELED, CAPTURED, FAILED, REFUNDED, SUCCEEDED, ready_for, then
 from tests.support.provider import only_with
 
@@ -128,8 +129,7 @@ def test_success_recorded_by_two_people_is_not_booked_again(shop, provider, work
 
     finance.resolve(refund, succeeded=True, reference=provider.refund_references(payment)[0])
     provider.recover()
-    surveys.request_check(payment["id"], actor=SYSTEM, reason="To be sure.")
-    workers.drain()
+    workers.check_with_provider(payment)
     silence.end()
 
     shop.assert_outcome(payment, **REFUNDED)
@@ -158,8 +158,7 @@ def test_late_success_after_staff_failed_it_is_a_linked_operation(shop, provider
     finance.resolve(operation, succeeded=False)
 
     provider.recover()
-    surveys.request_check(payment["id"], actor=SYSTEM, reason="The buyer rang.")
-    workers.drain()
+    workers.check_with_provider(payment)
     silence.end()
 
     *earlier, last = SUCCEEDED[call]["operations"]
@@ -193,7 +192,7 @@ def test_4xx_on_the_first_send_fails_it_and_frees_the_amount(shop, provider, wor
     shop.refund(payment)
     workers.drain()
 
-    assert shop.assert_outcome(payment, **then(CAPTURED, "refund failed"))["refundable_amount"] == 10_000
+    assert shop.assert_outcome(payment, **then(CAPTURED, "refund failed", alerts=[OWED]))["refundable_amount"] == 10_000
 
 
 def test_nothing_is_sent_once_the_provider_has_forgotten_the_key(shop, provider, workers):

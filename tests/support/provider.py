@@ -34,6 +34,7 @@ class Provider:
     GOOD = "pm_card_visa"
     SLOW_REFUNDS = "pm_card_pendingRefund"
     FAILING_REFUNDS = "pm_card_refundFail"
+    UNKNOWN_REFUND = "re_0000000000000000"
 
     def __init__(self, merchant, sandbox, **fields):
         self.sandbox = sandbox
@@ -194,6 +195,7 @@ class AdyenProvider(Provider):
     KEY_PREFIX = "adyen_test_"
     CLOSES_PAGES = False
     HOLD_DAYS = 28
+    UNKNOWN_REFUND = "A000000000000000"
     MERCHANT = "CornerShopECOM"
     LOGIN = ("tillbook", "webhook password")
 
@@ -232,7 +234,8 @@ class AdyenProvider(Provider):
             "pspReference": secrets.token_hex(8).upper(),
             "success": "true",
         } | fields
-        return item | {"additionalData": {"hmacSignature": adyen_signature(item, secret or self.webhook_secret)}}
+        signed = {"hmacSignature": adyen_signature(item, secret or self.webhook_secret)}
+        return item | {"additionalData": item.get("additionalData", {}) | signed}
 
     def notify(self, *items, login=LOGIN, live="false"):
         body = {"live": live, "notificationItems": [{"NotificationRequestItem": item} for item in items]}

@@ -108,6 +108,7 @@ def _spec():
         schemas[kind] = _with_names(schemas[kind], names)
     # Newer than the OpenAPI file, and too deep for the list of names.
     schemas["payment_intent"]["properties"]["cancellation_reason"]["enum"].append("expired")
+    schemas["dispute"]["properties"]["status"]["enum"] += ["appeal_needs_response", "appeal_under_review", "prevented"]
     schemas["payment_method_details_card"]["properties"]["capture_before"] = {"type": "integer"}
     schemas["notification_event_data"]["properties"]["object"] = _event_subject()
     spec["paths"] |= _trimmed_paths(spec["paths"])

@@ -7,11 +7,13 @@ import pytest
 import requests
 from django.utils import timezone
 
+from access.audit import SYSTEM
 from config.topics import HANDLERS, LANES
 from core.models import Job
 from core.outbox import relay, runner
-from payments import lapses
+from payments import lapses, surveys
 from payments.calls import driver
+from payments.models import Payment
 
 MOST_ROUNDS = 200
 
@@ -47,6 +49,12 @@ class Workers:
         """Run jobs and deliver webhooks until neither has anything due."""
         while self.run_jobs() + self.deliver_webhooks():
             pass
+
+    def check_with_provider(self, payment):
+        """Where the provider can be asked. Then drains."""
+        if not surveys.why_not_check(Payment.objects.get(pk=payment["id"])):
+            surveys.request_check(payment["id"], actor=SYSTEM, reason="To be sure.")
+        self.drain()
 
     def wait(self, *, steps=1, **span):
         """Let `span` pass `steps` times, draining after each."""

@@ -80,7 +80,7 @@ def test_delivery_is_given_up_after_three_days_and_can_be_replayed(shop, workers
     workers.wait(hours=2)
     assert (endpoint.deliveries.get().status, open_alerts()) == ("failed", ["deliveries_given_up"])
     listener.answer = 200
-    replay(endpoint.deliveries.get(), actor=SYSTEM, reason="Mended.")
+    replay([endpoint.deliveries.get()], actor=SYSTEM, reason="Mended.")
     workers.drain()
 
     assert len({body for _, body in listener.received}) == 1

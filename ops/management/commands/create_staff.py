@@ -16,6 +16,7 @@ class Command(TillbookCommand):
         parser.add_argument("username")
         parser.add_argument("--role", action="extend", nargs="+", default=[], help="one or more, such as finance")
         parser.add_argument("--merchant", action="append", default=[], help="limit them to it; repeat for several")
+        parser.add_argument("--email", default="", help="where they are told that a refund of theirs failed")
         parser.add_argument("--superuser", action="store_true", help="give every permission")
         parser.add_argument("--reason", default="", help="kept in the audit trail")
 
@@ -36,6 +37,7 @@ class Command(TillbookCommand):
             all_merchants=not merchants,
             merchants=merchants,
             superuser=options["superuser"],
+            email=options["email"],
             actor=COMMAND_LINE,
             reason=options["reason"],
         )

@@ -6,6 +6,7 @@ from payments import events
 from payments.models import Dispute, Kind, Operation, Payment
 from payments.models.operation import Origin
 from payments.snapshots import Json
+from providers.evidence import Stage
 
 PAYMENT_ID = "pay_01kd3v0q7e8xk2m5t9w4c6r1za"
 CHECKOUT_URL = f"https://pay.example.com/checkout/{PAYMENT_ID}.kX3v"
@@ -74,7 +75,7 @@ PAYMENT = record(
     refunded_amount=integer("What was given back.", 0),
     pending_refund_amount=integer("Reserved by refunds whose outcome is not known yet.", 0),
     refundable_amount=integer("The most that a new refund can be.", 0),
-    disputed_amount=integer("In disputes that are open or lost.", 0),
+    disputed_amount=integer("In chargebacks and appeals that are open or lost.", 0),
     fulfillment_hold=_flag("Do not ship while this is true."),
     livemode=_flag("The money is real."),
     allowed_actions=_list("What can be asked now.", choice("A request.", ["capture", "cancel", "refund"])),
@@ -118,9 +119,15 @@ OPERATION = record(
 DISPUTE = record(
     "A claim by the buyer's bank.",
     id=text("The dispute's id.", "dsp_01kd9x4r2g7c3p8e5t1z6k0mvd"),
-    status=choice("Where it stands.", Dispute.Status.values),
+    payment_id=text("The payment that it is about. A payment may have several.", PAYMENT_ID),
+    status=choice("`won` also stands for an inquiry that ended without a chargeback.", Dispute.Status.values),
+    stage=choice("How far it has gone. An inquiry takes no money.", Stage.values),
     amount=integer("In minor units of the payment's currency.", 1050),
+    currency=CURRENCY,
     reason=_or_null(text("In the provider's words.", "fraudulent")),
+    reason_description=text("In plain words.", "The cardholder says that they did not make this payment."),
+    needs_response=_flag("The bank waits for your evidence."),
+    respond_by=_or_null(_moment("The deadline for evidence at this stage, if the provider has given one.")),
 )
 DISCREPANCY = record(
     "A difference between the books and a report, which staff have repaired.",
@@ -162,7 +169,9 @@ SCHEMAS = {
     "Payment": PAYMENT,
     "PaymentPage": _page("Payment", "Newest first."),
     "Operation": OPERATION,
+    "OperationPage": _page("Operation", "Newest first."),
     "Dispute": DISPUTE,
+    "DisputePage": _page("Dispute", "Newest first."),
     "Discrepancy": DISCREPANCY,
     "Event": EVENT,
     "EventPage": _page("Event", "Oldest first."),

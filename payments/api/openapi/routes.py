@@ -65,6 +65,14 @@ ROUTES = {
     "GET /operations/{id}": Route(
         "getOperation", "Operations", "Read an operation", "It ends as `succeeded` or `failed`.", "Operation"
     ),
+    "GET /refunds": Route(
+        "listRefunds", "Operations", "List refunds", "Newest first. One that came back is `reversed`.", "OperationPage"
+    ),
+    "GET /refunds/{id}": Route("getRefund", "Operations", "Read a refund", "By its operation's id.", "Operation"),
+    "GET /disputes": Route("listDisputes", "Disputes", "List disputes", "Newest first.", "DisputePage"),
+    "GET /disputes/{id}": Route(
+        "getDispute", "Disputes", "Read a dispute", "Evidence is submitted at the provider.", "Dispute"
+    ),
     "GET /events": Route(
         "listEvents", "Events", "List events", "Oldest first. Resuming with `after` misses none.", "EventPage"
     ),

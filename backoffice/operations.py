@@ -1,0 +1,17 @@
+"""An operation in the words that every screen uses for it."""
+
+from backoffice.ui.cells import badge, status
+from payments.models import Kind, Operation, Origin
+
+REVERSALS: dict[str, str] = {Kind.REFUND_REVERSAL: "came back", Kind.CAPTURE_REVERSAL: "was taken back"}
+
+
+def outcome(operation: Operation) -> str:
+    if operation.reversed:
+        return badge("failed", "Returned" if operation.kind == Kind.REFUND else "Taken back")
+    return badge("booked") if operation.kind in REVERSALS else status(operation)
+
+
+def requester(operation: Operation) -> str:
+    names: dict[str, str] = {Origin.PROVIDER: "The provider", Origin.STOREFRONT: "The storefront"}
+    return names.get(operation.origin) or operation.requested_by or "Tillbook"
