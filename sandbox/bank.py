@@ -103,6 +103,10 @@ class Bank:
                 line = replace(line, text=f"{sender} PAYOUT")
         self.book(account, line, payout=payout)
 
+    def fund(self, account: str, money: Money, *, provider: str) -> None:
+        """The merchant's side of a top-up. A negative amount is one that comes back."""
+        self.book(account, new_line(self.today(), Money(-money.amount, money.currency), provider, f"{provider} TOP-UP"))
+
     def return_payout(self, account: str, payout: str) -> None:
         """A line that a statement may have shown is never removed, only answered."""
         today = self.today()

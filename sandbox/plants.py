@@ -8,7 +8,7 @@ from sandbox.control_input import BadControl, choice, currency_code, text, whole
 from sandbox.pricing import HELD, HOME, Money
 from sandbox.wire import Json
 
-FIELDS = ("kind", "payment_id", "amount", "currency", "text")
+FIELDS = ("kind", "payment_id", "amount", "currency", "text", "type")
 DEFAULT_AMOUNT = 1000
 # The most that one line of a camt.053's remittance text holds.
 MAX_TEXT_LENGTH = 140
@@ -24,6 +24,10 @@ class PlantKind(StrEnum):
     FEE = "fee"
     RESERVE = "reserve"
     UNKNOWN_TYPE = "unknown_type"
+    MOVEMENT = "movement"
+    SETTLED_EXTERNALLY = "settled_externally"
+    REFUND_NOT_CLEARED = "refund_not_cleared"
+    REFUND_CLEARED = "refund_cleared"
     FAILED_PAYOUT = "failed_payout"
     LOST_PAYOUT = "lost_payout"
     SHORT_PAYOUT = "short_payout"
@@ -42,11 +46,17 @@ class Plant:
     amount: int
     currency: str | None
     text: str | None
+    type: str | None
 
     def held_money(self) -> Money:
         if self.currency and self.currency not in HELD:
             raise BadControl(f"For {self.kind}, 'currency' must be one of: {', '.join(HELD)}.")
         return Money(self.amount, self.currency or HOME)
+
+    def named_type(self) -> str:
+        if self.type is None:
+            raise BadControl(f"{self.kind} needs a 'type'.")
+        return self.type
 
 
 def read(order: Json) -> Plant:
@@ -56,6 +66,7 @@ def read(order: Json) -> Plant:
         amount=whole(order, "amount") if "amount" in order else DEFAULT_AMOUNT,
         currency=currency_code(order, "currency") if "currency" in order else None,
         text=text(order, "text") if "text" in order else None,
+        type=text(order, "type") if "type" in order else None,
     )
     if plant.amount == 0:
         raise BadControl("'amount' must not be 0.")

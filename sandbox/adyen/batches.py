@@ -3,10 +3,10 @@
 import secrets
 from collections import Counter
 
-from sandbox.adyen import entries, reports
+from sandbox.adyen import downloads, entries, external
 from sandbox.adyen.account import BATCH, ENTRY, PAYOUT, Account
 from sandbox.days import day_of, midnight
-from sandbox.pricing import HOME, Money
+from sandbox.pricing import Money
 from sandbox.wire import Json
 
 NAME_AT_BANK = "ADYEN"
@@ -16,6 +16,9 @@ TRANSFER = "Balancetransfer"
 def close(account: Account) -> list[Json]:
     """Returns the payouts. A debt carried over is no reason by itself for another batch."""
     due = [e for e in account.all(ENTRY, batch=None) if e["available_on"] <= account.now and not e["stuck"]]
+    if elsewhere := [entry for entry in due if entry.get("acquirer")]:
+        downloads.announce(account, external.close(account, elsewhere))
+        due = [entry for entry in due if not entry.get("acquirer")]
     if all(entry["type"] == TRANSFER for entry in due):
         return []
     batch = account.add(BATCH, {"number": len(account.all(BATCH)) + 1, "merchantAccount": account.merchant})
@@ -28,13 +31,14 @@ def close(account: Account) -> list[Json]:
     for entry in due:
         account.save(entry, batch=batch["id"])
     account.save(batch, entries=[entry["id"] for entry in due])
-    _announce(account, batch)
+    downloads.announce(account, batch)
     return account.all(PAYOUT, parent=batch["id"])
 
 
-def fail_payout(account: Account, payout: Json) -> None:
+def fail_payout(account: Account, payout: Json, text: str | None) -> None:
+    """Adyen does not document what the row says of its payout."""
     money = Money(payout["amount"], payout["currency"])
-    entries.adjust(account, "BankInstructionReturned", money, payout["text"], at_once=True)
+    entries.adjust(account, "BankInstructionReturned", money, text or payout["text"], at_once=True)
     account.save(payout, status="failed")
     account.world.bank.return_payout(account.id, payout["id"])
 
@@ -53,15 +57,3 @@ def _carry(account: Account, batch: Json, debt: Money) -> Json:
     text = f"Balance transfer from batch {batch['number']} to batch {batch['number'] + 1}"
     entries.adjust(account, TRANSFER, debt, text, at_once=True)
     return entries.adjust(account, TRANSFER, Money(-debt.amount, debt.currency), text)
-
-
-def _announce(account: Account, batch: Json) -> None:
-    item = {
-        "amount": {"value": 0, "currency": HOME},
-        "merchantAccountCode": batch["merchantAccount"],
-        "merchantReference": "",
-        "pspReference": reports.file_name(batch),
-        "reason": account.world.url + reports.path_of(batch),
-        "success": "true",
-    }
-    account.emit("REPORT_AVAILABLE", item, about=batch["id"])

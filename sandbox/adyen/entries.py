@@ -1,7 +1,8 @@
 """Entries: one for each movement of an account's money, and later one row of a settlement report.
 
 `gross` is signed and in the payment's currency. `net` and `fee` are in `currency`, which the account holds. `batch` is
-the id of the batch that took the entry, and `undone` that of the entry which reverses it.
+the id of the batch that took the entry, and `undone` that of the entry which reverses it. `acquirer` names one that
+pays the merchant itself.
 """
 
 from sandbox import pricing
@@ -12,7 +13,7 @@ from sandbox.pricing import Money, Settled
 from sandbox.wire import Json
 
 # Which payment and modification an entry is about. One that is about none has free text as its `modification`.
-SUBJECT = ("payment", "reference", "brand", "modification", "modification_reference")
+SUBJECT = ("payment", "reference", "brand", "modification", "modification_reference", "acquirer")
 
 
 def for_capture(account: Account, payment: Json, capture: Json) -> Json:
@@ -29,7 +30,7 @@ def withdraw(account: Account, type: str, payment: Json, modification: Json, *, 
 def undo(account: Account, entry: Json, type: str) -> None:
     """At the rate of the entry's own day, so that the two cancel. No fee is returned."""
     money = Money(-entry["gross"], entry["gross_currency"])
-    subject = {name: entry[name] for name in SUBJECT}
+    subject = {name: entry.get(name) for name in SUBJECT}
     account.save(entry, undone=_record(account, type, subject | amounts(money, entry["created"], fee=0))["id"])
 
 
@@ -63,6 +64,7 @@ def _subject(payment: Json, modification: Json) -> Json:
         "brand": payment["brand"],
         "modification": modification["id"],
         "modification_reference": modification["reference"],
+        "acquirer": payment.get("acquirer"),
     }
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from sandbox.adyen import checks, reports, routes
+from sandbox.adyen import checks, downloads, routes
 from sandbox.adyen.account import Account, account_for, acting
 from sandbox.adyen.errors import AdyenError
 from sandbox.adyen.idempotency import IN_PROGRESS, Key, Keys
@@ -54,7 +54,7 @@ class Gateway:
         return response.with_headers({"Idempotency-Key": key} if key and key.isprintable() else {})
 
     def download(self, request: Request) -> Response:
-        work = partial(reports.download, path=request.path)
+        work = partial(downloads.download, path=request.path)
         return self._respond(request, lambda account_id: Attempt(account_id, Call.LOOKUP, None, work))
 
     def _respond(self, request: Request, read_attempt: Callable[[str], Attempt]) -> Response:

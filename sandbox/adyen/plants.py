@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from sandbox.adyen import batches, entries, payments
-from sandbox.adyen.account import CAPTURE, ENTRY, PAYMENT, PAYOUT, Account
+from sandbox.adyen import batches, entries, external, payments
+from sandbox.adyen.account import CAPTURE, ENTRY, PAYMENT, PAYOUT, REFUND, Account
 from sandbox.adyen.currencies import EXPONENTS
 from sandbox.control_input import BadControl
 from sandbox.plants import Plant, PlantKind
@@ -72,11 +72,47 @@ def _deduction(type: str, description: str, account: Account, plant: Plant) -> J
     return entries.adjust(account, type, Money(-money.amount, money.currency), plant.text or description)
 
 
+def _movement(account: Account, plant: Plant) -> Json:
+    money, type = plant.held_money(), plant.named_type()
+    if type in ("MerchantPayin", "MerchantPayinReversed"):
+        account.world.bank.fund(account.id, money, provider=batches.NAME_AT_BANK)
+    return entries.adjust(account, type, money, plant.text or "")
+
+
+def _settled_externally(account: Account, plant: Plant) -> Json:
+    """The payment's later refunds and chargebacks follow its capture."""
+    entry = _unbatched_capture(account, plant)
+    for body in (entry, _captured_payment(account, plant)):
+        account.save(body, acquirer=external.ACQUIRER)
+    return entry
+
+
+def _refund_not_cleared(account: Account, plant: Plant) -> Json:
+    """The buyer keeps the money, so there is no webhook and no movement."""
+    refund = _newest_refund(account, plant)
+    if not (taken := account.all(ENTRY, parent=refund["id"], type="Refunded", undone=None)):
+        raise BadControl(f"The refund of {plant.payment_id} has been credited already.")
+    entries.undo(account, taken[-1], "RefundNotCleared")
+    return refund
+
+
+def _refund_cleared(account: Account, plant: Plant) -> Json:
+    refund = _newest_refund(account, plant)
+    entries.withdraw(account, "Refunded", account.get(PAYMENT, refund["payment"]), refund)
+    return refund
+
+
+def _newest_refund(account: Account, plant: Plant) -> Json:
+    if not (found := account.all(REFUND, parent=_captured_payment(account, plant)["id"], status="succeeded")):
+        raise BadControl(f"The payment {plant.payment_id} has no refund.")
+    return found[-1]
+
+
 def _failed_payout(account: Account, plant: Plant) -> Json:
     paid = [payout for payout in account.all(PAYOUT, status="paid") if plant.currency in (None, payout["currency"])]
     if not paid:
         raise BadControl("There is no paid payout to fail. Settle first.")
-    batches.fail_payout(account, paid[-1])
+    batches.fail_payout(account, paid[-1], plant.text)
     return paid[-1]
 
 
@@ -110,5 +146,9 @@ MAKERS: dict[PlantKind, Callable[[Account, Plant], Json]] = {
     PlantKind.RESERVE: partial(_deduction, "DepositCorrection", "Deposit correction"),
     # One of Adyen's own, but one that a card merchant seldom meets.
     PlantKind.UNKNOWN_TYPE: partial(_deduction, "ManualCorrected", "Manual correction"),
+    PlantKind.MOVEMENT: _movement,
+    PlantKind.SETTLED_EXTERNALLY: _settled_externally,
+    PlantKind.REFUND_NOT_CLEARED: _refund_not_cleared,
+    PlantKind.REFUND_CLEARED: _refund_cleared,
     PlantKind.FAILED_PAYOUT: _failed_payout,
 }

@@ -11,17 +11,16 @@ from sandbox.adyen import (
     buyer,
     dashboard,
     disputes,
+    downloads,
     holds,
     notifications,
     plants,
     refunds,
-    reports,
 )
-from sandbox.adyen.account import BATCH, PAYMENT, REFUND, SCHEMA, Account, account_for, acting
+from sandbox.adyen.account import PAYMENT, REFUND, SCHEMA, Account, account_for, acting
 from sandbox.adyen.gateway import Gateway
 from sandbox.control_input import BadControl
 from sandbox.endpoints import Endpoint
-from sandbox.objects import Selection
 from sandbox.plants import Plant
 from sandbox.pricing import Money
 from sandbox.wire import Json, Request, Response
@@ -40,11 +39,11 @@ TIMED_STEPS: dict[str, tuple[str, Step]] = {
 
 class Adyen:
     name = "adyen"
-    path_prefixes: Collection[str] = (API_PREFIX, reports.DOWNLOAD_PREFIX, *buyer.PAGES)
+    path_prefixes: Collection[str] = (API_PREFIX, downloads.PREFIX, *buyer.PAGES)
     event_types: Collection[str] = EVENT_CODES
     dashboard_actions: Collection[str] = tuple(dashboard.ACTIONS)
     name_at_bank = batches.NAME_AT_BANK
-    report_layouts: Sequence[str] = ("settlement_details",)
+    report_layouts: Sequence[str] = tuple(downloads.LAYOUTS)
 
     def __init__(self, world: World) -> None:
         world.store.define(SCHEMA)
@@ -57,7 +56,7 @@ class Adyen:
     def respond(self, request: Request) -> Response:
         if request.path.startswith(API_PREFIX):
             return self._gateway.call(request)
-        if request.path.startswith(reports.DOWNLOAD_PREFIX):
+        if request.path.startswith(downloads.PREFIX):
             return self._gateway.download(request)
         return buyer.respond(self._world, request)
 
@@ -80,7 +79,7 @@ class Adyen:
 
     def report(self, account: str, layout: str, created: Mapping[str, int]) -> str:
         with acting(self._world, account) as view:
-            return reports.write(view, self._world.objects.all(Selection(account, BATCH, created=created)))
+            return downloads.export(view, layout, created)
 
     def plant(self, account: str, plant: Plant) -> Json:
         with acting(self._world, account) as view:

@@ -4,14 +4,11 @@ import csv
 import io
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from urllib.parse import quote
 
-from sandbox.adyen.account import BATCH, ENTRY, Account
+from sandbox.adyen.account import ENTRY, Account
 from sandbox.adyen.currencies import major
-from sandbox.adyen.errors import AdyenError
-from sandbox.wire import Json, Response
+from sandbox.wire import Json
 
-DOWNLOAD_PREFIX = "/reports/download/"
 COMPANY = "SandboxCompany"
 COLUMNS = (
     *("Company Account", "Merchant Account", "Psp Reference", "Merchant Reference", "Payment Method", "Creation Date"),
@@ -22,34 +19,20 @@ COLUMNS = (
 )
 
 
-def file_name(batch: Json) -> str:
-    return f"settlement_detail_report_batch_{batch['number']}.csv"
-
-
-def path_of(batch: Json) -> str:
-    return f"{DOWNLOAD_PREFIX}MerchantAccount/{quote(batch['merchantAccount'], safe='')}/{file_name(batch)}"
-
-
-def download(account: Account, path: str) -> Response:
-    found = [batch for batch in account.all(BATCH) if path_of(batch) == path]
-    if not found:
-        raise AdyenError("000", "This account has no such report.", status=404)
-    return Response(200, write(account, found).encode(), {"Content-Type": "text/csv; charset=utf-8"})
-
-
 def write(account: Account, batches: Iterable[Json]) -> str:
     content = io.StringIO()
     writer = csv.DictWriter(content, COLUMNS, lineterminator="\n")
     writer.writeheader()
     for batch in batches:
-        writer.writerows(_row(batch, account.get(ENTRY, entry_id)) for entry_id in batch["entries"])
+        rows = (row_of(batch["merchantAccount"], account.get(ENTRY, entry_id)) for entry_id in batch["entries"])
+        writer.writerows(row | {"Batch Number": batch["number"]} for row in rows)
     return content.getvalue()
 
 
-def _row(batch: Json, entry: Json) -> Json:
+def row_of(merchant: str, entry: Json) -> Json:
     row = {
         "Company Account": COMPANY,
-        "Merchant Account": batch["merchantAccount"],
+        "Merchant Account": merchant,
         "Psp Reference": entry["payment"],
         "Merchant Reference": entry["reference"],
         "Payment Method": entry["brand"],
@@ -64,7 +47,6 @@ def _row(batch: Json, entry: Json) -> Json:
         "Commission (NC)": major(entry["fee"], entry["currency"]) if entry["fee"] else None,
         "Payment Method Variant": entry["brand"],
         "Modification Merchant Reference": entry["modification_reference"],
-        "Batch Number": batch["number"],
     }
     if entry["gross"]:
         row[f"Gross {_side(entry['gross'])} (GC)"] = major(abs(entry["gross"]), entry["gross_currency"])

@@ -7,12 +7,14 @@ from sandbox.control_input import BadControl
 from sandbox.objects import PAYMENT_TAG, Selection
 from sandbox.plants import Plant, PlantKind
 from sandbox.pricing import HOME, Money, Settled, capture_fee
-from sandbox.stripe import charges, currencies, intents, payouts, transactions
+from sandbox.stripe import categories, charges, currencies, intents, payouts, transactions
 from sandbox.stripe.account import Account
 from sandbox.wire import Json
 
 
 def make(account: Account, plant: Plant) -> Json:
+    if plant.kind not in MAKERS:
+        raise BadControl(f"Stripe has no {plant.kind}.")
     return MAKERS[plant.kind](account, plant)
 
 
@@ -69,10 +71,21 @@ def _unsettled(account: Account, plant: Plant) -> Json:
     return transaction
 
 
-def _deduction(type: str, category: str, description: str, account: Account, plant: Plant) -> Json:
+def _deduction(type: str, description: str, account: Account, plant: Plant) -> Json:
     money = plant.held_money()
     settled = Settled(-money.amount, money.currency)
-    return transactions.record(account, settled, type=type, category=category, description=plant.text or description)
+    return _record(account, settled, type, plant.text or description)
+
+
+def _movement(account: Account, plant: Plant) -> Json:
+    money, type = plant.held_money(), plant.named_type()
+    if type in ("topup", "topup_reversal"):
+        account.world.bank.fund(account.id, money, provider=payouts.NAME_AT_BANK)
+    return _record(account, Settled(money.amount, money.currency), type, plant.text)
+
+
+def _record(account: Account, settled: Settled, type: str, text: str | None) -> Json:
+    return transactions.record(account, settled, type=type, category=categories.category_of(type), description=text)
 
 
 def _failed_payout(account: Account, plant: Plant) -> Json:
@@ -114,9 +127,10 @@ MAKERS: dict[PlantKind, Callable[[Account, Plant], Json]] = {
     PlantKind.WRONG_CURRENCY: _wrong_currency,
     PlantKind.DUPLICATE: _duplicate,
     PlantKind.UNSETTLED: _unsettled,
-    PlantKind.FEE: partial(_deduction, "stripe_fee", "fee", "Radar for Fraud Teams"),
-    PlantKind.RESERVE: partial(_deduction, "reserved_funds", "risk_reserved_funds", "Reserved funds"),
-    # One of Stripe's own, so that the reply still conforms, but one that a card merchant never meets.
-    PlantKind.UNKNOWN_TYPE: partial(_deduction, "anticipation_repayment", "anticipation_repayment", "Repayment"),
+    PlantKind.FEE: partial(_deduction, "stripe_fee", "Radar for Fraud Teams"),
+    PlantKind.RESERVE: partial(_deduction, "reserved_funds", "Reserved funds"),
+    # One of Stripe's own, so that the reply still conforms, but one that does not say what it is for.
+    PlantKind.UNKNOWN_TYPE: partial(_deduction, "adjustment", "Adjustment"),
+    PlantKind.MOVEMENT: _movement,
     PlantKind.FAILED_PAYOUT: _failed_payout,
 }

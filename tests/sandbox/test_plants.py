@@ -52,7 +52,7 @@ def test_misstated_capture_is_wrong_in_list_and_report_but_not_in_a_lookup(
 
 @pytest.mark.parametrize(
     ("kind", "category"),
-    [("fee", "fee"), ("reserve", "risk_reserved_funds"), ("unknown_type", "anticipation_repayment")],
+    [("fee", "fee"), ("reserve", "risk_reserved_funds"), ("unknown_type", "other_adjustment")],
 )
 def test_deduction_has_no_source_and_lowers_the_payout(merchant, control, kind, category):
     merchant.captured(currency="eur")
