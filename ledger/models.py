@@ -23,6 +23,13 @@ class AccountKind(models.TextChoices):
     WRITE_OFFS = "write_offs", "Written off"
     OTHER_SYSTEM = "other_system", "Another system's money"
     OPENING = "opening_balance", "Opening balance"
+    EXTERNAL = "external_receivable", "Receivable from external acquirers"
+    UNCLEARED_REFUNDS = "uncleared_refunds", "Refunds that did not clear"
+    OTHER_EXPENSES = "other_expenses", "Other expenses"
+    LOANS = "provider_loans", "Loans from the provider"
+    CARD_SPENDING = "card_spending", "Spending on issued cards"
+    PLATFORM_INCOME = "platform_income", "Platform income"
+    CUSTOMER_FUNDS = "customer_funds", "Owed to customers"
 
 
 class Account(models.Model):

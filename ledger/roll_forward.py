@@ -24,6 +24,7 @@ CAUSES: dict[str, str] = {
     AccountKind.CONVERSION: "Conversions",
     AccountKind.RESERVE: "Reserves",
     AccountKind.SUSPENSE: "Suspense",
+    AccountKind.EXTERNAL: "Settled externally",
     AccountKind.IN_TRANSIT: "Payouts",
 }
 STEPS = ["Opening", "Captures", "Refunds", *CAUSES.values(), "Other", "Closing"]
