@@ -8,16 +8,17 @@ from django.conf import settings
 from django.db import transaction
 
 from access import audit
-from access.audit import Actor
-from core import alerts, outbox
+from access.audit import SYSTEM, Actor
+from core import outbox
 from core.errors import Refusal
 from core.models import Job
 from providers.models import ProviderAccount
-from reconciliation import adoption, runs, topics
+from reconciliation import adoption, refusals, runs, topics
 from reconciliation.intake import files, inbox
 from reconciliation.models import Import
 
-REFUSED = "import_refused"
+# Whoever uploads a file is shown its page. Nobody is shown the page of these.
+UNATTENDED = (inbox.FOLDER.name, SYSTEM.name)
 PROGRESS_SECONDS = 600
 
 
@@ -27,14 +28,9 @@ def run_job(job: Job) -> None:
         with _redis() as store:
             files.run_import(source, lambda fraction: _tell(store, source.pk, fraction))
     if source.status == Import.Status.IMPORTED:
-        alerts.resolve(REFUSED, source.pk)
         runs.request_run(source.merchant_id)
-    elif source.imported_by == inbox.FOLDER.name:  # Nobody is looking at its page.
-        link = f"/admin/reconciliation/import/{source.pk}/change/"
-        title = f"The file {source} was refused"
-        alerts.raise_alert(
-            REFUSED, source.pk, merchant_id=source.merchant_id, title=title, advice=source.message, link=link
-        )
+    elif source.imported_by in UNATTENDED:
+        refusals.alert(source)
 
 
 @transaction.atomic

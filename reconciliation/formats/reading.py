@@ -114,4 +114,4 @@ def _unrecognised(tables: list[Table], options: Options) -> UnreadableFile:
         if options.columns
         else "No header names one date column and one amount column (or debit and credit)."
     )
-    return NeedsMapping(f"{cause} Give a column mapping, counting from 0 (--columns date=0,amount=3,text=1).", preview)
+    return NeedsMapping(f"{cause} Give a column mapping (--columns date=0,amount=3,text=1, counting from 0).", preview)

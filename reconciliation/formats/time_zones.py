@@ -42,5 +42,5 @@ def zone_abbreviated(abbreviation: str, local: datetime, given: tzinfo) -> tzinf
         pass
     raise BadCell(
         f"the time zone {shown(abbreviation)} is unknown or is the name of several. "
-        "Give the account's zone (--time-zone), such as America/Chicago or Asia/Shanghai."
+        "Set the account's report time zone (--time-zone), such as America/Chicago or Asia/Shanghai."
     )

@@ -28,6 +28,9 @@ def fetch_report(job: Job) -> datetime | None:
     with tempfile.TemporaryFile() as file:
         try:
             adapter.download_report(receipt.payload, file)
+            with transaction.atomic():
+                files.receive(file, name, receipt.account, actor=SYSTEM)
+                alerts.resolve(NOT_FETCHED, receipt.pk)
         except Refusal as refusal:
             _alert(receipt, name, f"{refusal} Download it yourself, and upload it.")
             return None
@@ -35,9 +38,6 @@ def fetch_report(job: Job) -> datetime | None:
             if job.runs >= TRIES_BEFORE_ALERT:
                 _alert(receipt, name, f"{error} It is tried again every hour.")
             return retry_at(job.runs, first_seconds=5, longest_seconds=3600)
-        with transaction.atomic():
-            files.receive(file, name, receipt.account, actor=SYSTEM)
-            alerts.resolve(NOT_FETCHED, receipt.pk)
     return None
 
 

@@ -16,7 +16,7 @@ from core import outbox
 from core.errors import Refusal
 from providers.models import ProviderAccount
 from providers.reports import PaymentRow, PayoutRow, ReportRow
-from reconciliation import adoption, coverage, topics
+from reconciliation import adoption, coverage, refusals, topics
 from reconciliation.accounts import lock_books, setup_of
 from reconciliation.formats.document import BankFile, NeedsMapping, Options, ProviderFile, UnreadableFile
 from reconciliation.formats.reading import read_file
@@ -169,6 +169,7 @@ def _account_for(source: Import, file: ProviderFile) -> ProviderAccount:
 def _finish(source: Import, stored: Stored) -> None:
     source.status, source.lines, source.new_lines = Import.Status.IMPORTED, stored.lines, stored.new_lines
     source.save()
+    refusals.end_alerts(source)
 
 
 def _width(preview: Iterable[Any]) -> int:
