@@ -56,6 +56,8 @@ class ReportRow:
     # Which of the provider's accounts it is from, if the report says.
     account_code: str = ""
     description: str = ""
+    # Another acquirer pays it to the merchant, so it is in neither the provider's balance nor its payouts.
+    is_external: bool = False
 
 
 class PayoutState(StrEnum):

@@ -132,7 +132,7 @@ def _open_with(setup: Setup, day: date, currency: str, amount: int) -> None:
     earlier = DayTotal.objects.filter(account=account, currency=currency, day__lte=eve).aggregate(net=Sum("net"))
     in_suspense = Match.objects.filter(
         account=account, state=State.UNEXPLAINED, line__currency=currency, line__occurred_at__lt=setup.starts_at
-    ).aggregate(net=Sum("line__net"))
+    ).aggregate(net=Sum("line__net", filter=Q(line__is_external=False)))
     if missing := amount - int(earlier["net"] or 0) + int(in_suspense["net"] or 0):
         key = f"opening:{account.pk}:{currency}:"
         posting.post(

@@ -10,14 +10,24 @@ from ledger.models import AccountKind
 from ledger.posting import Line, transfer
 from providers.reports import Category
 from reconciliation.models import State
+from reconciliation.purposes import Purpose
 
-COST_ACCOUNTS: dict[str, AccountKind] = {
+ACCOUNTS: dict[str, AccountKind] = {
     Category.CHARGEBACK: AccountKind.CHARGEBACKS,
     Category.FEE: AccountKind.FEES,
     Category.RESERVE: AccountKind.RESERVE,
+    Purpose.EXPENSE: AccountKind.OTHER_EXPENSES,
+    Purpose.LOAN: AccountKind.LOANS,
+    Purpose.CARD_SPENDING: AccountKind.CARD_SPENDING,
+    Purpose.PLATFORM_INCOME: AccountKind.PLATFORM_INCOME,
+    Purpose.TRANSFER: AccountKind.OTHER_SYSTEM,
+    Purpose.CUSTOMER_FUNDS: AccountKind.CUSTOMER_FUNDS,
+    Purpose.UNCLEARED_REFUND: AccountKind.UNCLEARED_REFUNDS,
 }
-# A payout is booked as a payout, whichever report names it first. A carry leaves the balance where it was.
-NOT_BY_LINE = (Category.PAYOUT, Category.PAYOUT_REVERSAL, Category.CARRY)
+# A payout or a top-up is booked as a payout, whichever report names it first. A carry leaves the balance where it was.
+NOT_BY_LINE = (Category.PAYOUT, Category.PAYOUT_REVERSAL, Purpose.TOP_UP, Purpose.TOP_UP_REVERSAL, Category.CARRY)
+# These need no operation and no payout.
+SELF_EXPLAINED = [*ACCOUNTS, Category.CARRY, Purpose.NOTICE]
 
 ADD_TO_DAY = """
     INSERT INTO reconciliation_daytotal AS total (account_id, currency, day, net)
@@ -31,7 +41,8 @@ class Sum:
     """Lines that are booked alike. `paid` is their operations' amounts, signed, in the payments' currency."""
 
     state: str
-    category: str
+    purpose: str
+    is_external: bool
     currency: str
     gross: int
     fee: int
@@ -39,27 +50,34 @@ class Sum:
     paid_in: str
 
     @property
+    def net(self) -> int:
+        return (0 if self.purpose in NOT_BY_LINE else self.gross) - self.fee
+
+    @property
     def reported(self) -> int:
-        return (0 if self.category in NOT_BY_LINE else self.gross) - self.fee
+        """By how much they move the provider's own balance."""
+        return 0 if self.is_external else self.net
 
 
 def entries_for(lines: Sum, scope: str) -> list[Line]:
     def from_receivable(amount: int, currency: str, kind: AccountKind) -> list[Line]:
         return transfer(amount, currency, debit=kind, credit=AccountKind.RECEIVABLE, scope=scope)
 
+    entries = from_receivable(lines.net - lines.reported, lines.currency, AccountKind.EXTERNAL)
     if lines.state == State.FOREIGN:
-        return from_receivable(-lines.reported, lines.currency, AccountKind.OTHER_SYSTEM)
-    entries = from_receivable(lines.fee, lines.currency, AccountKind.FEES)
-    if lines.category in COST_ACCOUNTS:
-        entries += from_receivable(-lines.gross, lines.currency, COST_ACCOUNTS[lines.category])
-    elif lines.state == State.MATCHED and lines.paid_in != lines.currency:
+        return entries + from_receivable(-lines.net, lines.currency, AccountKind.OTHER_SYSTEM)
+    entries += from_receivable(lines.fee, lines.currency, AccountKind.FEES)
+    if lines.purpose in ACCOUNTS:
+        entries += from_receivable(-lines.gross, lines.currency, ACCOUNTS[lines.purpose])
+    elif lines.paid_in not in ("", lines.currency):
         entries += from_receivable(lines.paid, lines.paid_in, AccountKind.CONVERSION)
         entries += from_receivable(-lines.gross, lines.currency, AccountKind.CONVERSION)
     return entries
 
 
-def into_suspense(net: int, currency: str, scope: str) -> list[Line]:
-    return transfer(net, currency, debit=AccountKind.RECEIVABLE, credit=AccountKind.SUSPENSE, scope=scope)
+def into_suspense(net: int, currency: str, scope: str, *, is_external: bool) -> list[Line]:
+    owed_by = AccountKind.EXTERNAL if is_external else AccountKind.RECEIVABLE
+    return transfer(net, currency, debit=owed_by, credit=AccountKind.SUSPENSE, scope=scope)
 
 
 def condensed(entries: Iterable[Line]) -> list[Line]:

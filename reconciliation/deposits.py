@@ -35,7 +35,7 @@ def match_deposits(merchant_id: str) -> None:
     payouts = list(payouts_of(merchant_id).filter(~Q(outstanding=0) | returning | written_off).distinct())
     if not payouts:
         return
-    since = min(payout.created_at for payout in payouts).date() - EARLY
+    since = min(map(earliest_on, payouts))
     references, lines = {payout: _references(payout) for payout in payouts}, []
     for line in free_lines(merchant_id).filter(booked_on__gte=since):
         text = plain(line.text + line.reference)
@@ -85,9 +85,15 @@ def candidates(payout: Payout, lines: Sequence[BankLine]) -> list[BankLine]:
         line
         for line in lines
         if (line.amount, line.currency) == (payout.outstanding, payout.currency)
-        and payout.created_at.date() - EARLY <= line.booked_on
+        and earliest_on(payout) <= line.booked_on
         and (payout.has_failed or line.booked_on <= due_on(payout))
     ]
+
+
+def earliest_on(payout: Payout) -> date:
+    """A top-up may be as long on its way as a payout, and the provider dates it at its arrival."""
+    under_way = timedelta(days=payout.account.setup.payout_days if payout.is_top_up else 0)
+    return payout.created_at.date() - under_way - EARLY
 
 
 def due_on(payout: Payout) -> date:
@@ -95,7 +101,7 @@ def due_on(payout: Payout) -> date:
 
 
 def _may_be(line: BankLine, payout: Payout) -> bool:
-    return line.currency == payout.currency and line.booked_on >= payout.created_at.date() - EARLY
+    return line.currency == payout.currency and line.booked_on >= earliest_on(payout)
 
 
 def _references(payout: Payout) -> list[str]:

@@ -14,7 +14,7 @@ from core import sql
 from ledger import posting
 from ledger.models import AccountKind
 from payments.models import Operation
-from reconciliation import booking, clearing
+from reconciliation import booking, clearing, companions, payout_lines, purposes
 from reconciliation.accounts import lock_books
 from reconciliation.booking import Sum
 from reconciliation.models import Match, Setup, State
@@ -28,12 +28,17 @@ DECIDE = """
     CREATE TEMP TABLE decided ON COMMIT DROP AS
     WITH batch AS (
         SELECT known.*, line.source_id, line.category, line.occurred_at, line.currency, line.gross, line.fee, line.net,
-               line.description, concat(named_operation, named_payment, payment_reference) = '' AS is_bare,
+               line.type, line.is_external, line.description,
+               concat(named_operation, named_payment, payment_reference) = '' AS is_bare,
+               CASE WHEN category = 'other'
+                    THEN coalesce(%(purposes)s::jsonb ->> translate(lower(line.type), ' _', ''), category)
+                    ELSE category END AS booked_as,
                CASE WHEN category IN ('capture', 'capture_reversal') THEN 'capture'
                     WHEN category IN ('refund', 'refund_reversal') THEN 'refund' END AS family
         FROM (
             SELECT * FROM reconciliation_match
             WHERE account_id = %(account)s AND state IN ('new', 'unexplained') AND line_id > %(after)s
+              AND (%(payment)s = '' OR payment_id = %(payment)s)
             ORDER BY line_id LIMIT %(most)s
         ) known, LATERAL (SELECT * FROM reconciliation_reportline WHERE id = known.line_id OFFSET 0) line OFFSET 0
     ), named AS (
@@ -90,7 +95,9 @@ DECIDE = """
         ) chain
     )
     SELECT line_id, source_id, occurred_at::date AS day, category, currency, gross, fee, net, paid, paid_in,
-        state AS was, journal_id, paired_id,
+        state AS was, journal_id, paired_id, type, is_external, booked_as AS purpose,
+        coalesce(payment_amount, gross) AS buyers_amount,
+        coalesce(nullif(payment_currency, ''), currency) AS buyers_currency,
         coalesce(first_payment, found_payment) AS payment_id, coalesce(paired_id, first_id) AS operation_id,
         CASE
             WHEN occurred_at < %(start)s THEN 'before_start'
@@ -103,11 +110,8 @@ DECIDE = """
                 AND EXISTS (SELECT FROM reconciliation_rule
                             WHERE account_id = %(account)s AND strpos(lower(description), lower(text)) > 0)
                 THEN 'foreign'
-            WHEN category IN ('chargeback', 'fee', 'reserve', 'carry') THEN 'booked'
+            WHEN booked_as = ANY(%(self_explained)s) THEN 'booked'
             WHEN category = 'payout' AND payout_reference <> '' THEN 'booked'
-            WHEN category = 'payout_reversal' AND EXISTS (
-                SELECT FROM reconciliation_payout payout WHERE account_id = %(account)s
-                AND payout.reference = paired.reference AND payout.currency = paired.currency) THEN 'booked'
             WHEN NOT %(final)s THEN state
             WHEN %(waits)s AND state = 'new' AND is_bare THEN 'new'
             ELSE 'unexplained'
@@ -122,19 +126,20 @@ DECIDE = """
     FROM paired
 """
 SUSPENSE_MOVES = """
-    SELECT line_id, day, currency, net, state = 'unexplained', coalesce(payment_id, '') FROM decided
+    SELECT line_id, day, currency, net, is_external, state = 'unexplained', coalesce(payment_id, '') FROM decided
     WHERE state <> was AND 'unexplained' IN (state, was) AND net <> 0 ORDER BY line_id
 """
 SUMS = """
-    SELECT source_id, day, min(line_id), count(*), state, category, currency,
+    SELECT source_id, day, min(line_id), count(*), state, purpose, is_external, currency,
            sum(gross)::bigint, sum(fee)::bigint, coalesce(sum(paid), 0)::bigint, coalesce(paid_in, '')
-    FROM decided WHERE state IN ('matched', 'booked', 'foreign')
-    GROUP BY source_id, day, state, category, currency, paid_in ORDER BY day
+    FROM decided WHERE state IN ('matched', 'booked', 'foreign') AND purpose <> 'notice'
+    GROUP BY source_id, day, state, purpose, is_external, currency, paid_in ORDER BY day
 """
 WRITE_BACK = """
     UPDATE reconciliation_match known SET
         state = decided.state, payment_id = decided.payment_id, operation_id = decided.operation_id,
         problem = CASE WHEN decided.state IN ('new', 'unexplained') THEN decided.problem ELSE '' END,
+        purpose = CASE WHEN decided.state = 'booked' AND decided.purpose <> category THEN decided.purpose ELSE '' END,
         journal_id = CASE WHEN decided.state IN ('matched', 'booked', 'foreign')
                           THEN (%(shared)s::jsonb ->> concat(source_id, ' ', day))::bigint ELSE decided.journal_id END
     FROM decided
@@ -142,11 +147,12 @@ WRITE_BACK = """
       AND (known.state, known.problem, known.operation_id)
           IS DISTINCT FROM (decided.state, decided.problem, decided.operation_id)
 """
-MARK_FAILED_PAYOUTS = """
-    UPDATE reconciliation_payout payout SET has_failed = true, needs_booking = true
+# A payout keeps its lines' sums by what they were booked as.
+RECOUNT_PAYOUTS = """
+    UPDATE reconciliation_payout payout SET needs_booking = true
     FROM decided JOIN reconciliation_match known USING (line_id)
-    WHERE category = 'payout_reversal' AND decided.state = 'booked' AND payout.account_id = known.account_id
-      AND payout.reference = known.reference AND payout.currency = decided.currency
+    WHERE was = 'unexplained' AND decided.state = 'booked' AND payout.account_id = known.account_id
+      AND payout.reference = known.payout_reference AND payout.currency = decided.currency
 """
 MATCHED_AFTER_CLEARING = """
     SELECT operation_id FROM reconciliation_cleared JOIN decided USING (operation_id) WHERE state = 'matched'
@@ -163,23 +169,29 @@ def match_lines(setup: Setup, *, final: bool, bare_lines_wait: bool = False) -> 
             sql.rows("ANALYZE reconciliation_match (state, operation_id)")
 
 
-def match_line(setup: Setup, line_id: int) -> None:
-    _match_batch(setup, line_id - 1, 1, final=False, waits=False)
+def match_payment(setup: Setup, payment_id: str) -> None:
+    _match_batch(setup, 0, LINES_AT_ONCE, final=False, waits=False, payment_id=payment_id)
 
 
 @transaction.atomic
-def _match_batch(setup: Setup, after: int, most: int, final: bool, waits: bool) -> int | None:
+def _match_batch(setup: Setup, after: int, most: int, final: bool, waits: bool, payment_id: str = "") -> int | None:
     merchant = setup.account.merchant
     lock_books(merchant.pk)
     sql.plan_for_bulk()
-    names = {"account": setup.pk, "start": setup.starts_at, "final": final, "waits": waits}
+    names = {"account": setup.pk, "start": setup.starts_at, "final": final, "waits": waits, "payment": payment_id}
+    names |= {
+        "purposes": json.dumps(purposes.by_type(setup.account.provider)),
+        "self_explained": list(map(str, booking.SELF_EXPLAINED)),
+    }
     with sql.in_time_zone(merchant.time_zone):
         sql.rows(DECIDE, names | {"after": after, "most": most})
     [(first, last, count)] = sql.rows("SELECT min(line_id), max(line_id), count(*) FROM decided")
     if count:
-        sql.rows("ANALYZE decided (line_id, state, category, operation_id)")
+        sql.rows("ANALYZE decided (line_id, state, category, purpose, operation_id)")
+        companions.pair_up()
+        payout_lines.link_to_payouts()
         sql.rows(WRITE_BACK, {"shared": json.dumps(_book_sums(setup)), "first": first, "last": last})
-        sql.rows(MARK_FAILED_PAYOUTS)
+        sql.rows(RECOUNT_PAYOUTS)
         for move in sql.rows(SUSPENSE_MOVES):
             _move_suspense(setup, *move)
         for (operation_id,) in sql.rows(MATCHED_AFTER_CLEARING):
@@ -213,17 +225,17 @@ def _book_sums(setup: Setup) -> dict[str, int]:
 
 
 def _move_suspense(
-    setup: Setup, line_id: int, day: date, currency: str, net: int, inward: bool, payment_id: str
+    setup: Setup, line_id: int, day: date, currency: str, net: int, is_external: bool, inward: bool, payment_id: str
 ) -> None:
     amount = net if inward else -net
     journal_id = posting.post(
         f"line:{line_id}:{'suspense' if inward else 'explained'}",
-        booking.into_suspense(amount, currency, setup.pk),
+        booking.into_suspense(amount, currency, setup.pk, is_external=is_external),
         merchant_id=setup.account.merchant_id,
         payment_id=payment_id,
         description=f"Report line {line_id} of {setup.account} is {'unexplained' if inward else 'now explained'}",
         effective=day,
     )
-    booking.add_to_day(setup.pk, currency, day, amount)
+    booking.add_to_day(setup.pk, currency, day, 0 if is_external else amount)
     if inward:
         Match.objects.filter(pk=line_id, state=State.UNEXPLAINED).update(journal_id=journal_id)

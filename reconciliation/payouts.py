@@ -4,7 +4,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, QuerySet, Sum, Value
+from django.db.models.functions import Coalesce, NullIf
 from django.utils import timezone
 
 from core import alerts, sql
@@ -20,9 +21,9 @@ FAILED = "payout_failed"
 
 
 class LineSum(NamedTuple):
-    """A payout's lines of one category. `paid` is the buyers' amounts, in the currency `paid_in`."""
+    """A payout's lines that were booked alike. `paid` is the buyers' amounts, in the currency `paid_in`."""
 
-    category: str
+    purpose: str
     paid_in: str
     lines: int
     gross: int
@@ -64,9 +65,11 @@ def line_sums(payout: Payout) -> list[LineSum]:
 
 
 def _add_up_lines(payout: Payout) -> list[LineSum]:
-    groups = lines_of(payout, ReportLine.objects.all()).values_list("category", "match__payment_currency")
+    booked_as = Coalesce(NullIf("match__purpose", Value("")), "category")
+    lines = lines_of(payout, ReportLine.objects.all()).annotate(booked_as=booked_as)
+    groups = lines.values_list("booked_as", "match__payment_currency")
     sums = groups.annotate(Count("pk"), Sum("gross"), Sum("fee"), Sum("match__payment_amount"))
-    return [LineSum(category, paid_in, *(int(n or 0) for n in numbers)) for category, paid_in, *numbers in sums]
+    return [LineSum(purpose, paid_in, *(int(n or 0) for n in numbers)) for purpose, paid_in, *numbers in sums]
 
 
 def _revise(setup: Setup, payout: Payout, amount: int) -> None:
@@ -90,9 +93,7 @@ def _revise_earlier(setup: Setup, payout: Payout) -> None:
 
 
 def _returned_at(payout: Payout) -> datetime | None:
-    returns = ReportLine.objects.filter(account=payout.account_id, category=Category.PAYOUT_REVERSAL)
-    own = returns.filter(match__reference=payout.reference, currency=payout.currency)
-    return own.values_list("occurred_at", flat=True).order_by("occurred_at").first()
+    return payout.return_line.occurred_at if payout.return_line else None
 
 
 def _post(setup: Setup, payout: Payout, fact: str, change: int, debit: AccountKind, failed_at: datetime | None) -> None:
@@ -107,11 +108,15 @@ def _post(setup: Setup, payout: Payout, fact: str, change: int, debit: AccountKi
     )
     add_to_day(setup.pk, payout.currency, day, -change)
     if failed_at:
+        money = format_money(-change, payout.currency)
+        title, where = f"A payout of {money} from {setup.account} failed", "is back in"
+        if payout.is_top_up:
+            title, where = f"A top-up of {format_money(change, payout.currency)} to {setup.account} failed", "has left"
         alerts.raise_alert(
             FAILED,
             payout.pk,
             merchant_id=merchant.pk,
-            title=f"A payout of {format_money(-change, payout.currency)} from {setup.account} failed",
-            advice="The money is back in the provider's balance. Check the bank details there, then resolve this.",
+            title=title,
+            advice=f"The money {where} the provider's balance. Check the bank details there, then resolve this.",
             link=f"/admin/reconciliation/payout/{payout.pk}/change/",
         )

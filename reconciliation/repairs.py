@@ -147,7 +147,7 @@ def _import_operation(discrepancy: Discrepancy) -> None:
     if match.state != State.UNEXPLAINED:
         raise Refusal(OUTDATED)
     confirmed = confirmations.apply_line(match) in (Disposition.APPLIED, Disposition.STALE)
-    matching.match_line(setup_of(discrepancy.account), match.pk)
+    matching.match_payment(setup_of(discrepancy.account), match.payment_id or "")
     if not confirmed or Match.objects.get(pk=match.pk).state != State.MATCHED:
         raise Refusal("It does not fit the payment as it stands, so nothing was booked. See the payment's timeline.")
 

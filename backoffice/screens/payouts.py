@@ -17,20 +17,32 @@ from backoffice.ui.tasks import Done, Task
 from core.money import format_money
 from ledger.models import Journal
 from providers.reports import Category
-from reconciliation import deposits
+from reconciliation import deposits, payout_lines
 from reconciliation.models import BankLine, Deposit, Payout, ReportLine, State
 from reconciliation.payouts import line_sums, lines_of
+from reconciliation.purposes import Purpose
 from reconciliation.runs import request_run
 
 MOST_CANDIDATES = 60
 STEPS: dict[str, str] = {
     Category.CAPTURE: "Captures",
+    Purpose.INSTALLMENT: "Further installments",
+    Purpose.UNCAPTURED: "Authorized and not captured",
     Category.CAPTURE_REVERSAL: "Captures taken back",
     Category.REFUND: "Refunds",
     Category.REFUND_REVERSAL: "Refunds that came back",
+    Purpose.UNCLEARED_REFUND: "Refunds that did not clear",
     Category.CHARGEBACK: "Chargebacks",
     Category.RESERVE: "Reserves",
     Category.FEE: "Other fees",
+    Purpose.EXPENSE: "Other expenses",
+    Purpose.LOAN: "Loans",
+    Purpose.CARD_SPENDING: "Spending on issued cards",
+    Purpose.PLATFORM_INCOME: "Platform income",
+    Purpose.TRANSFER: "Transfers",
+    Purpose.CUSTOMER_FUNDS: "Customers' funds",
+    Purpose.TOP_UP: "Top-ups",
+    Purpose.TOP_UP_REVERSAL: "Failed top-ups",
     Category.PAYOUT_REVERSAL: "Failed payouts",
     Category.CARRY: "Carried over",
     Category.OTHER: "Other lines",
@@ -79,6 +91,27 @@ class MatchByHand(Task):
         return Done("Matched. Its discrepancy closes in a moment, if nothing is left outstanding.")
 
 
+class RecordReturn(Task):
+    slug, label, permission = "return", "Record its return", "reconciliation.repair_discrepancy"
+
+    def is_offered(self) -> bool:
+        return bool(payout_lines.possible_returns(self.subject))
+
+    def explain(self) -> Sequence[Block]:
+        return [Notice("This marks it as failed, and cannot be undone. Ask the bank which one came back.", "info")]
+
+    def fields(self) -> dict[str, forms.Field]:
+        choices = [
+            (line.pk, f"{line.type} of {line.occurred_at:%Y-%m-%d} {line.description}".strip())
+            for line in payout_lines.possible_returns(self.subject)
+        ]
+        return {"line": forms.TypedChoiceField(label="Report line", choices=choices, coerce=int)}
+
+    def run(self, **data: Any) -> Done:
+        payout_lines.record_return(self.subject, data["line"], actor=self.actor, reason=data["reason"])
+        return Done("Recorded. The line leaves suspense in a moment.")
+
+
 class PayoutFilter(admin.SimpleListFilter):
     title = parameter_name = "state"
 
@@ -108,7 +141,7 @@ class PayoutAdmin(RecordAdmin):
     search_fields = ["reference", "bank_reference"]
     ordering = ["-created_at"]
     exportable = True
-    tasks = [MatchByHand]
+    tasks = [MatchByHand, RecordReturn]
 
     def page(self, request: HttpRequest, payout: Payout) -> Page:
         arrived = [
@@ -126,28 +159,29 @@ class PayoutAdmin(RecordAdmin):
             "Expected": when(payout.arrives_on),
             "Outstanding": money(payout.outstanding, payout.currency) if payout.outstanding else None,
             "Reference": code(payout.reference),
+            "Returned by": link_to(payout.return_line),
             "At the bank": code(payout.bank_reference),
         }
         lines = f"{url_of(ReportLine)}?payout={payout.pk}"
         return Page(
-            f"Payout of {payout.created_at.day} {payout.created_at:%b %Y}",
+            f"{'Top-up' if payout.is_top_up else 'Payout'} of {payout.created_at.day} {payout.created_at:%b %Y}",
             subtitle=money(payout.amount, payout.currency),
             badges=[state(payout)],
             blocks=[
                 *(Notice(link_to(found), "bad") for found in payout.discrepancies.filter(status="open")),
-                _breakdown(payout),
+                None if payout.is_top_up else _breakdown(payout),
                 Table("At the bank", ["Booked", "Text", "Matched by", ">Amount"], arrived, "No deposit yet."),
             ],
             aside=[Facts("Details", facts)],
-            buttons=[Button("Its report lines", lines)],
+            buttons=[] if payout.is_top_up else [Button("Its report lines", lines)],
         )
 
 
 def _breakdown(payout: Payout) -> Table:
     currency, sums = payout.currency, line_sums(payout)
     rows: list[tuple[object, ...]] = []
-    for category, label in STEPS.items():
-        groups = [group for group in sums if group.category == category]
+    for purpose, label in STEPS.items():
+        groups = [group for group in sums if group.purpose == purpose]
         if own := [group for group in groups if group.paid_in in ("", currency)]:
             rows.append((label, number(sum(g.lines for g in own)), money(sum(g.gross for g in own), currency)))
         for group in (group for group in groups if group not in own):
@@ -225,7 +259,8 @@ class ReportLineAdmin(RecordAdmin):
             "Fee": money(line.fee, line.currency),
             "Net": money(line.net, line.currency),
             "Payment": link_to(match.payment),
-            "Payout": link_to(payouts.first()),
+            "Payout": "By an external acquirer" if line.is_external else link_to(payouts.first()),
+            "Booked as": STEPS.get(match.purpose),
             "Booked in": _journal(match.journal_id),
             "Came with": link_to(line.source),
             "Provider's id": code(line.key),

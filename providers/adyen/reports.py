@@ -11,14 +11,15 @@ from providers.models import ProviderAccount
 from providers.reports import ReportsUnavailable
 
 SETTLEMENT_REPORT = "settlement_detail_report"
+EXTERNAL_REPORT = "external_settlement_detail_report"
 
 
 def announced(account: ProviderAccount, payload: Secret) -> str:
     item = json.loads(payload.reveal())
-    is_report = item["eventCode"] == "REPORT_AVAILABLE" and item["pspReference"].startswith(SETTLEMENT_REPORT)
-    return (
-        item["pspReference"] if is_report and item["merchantAccountCode"] == account.options["merchant_account"] else ""
-    )
+    if item["eventCode"] != "REPORT_AVAILABLE" or item["merchantAccountCode"] != account.options["merchant_account"]:
+        return ""
+    name: str = item["pspReference"]
+    return name if name.startswith(SETTLEMENT_REPORT) or EXTERNAL_REPORT in name else ""
 
 
 def download(account: ProviderAccount, payload: Secret, into: IO[bytes]) -> None:

@@ -35,7 +35,7 @@ class BankSide:
 
     def findings(self) -> Iterator[Discrepancy]:
         payouts = list(deposits.payouts_of(self._merchant_id).exclude(outstanding=0).filter(is_before_start=False))
-        since = min((payout.created_at.date() for payout in payouts), default=self._today) - deposits.EARLY
+        since = min(map(deposits.earliest_on, payouts), default=self._today)
         lines = list(deposits.free_lines(self._merchant_id).filter(booked_on__gte=since)) if payouts else []
         proposed: set[BankLine] = set()
         for payout in payouts:

@@ -9,6 +9,7 @@ from core.money import format_money
 from payments.effects.movements import RECEIVABLE_SIGNS
 from payments.models import Kind, Payment
 from providers.reports import Category
+from reconciliation import payout_lines, purposes
 from reconciliation.booking import NOT_BY_LINE
 from reconciliation.findings import finding
 from reconciliation.models import Discrepancy, DiscrepancyKind, Match, Payout, Risk, Setup, State
@@ -26,7 +27,7 @@ def unexplained(setup: Setup) -> Iterator[Discrepancy]:
 
 def never_paid_out(setup: Setup) -> Iterator[Discrepancy]:
     """A line is overdue once a later payout that lists its lines has passed it by."""
-    payouts = Payout.objects.filter(account=setup.pk)
+    payouts = Payout.objects.filter(account=setup.pk, is_top_up=False)
     unpaid = Match.objects.filter(account=setup.pk, payout_reference="").exclude(state=State.NEW)
     unpaid = unpaid.exclude(state=State.BEFORE_START).exclude(line__category__in=NOT_BY_LINE).filter(line__net__gt=0)
     # Neither its age nor a later manual payout explains one that was found before.
@@ -86,6 +87,12 @@ def _about(setup: Setup, match: Match) -> Discrepancy:
     elif line.category == Category.CAPTURE and (payment := _paid_order(setup, match)):
         kind, ours = DiscrepancyKind.DUPLICATE_REFERENCE, format_money(payment.captured_amount, payment.currency)
         summary = f"Order {payment.order_id} was charged {theirs} more, under another reference"
+    elif purposes.of_line(line) in payout_lines.RETURNS:
+        risk = Risk.HIGH if line.net < 0 else Risk.MEDIUM
+        summary = (
+            f"The provider reports {theirs} as “{line.type}”, and it is not clear which payout or top-up came back. "
+            "Record the return on that one's page, or import the report that has it"
+        )
     else:
         risk = Risk.HIGH if line.net < 0 and line.category != Category.OTHER else Risk.MEDIUM
         summary = f"The provider reports {theirs} as “{what}”, and nothing of ours explains it"

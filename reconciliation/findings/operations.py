@@ -20,6 +20,9 @@ from reconciliation.models import Cleared, DayTotal, Discrepancy, DiscrepancyKin
 
 INWARD = [kind for kind, sign in RECEIVABLE_SIGNS.items() if sign > 0]
 SIGNED_AMOUNT = Case(When(kind__in=INWARD, then=F("amount")), default=-F("amount"))
+OTHER_REPORTS = {
+    "adyen": ". If Amex, PayPal or another acquirer pays you directly, import Adyen's External settlement detail report"
+}
 
 
 def unreported(setup: Setup) -> QuerySet[Operation]:
@@ -89,16 +92,17 @@ def missing_at_provider(setup: Setup) -> Iterator[Discrepancy]:
     if Match.objects.filter(account=setup.pk, state=State.NEW).exists():
         # Any of those may be its line, which is no reason yet to close what was found before.
         missing = missing.filter(pk__in=ever_in_doubt(setup))
+    hint = OTHER_REPORTS.get(setup.account.provider, "")
     for operation in missing.select_related("payment").iterator(chunk_size=2_000):
         payment, sign = operation.payment, RECEIVABLE_SIGNS[Kind(operation.kind)]
-        money = format_money(operation.amount, payment.currency)
+        what, money = operation.get_kind_display().lower(), format_money(operation.amount, payment.currency)
         yield finding(
             setup.account,
             DiscrepancyKind.MISSING_AT_PROVIDER,
             operation.pk,
             -sign * operation.amount,
             payment.currency,
-            f"The {operation.get_kind_display().lower()} of {money} on order {payment.order_id} is in no report",
+            f"The {what} of {money} on order {payment.order_id} is in no report{hint}",
             ("Amount", money, "Nothing"),
             risk=Risk.HIGH if sign > 0 else Risk.MEDIUM,
             payment=payment,

@@ -54,11 +54,11 @@ def _can_be_judged(setup: Setup, payout: Payout) -> bool:
 
 
 def _taken_by_hand(payout: Payout) -> int:
-    """Manual payouts since the itemized one before, which leave less for this one."""
+    """Manual payouts since the itemized one before, which leave less for this one. A top-up is among its lines."""
     earlier = Payout.objects.filter(
         account=payout.account_id, currency=payout.currency, created_at__lte=payout.created_at
     )
-    others = earlier.exclude(pk=payout.pk).order_by("-created_at", "lines_total")
+    others = earlier.exclude(pk=payout.pk).exclude(is_top_up=True).order_by("-created_at", "lines_total")
     return sum(manual.amount for manual in takewhile(lambda other: other.lines_total is None, others.iterator()))
 
 

@@ -1,4 +1,4 @@
-"""Adyen's Settlement details report."""
+"""Adyen's Settlement details report, and its External settlement detail report, which has no batches."""
 
 import re
 from collections import Counter, defaultdict
@@ -28,6 +28,18 @@ _TYPES = {
     Category.CARRY: "Balancetransfer",
 }
 _KINDS = {name.lower(): (name, category) for category, types in _TYPES.items() for name in types.split()}
+_EXTERNAL_TYPES = {
+    Category.CAPTURE: "Settled SettledInstallment",
+    Category.REFUND: "Refunded RefundedInstallment",
+    Category.CHARGEBACK: _TYPES[Category.CHARGEBACK],
+    Category.FEE: "AdvancementCommission",
+}
+_EXTERNAL_KINDS = {
+    (name + suffix).lower(): (name + suffix, category)
+    for category, types in _EXTERNAL_TYPES.items()
+    for name in types.split()
+    for suffix in ("Externally", "ExternallyWithInfo")
+}
 # Each by a column that Settlement details does not have.
 _OTHER_REPORTS = {
     "Dispute Reason,Dispute Amount": "Dispute",
@@ -36,11 +48,12 @@ _OTHER_REPORTS = {
     "Acquirer Response,Risk Scoring": "Received payment details",
     "Transfer Id": "Balance platform accounting",
 }
-_NET = ("Net Debit (NC)", "Net Credit (NC)")
-_GROSS = ("Gross Debit (GC)", "Gross Credit (GC)")
-_FEES = ("Commission (NC)", "Markup (NC)", "Scheme Fees (NC)", "Interchange (NC)", "Payment Fees (NC)")
+_NET = ("Net Debit (NC),Net Debit", "Net Credit (NC),Net Credit")
+_GROSS = ("Gross Debit (GC),Gross Debit", "Gross Credit (GC),Gross Credit")
+_FEES = tuple(f"{name} (NC),{name}" for name in ("Commission", "Markup", "Scheme Fees", "Interchange", "Payment Fees"))
+_BATCH = "Batch Number"
 _REQUIRED = (
-    *("Merchant Account", "Batch Number", "Type", "Creation Date", "Psp Reference", "Modification Reference"),
+    *("Merchant Account", _BATCH, "Type", "Creation Date", "Psp Reference", "Modification Reference"),
     *("Net Currency", *_NET),
 )
 _OPTIONAL = ("TimeZone", "Merchant Reference", "Modification Merchant Reference", "Gross Currency", *_GROSS, *_FEES)
@@ -62,11 +75,15 @@ def read_adyen(header: Header, options: Options, progress: Progress) -> Provider
         name = next((name for columns, name in _OTHER_REPORTS.items() if header.has(columns)), None)
         report = f"Adyen's {name} report" if name else "an Adyen report without Type, Net Debit and Net Credit"
         raise UnreadableFile(f"Row {header.number}: this is {report}. Download the Settlement details report instead.")
-    header.require("Adyen Settlement details report", *_REQUIRED, ",".join(_FEES))
-    return ProviderFile(format="adyen", rows=_rows(header, options, progress))
+    is_external = not header.has(_BATCH) and header.has("Acquirer,MID,Acquirer Reference")
+    if is_external:
+        header.require("Adyen External settlement detail report", *(name for name in _REQUIRED if name != _BATCH))
+    else:
+        header.require("Adyen Settlement details report", *_REQUIRED, ",".join(_FEES))
+    return ProviderFile(format="adyen", rows=_rows(header, options, progress, is_external))
 
 
-def _rows(header: Header, options: Options, progress: Progress) -> Iterator[ReportRow]:
+def _rows(header: Header, options: Options, progress: Progress, is_external: bool) -> Iterator[ReportRow]:
     minor = header.amounts(options, *_NET, *_GROSS, *_FEES, "Exchange Rate").minor
     dates = header.dates(options, "Creation Date", "Booking Date")
     given_zone = zone_named(options.time_zone)
@@ -91,12 +108,15 @@ def _rows(header: Header, options: Options, progress: Progress) -> Iterator[Repo
         *fees: str,
     ) -> ReportRow:
         local = dates.written(created)
-        if not (account and batch and kind and (debit or credit or any(fees) or gross_debit or gross_credit)):
+        has_amount = debit or credit or any(fees) or gross_debit or gross_credit
+        if not (kind and has_amount and (is_external or (account and batch))):
             raise BadCell("the merchant account, batch number, type or amount is missing. Download the report again.")
         if not payment.isalnum():
             payment = _reference(payment)
         if not modification.isalnum():
             modification = _reference(modification)
+        if is_external and not (debit or credit or any(fees)):  # The acquirer has told Adyen nothing of its own.
+            currency, debit, credit = gross_currency, gross_debit, gross_credit
         currency = currency_code(currency)
         taken, given = minor(debit, currency), minor(credit, currency)
         if taken < 0 or given < 0:
@@ -111,7 +131,7 @@ def _rows(header: Header, options: Options, progress: Progress) -> Iterator[Repo
             gross_currency = currency_code(gross_currency)
             is_debit = gross < 0 if gross_debit and gross_credit and gross else bool(gross_debit)
             paid = -abs(minor(gross_debit, gross_currency)) if is_debit else minor(gross_credit, gross_currency)
-        kind, category = _KINDS.get(kind.lower().replace(" ", "")) or (kind, Category.OTHER)
+        kind, category = _kind(kind, is_external)
         moment = local
         if local.tzinfo is None:
             moment = datetime.combine(local, local.time(), zone_abbreviated(zone, local, given_zone))
@@ -137,13 +157,24 @@ def _rows(header: Header, options: Options, progress: Progress) -> Iterator[Repo
             order_id="" if is_ours else str(merchant_reference),
             payment_reference=str(payment),
             reference=str(modification),
-            payout_reference=f"{account} batch {batch}",
+            payout_reference="" if is_external else f"{account} batch {batch}",
             bank_reference=bank_text[0].upper() if bank_text else "",
             account_code=str(account),
             description="" if payment else str(modification),
+            is_external=is_external,
         )
 
     return header.records(convert, _REQUIRED + _OPTIONAL, dated_by="Creation Date", progress=progress)
+
+
+def _kind(written: str, is_external: bool) -> tuple[str, Category]:
+    name = written.lower().replace(" ", "")
+    if is_external and name in _KINDS:
+        raise BadCell(
+            f"{shown(written)} belongs in a Settlement details report, and this file has no column {_BATCH}. "
+            "Export it again with that added."
+        )
+    return (_EXTERNAL_KINDS if is_external else _KINDS).get(name) or (written, Category.OTHER)
 
 
 def _reference(text: str) -> str:

@@ -26,18 +26,22 @@ STAGE = """
         key varchar(255) COLLATE "C", category text, type text, occurred_at timestamptz, currency text,
         gross bigint, fee bigint, net bigint, available_on date, payment_amount bigint, payment_currency text,
         operation_id text, payment_id text, order_id text, payment_reference text, reference text,
-        payout_reference varchar(255), bank_reference text, account_code text, description text, row_number bigserial
+        payout_reference varchar(255), bank_reference text, account_code text, description text,
+        is_external boolean, row_number bigserial
     ) ON COMMIT DROP;
     CREATE TEMP TABLE mentions (
         own_key text, reference text, currency text, gross bigint, bank_reference text, at timestamptz
     ) ON COMMIT DROP
 """
 COPY = f"COPY staged ({', '.join(COLUMNS)}) FROM STDIN (FORMAT binary)"
-NOT_TEXT = {"occurred_at": "timestamptz", "available_on": "date"}
+NOT_TEXT = {"occurred_at": "timestamptz", "available_on": "date", "is_external": "boolean"}
 NOT_TEXT |= dict.fromkeys(["gross", "fee", "net", "payment_amount"], "bigint")
 TYPES = [NOT_TEXT.get(name, "text") for name in COLUMNS]
+# Another acquirer's lines say nothing of which of the provider's own have arrived.
 SURVEY = """
-    SELECT min(occurred_at), max(occurred_at), min(nullif(account_code, '')), max(account_code) FROM staged
+    SELECT min(occurred_at) FILTER (WHERE NOT is_external), max(occurred_at) FILTER (WHERE NOT is_external),
+           min(nullif(account_code, '')), max(account_code)
+    FROM staged
 """
 # By the key alone. PostgreSQL has not seen the lines of this import, and would read all of the account's for each row.
 SAME_KEY = "LATERAL (SELECT * FROM reconciliation_reportline WHERE key = staged.key OFFSET 0) line"
@@ -86,9 +90,9 @@ ADD_LINES = f"""
     ), lines AS (
         INSERT INTO reconciliation_reportline (
             id, account_id, source_id, key, category, type, occurred_at, available_on, currency, gross, fee, net,
-            description)
+            description, is_external)
         SELECT id, %(account)s, %(source)s, key, category, type, occurred_at, available_on, currency, gross, fee, net,
-               description
+               description, is_external
         FROM numbered
     ), matches AS (
         INSERT INTO reconciliation_match (
@@ -138,7 +142,8 @@ def store_rows(source: Import, rows: Iterable[ReportRow], *, account_code: str =
     """
     names = {"account": source.account_id, "source": source.pk, "trusted": trusted}
     count = new = 0
-    times, is_ours, foreign = [], trusted, ""
+    times: list[datetime] = []
+    is_ours, foreign = trusted, ""
     sql.plan_for_bulk()
     sql.rows(STAGE)
     with closing(_staged_batches(rows)) as batches:
@@ -150,7 +155,7 @@ def store_rows(source: Import, rows: Iterable[ReportRow], *, account_code: str =
             if not (is_ours := is_ours or bool(sql.rows(KNOWN_HERE, names))):
                 foreign = foreign or "".join(key for (key,) in sql.rows(KNOWN_ELSEWHERE, names))
             count, new = count + staged, new + _add_staged(source, staged, names)
-            times += [first, last]
+            times += [first, last] if first else []
     if foreign and not is_ours:
         raise Refusal(f"The line {foreign} belongs to another account. Import the report into that one.")
     _note_payouts(source)

@@ -111,6 +111,7 @@ class ReportLine(models.Model):
     fee = models.BigIntegerField()
     net = models.BigIntegerField()
     description = models.TextField()
+    is_external = models.BooleanField(db_default=False, help_text="Another acquirer pays it, and not the provider.")
 
     class Meta:
         default_permissions = ["view"]
@@ -119,7 +120,7 @@ class ReportLine(models.Model):
             models.CheckConstraint(condition=Q(net=models.F("gross") - models.F("fee")), name="net_is_gross_less_fee"),
         ]
         indexes = [
-            models.Index(fields=["account"], condition=Q(category="payout_reversal"), name="payout_returns"),
+            models.Index(fields=["account"], condition=Q(category="chargeback"), name="chargeback_lines"),
             models.Index(fields=["account", "id"], name="line_by_account"),
         ]
 
@@ -155,6 +156,7 @@ class Match(models.Model):
 
     state = models.CharField(max_length=12, choices=State, db_default=State.NEW)
     problem = models.CharField(max_length=30, db_default="")
+    purpose = models.CharField(max_length=20, db_default="", help_text="What it was booked as, if not its category.")
     payment = models.ForeignKey(
         Payment, models.PROTECT, null=True, related_name="+", db_constraint=False, db_index=False
     )
@@ -228,7 +230,9 @@ class Payout(models.Model):
     lines_total = models.BigIntegerField(null=True)
     line_sums = models.JSONField(null=True, help_text="Its lines by category and currency, when it was last booked.")
     is_manual = models.BooleanField(default=False)
+    is_top_up = models.BooleanField(db_default=False, default=False)
     has_failed = models.BooleanField(default=False)
+    return_line = models.OneToOneField(ReportLine, models.PROTECT, null=True, related_name="returned")
     is_before_start = models.BooleanField(default=False)
     lines_pulled = models.BooleanField(default=False)
     needs_booking = models.BooleanField(default=True)

@@ -60,3 +60,28 @@ def test_abbreviation_of_several_zones_needs_an_answer(rows_of):
 def test_reference_rounded_by_a_spreadsheet_is_refused(rows_of):
     with pytest.raises(UnreadableFile, match="Row 2: a spreadsheet has rounded"):
         rows_of(HEADER + SETTLED.replace("8815000000000010", "8.815E+15"))
+
+
+EXTERNAL_HEADER = HEADER.replace("Batch Number", "Acquirer")
+
+
+@pytest.mark.parametrize(
+    ("name", "category"),
+    [
+        ("SettledExternally", Category.CAPTURE),
+        ("RefundedInstallmentExternallyWithInfo", Category.REFUND),
+        ("ChargebackReversedExternallyWithInfo", Category.CHARGEBACK),
+        ("AdvancementCommissionExternallyWithInfo", Category.FEE),
+        ("AdjustmentExternallyWithInfo", Category.OTHER),
+        ("AcquirerPayout", Category.OTHER),
+    ],
+)
+def test_row_of_an_external_acquirer_is_in_no_payout(rows_of, name, category):
+    [row] = rows_of(EXTERNAL_HEADER + SETTLED.replace("Settled", name))
+
+    assert (row.type, row.category, row.is_external, row.payout_reference) == (name, category, True, "")
+
+
+def test_settlement_details_without_batches_are_not_taken_for_external(rows_of):
+    with pytest.raises(UnreadableFile, match=r"Row 2: .*has no column Batch Number"):
+        rows_of(EXTERNAL_HEADER + SETTLED)
