@@ -1,6 +1,7 @@
 import re
 
 from django.db import migrations
+from django.db.migrations.state import StateApps
 
 # A return used to be tied to its payout only by having the same reference.
 LINK_RETURNS = """
@@ -15,7 +16,7 @@ LINK_RETURNS = """
 """
 
 
-def alert_of_fetched_reports(apps, schema_editor):
+def alert_of_fetched_reports(apps: StateApps, schema_editor: object) -> None:
     """Those that were refused in silence, unless the same file has been imported since."""
     imports = apps.get_model("reconciliation", "Import").objects
     imported = imports.filter(status="imported").values("sha256")

@@ -23,7 +23,7 @@ PINNED = {
     "reconciliation/bankline": (5, 6),
     "reconciliation/discrepancy": (5, 11),
     "reconciliation/import": (5, 5),
-    "reconciliation/payout": (5, 6),
+    "reconciliation/payout": (5, 7),
     "reconciliation/reportline": (7, 6),
     "reconciliation/setup": (5, 11),
     "webhooks/delivery": (5, 6),

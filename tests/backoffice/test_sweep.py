@@ -34,7 +34,7 @@ SCREENS = {
     "reconciliation/discrepancy": (LEDGER, {"repair dismiss assign note *repair *dismiss *assign": FINANCE}),
     "reconciliation/import": (LEDGER, {"+add again": FINANCE, "original": SETTINGS}),
     "reconciliation/bankaccount": (LEDGER, {"+add edit": FINANCE | ADMIN}),
-    "reconciliation/payout": (LEDGER, {"match": FINANCE}),
+    "reconciliation/payout": (LEDGER, {"match return": FINANCE}),
     "reconciliation/reportline": (LEDGER, {}),
     "reconciliation/bankline": (LEDGER, {}),
     "reconciliation/setup": (LEDGER, {"+run run edit start adopt rule unrule": FINANCE}),

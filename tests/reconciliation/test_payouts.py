@@ -1,7 +1,10 @@
+from importlib import import_module
+
 import pytest
 from django.utils import timezone
 
 from access.audit import SYSTEM
+from core import sql
 from core.errors import Refusal
 from reconciliation import deposits
 from reconciliation.models import BankLine, Deposit, Discrepancy, Payout
@@ -35,6 +38,18 @@ def test_a_failed_payout_returns_to_the_balance(shop, workers, books, days_befor
     assert Deposit.objects.count() == bank_lines
     assert books.ledger()["bank", "EUR"] == 9_825
     books.assert_explained(alerts=["payout_failed"])
+
+
+def test_the_upgrade_ties_a_failed_payout_to_its_return(shop, books):
+    shop.captured_payment()
+    books.pay_out()
+    books.plant("failed_payout")
+    books.reconcile()
+    Payout.objects.update(return_line=None)
+
+    sql.rows(import_module("reconciliation.migrations.0007_earlier_returns_and_refusals").LINK_RETURNS)
+
+    assert Payout.objects.get().return_line.type == "payout_reversal"
 
 
 def test_a_manual_payout_is_checked_against_the_balance(shop, workers, books):
