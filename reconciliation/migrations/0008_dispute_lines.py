@@ -5,7 +5,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("payments", "0004_disputes_and_owed_refunds"),
-        ("reconciliation", "0005_quicker_compression"),
+        ("reconciliation", "0007_earlier_returns_and_refusals"),
     ]
 
     operations = [
