@@ -106,7 +106,7 @@ def _disputes(disputes: Sequence[Dispute], *, not_before: datetime) -> Iterator[
         for at, text, _ in history(dispute):
             about = link_to(dispute, f"Dispute of {money}")
             yield Moment(
-                max(at, not_before + TICK), "gavel", format_html("<strong>{}: {}</strong>", about, text), tone="bad"
+                max(at, not_before + 2 * TICK), "gavel", format_html("<strong>{}: {}</strong>", about, text), tone="bad"
             )
 
 

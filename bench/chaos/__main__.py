@@ -57,7 +57,9 @@ def main() -> int:
     with running_rig(sabotage=options.sabotage) as rig:
         receiver = Receiver(rig, list(rig.api_keys))
         rig.start("web", *WORKERS)
-        shops = Storefronts(rig.url, list(rig.api_keys.values()), orders=options.payments, seed=options.seed)
+        shops = Storefronts(
+            rig.url, list(rig.api_keys.values()), rig.control, orders=options.payments, seed=options.seed
+        )
         kills = _storm(rig, shops, options)
         rig.control("faults", "DELETE")
         _settle(rig, options.settle_seconds, reports_to_come=True)
@@ -69,6 +71,7 @@ def main() -> int:
             rig.control("movements", "GET"),
             receiver.events,
             receiver.shipped,
+            shops.planted,
         )
         faults += [*told.contradictions, *audit(rig.database_url, witnesses)]
         faults += [f"verify: {line}" for line in rig.tillbook("verify", check=False).splitlines() if line[:2] != "ok"]
@@ -77,6 +80,8 @@ def main() -> int:
     print(
         f"Payments: {len(told.payments):,}. Other requests: {len(told.operations):,}. Events: {len(receiver.events):,}."
     )
+    chargebacks = sum(planted.count for planted in shops.planted.chargebacks.values())
+    print(f"Chargebacks: {chargebacks:,}. Refunds that came back: {len(shops.planted.returned_refunds):,}.")
     print(
         f"Kills: {dict(kills)}. Unknown, and waiting for a person: {waiting}. Seconds: {time.monotonic() - began:.0f}."
     )

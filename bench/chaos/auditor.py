@@ -5,7 +5,7 @@ It imports nothing of the product, and reads the database in plain SQL.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import psycopg
@@ -18,6 +18,31 @@ PAYABLE = """
 """
 
 
+# A chargeback counts as known from when its first webhook was processed, whatever the product made of that.
+CHARGEBACKS_HEARD = """
+    SELECT payment_id, min(processed_at) FROM webhooks_receipt
+    WHERE type IN ('charge.dispute.created', 'NOTIFICATION_OF_CHARGEBACK', 'CHARGEBACK') AND payment_id IS NOT NULL
+    GROUP BY payment_id, split_part(key, ':', 1)
+"""
+
+
+@dataclass(frozen=True)
+class Chargebacks:
+    """Of one payment, each of the same amount."""
+
+    amount: int
+    count: int
+    won: int = 0
+
+
+@dataclass
+class Planted:
+    """By payment."""
+
+    chargebacks: dict[str, Chargebacks] = field(default_factory=dict)
+    returned_refunds: dict[str, int] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Witnesses:
     payments_told: Sequence[str]
@@ -25,6 +50,7 @@ class Witnesses:
     movements: Sequence[Mapping[str, Any]]
     events_received: Mapping[str, str]
     shipped: Mapping[str, int]
+    planted: Planted = field(default_factory=Planted)
 
 
 def audit(database_url: str, witnesses: Witnesses) -> Iterator[str]:
@@ -33,6 +59,9 @@ def audit(database_url: str, witnesses: Witnesses) -> Iterator[str]:
         operations: list[Any] = database.execute("SELECT * FROM payments_operation ORDER BY created_at").fetchall()
         events: list[Any] = database.execute("SELECT id FROM payments_event").fetchall()
         payable: dict[str, int] = dict(database.execute(PAYABLE).fetchall())
+        heard = defaultdict(list)
+        for payment_id, heard_at in database.execute(CHARGEBACKS_HEARD):
+            heard[payment_id].append(heard_at)
     stored = {row.id for row in (*payments, *operations)}
     yield from (
         f"lost request: {told}" for told in (*witnesses.payments_told, *witnesses.operations_told) if told not in stored
@@ -49,7 +78,13 @@ def audit(database_url: str, witnesses: Witnesses) -> Iterator[str]:
         own[operation.payment_id].append(operation)
     for payment in payments:
         shipped, booked = witnesses.shipped.get(payment.id, 0), payable.get(payment.id, 0)
-        for fault in _faults(payment, own[payment.id], moved[payment.id], shipped, booked):
+        faults = [*_faults(payment, own[payment.id], moved[payment.id], shipped, booked)]
+        if chargebacks := witnesses.planted.chargebacks.get(payment.id):
+            faults += _dispute_faults(payment, own[payment.id], chargebacks, heard[payment.id])
+        promised = witnesses.planted.returned_refunds.get(payment.id)
+        if promised and payment.owed_amount != promised - _repaid(moved[payment.id]):
+            faults.append("owed buyer not shown")
+        for fault in faults:
             story = ", ".join(f"{op.kind} {op.status} {op.failure_code}".strip() for op in own[payment.id])
             yield f"{fault}: {payment.id} has {story}; the provider did {dict(moved[payment.id])}"
 
@@ -57,6 +92,25 @@ def audit(database_url: str, witnesses: Witnesses) -> Iterator[str]:
 def waits_for_a_person(operation: Any) -> bool:
     """The provider repeats an error and shows no effect, and staff have been told. That is the one honest unknown."""
     return bool(operation.progress == "stuck" and operation.alerted)
+
+
+def _repaid(moved: dict[str, list[int]]) -> int:
+    return sum(moved["refund"]) - sum(moved["refund_reversal"])
+
+
+def _dispute_faults(payment: Any, operations: list[Any], chargebacks: Chargebacks, heard: list[Any]) -> Iterator[str]:
+    """Accepting a request is the fault, even if the provider then refuses it."""
+    if payment.disputed_amount != chargebacks.amount * (chargebacks.count - chargebacks.won):
+        yield "disputes differ from the provider"
+    refunds = [op for op in operations if op.kind == "refund"]
+    for refund in refunds:
+        at = refund.created_at
+        promised = sum(
+            op.amount for op in refunds if op.created_at <= at and not (op.status == "failed" and op.finished_at < at)
+        )
+        known = max(sum(heard_at < at for heard_at in heard) - chargebacks.won, 0)
+        if promised + known * chargebacks.amount > payment.captured_amount:
+            yield "buyer repaid more than was captured"
 
 
 def _faults(
@@ -67,15 +121,15 @@ def _faults(
 
     if len(moved["authorize"]) > 1 or len(moved["capture"]) > 1:
         yield "double charge"
-    if sum(moved["refund"]) > sum(moved["capture"]) or len(moved["refund"]) > sum(
+    if _repaid(moved) > sum(moved["capture"]) or len(moved["refund"]) > sum(
         op.kind == "refund" and not op.follows_id for op in operations
     ):
         yield "over-refund"
-    if (succeeded("capture"), succeeded("refund")) != (moved["capture"], sorted(moved["refund"])):
+    if any(succeeded(kind) != sorted(moved[kind]) for kind in ("capture", "refund", "refund_reversal")):
         yield "operations differ from the provider"
-    if (payment.captured_amount, payment.refunded_amount) != (sum(moved["capture"]), sum(moved["refund"])):
+    if (payment.captured_amount, payment.refunded_amount) != (sum(moved["capture"]), _repaid(moved)):
         yield "totals differ from the provider"
-    if booked != sum(moved["capture"]) - sum(moved["refund"]):
+    if booked != sum(moved["capture"]) - _repaid(moved):
         yield "ledger differs from the provider"
     if shipped != len(moved["capture"][:1]):
         yield "double shipment" if shipped > 1 else "shipments differ from captures"

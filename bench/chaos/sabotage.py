@@ -12,7 +12,12 @@ import django
 from ops.launcher.cli import run
 
 # The fault that the auditor must name for each.
-SABOTAGES = {"fresh_key": "double charge", "timeout_fails": "false failure", "dropped_job": "lost request"}
+SABOTAGES = {
+    "fresh_key": "double charge",
+    "timeout_fails": "false failure",
+    "dropped_job": "lost request",
+    "reversal_is_won": "buyer repaid more than was captured",
+}
 
 
 def patch(name: str) -> tuple[object, str, object]:
@@ -20,6 +25,8 @@ def patch(name: str) -> tuple[object, str, object]:
     from payments.calls import driver
     from payments.changes import Change
     from providers.adapter import Result
+    from providers.adyen import disputes
+    from providers.evidence import Verdict
 
     make, wake, wakes = driver._make, Change.wake, count()
 
@@ -38,6 +45,7 @@ def patch(name: str) -> tuple[object, str, object]:
         "fresh_key": (driver, "_make", with_fresh_key),
         "timeout_fails": (driver, "_make", with_timeout_as_failure),
         "dropped_job": (Change, "wake", sometimes_wake),
+        "reversal_is_won": (disputes, "EVENTS", disputes.EVENTS | {"CHARGEBACK_REVERSED": (None, Verdict.WON)}),
     }[name]
 
 

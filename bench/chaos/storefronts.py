@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 from queue import PriorityQueue
 from random import Random
@@ -11,6 +11,7 @@ from typing import Any
 
 import urllib3
 
+from bench.chaos.auditor import Chargebacks, Planted
 from bench.rig import http
 
 THREADS = 8
@@ -18,6 +19,7 @@ ORDERS_AT_ONCE = 200
 POLL_SECONDS = 2.0
 # An order whose payment has not moved for this long is left as it is, as a buyer would leave it.
 PATIENCE_SECONDS = 60
+FATES = {"automatic": 4, "capture": 2, "cancel": 1, "refund": 2, "decline": 1, "dispute": 1, "return": 1}
 
 Json = dict[str, Any]
 Steps = Generator[None, None, Json]
@@ -33,8 +35,9 @@ class Told:
 
 
 class Storefronts:
-    def __init__(self, url: str, api_keys: list[str], *, orders: int, seed: int) -> None:
-        self.told, self.finished = Told(), 0
+    def __init__(self, url: str, api_keys: list[str], control: Callable[..., Any], *, orders: int, seed: int) -> None:
+        """`control` gives orders to the sandbox, through which some buyers dispute and some refunds come back."""
+        self.told, self.planted, self.finished, self._control = Told(), Planted(), 0, control
         self._url, self._keys, self._orders, self._seed = f"{url}/api/v1", api_keys, orders, seed
         self._waiting: PriorityQueue[tuple[float, int, Iterator[None]]] = PriorityQueue()
         self._numbers, self._lock = iter(range(orders)), threading.Lock()
@@ -70,13 +73,13 @@ class Storefronts:
             yield
         random = Random(f"{self._seed} {number}")
         key, amount = random.choice(self._keys), random.randrange(1_000, 50_000)
-        fate = random.choices(["automatic", "capture", "cancel", "refund", "decline"], [4, 2, 1, 2, 1])[0]
+        fate = random.choices(list(FATES), list(FATES.values()))[0]
         body = {
             "order_id": f"order-{number}",
             "amount": amount,
             "currency": random.choice(["EUR", "USD"]),
             "payment_method": "pm_card_visa_chargeDeclined" if fate == "decline" else "pm_card_visa",
-            "capture": "automatic" if fate in ("automatic", "refund") else "manual",
+            "capture": "manual" if fate in ("capture", "cancel", "decline") else "automatic",
         }
         for _ in range(random.choice([1, 1, 1, 2])):
             payment = yield from self._post(key, "/payments", body, f"pay-{number}", self.told.payments)
@@ -90,15 +93,63 @@ class Storefronts:
                 yield from self._post(
                     key, f"{path}/refunds", {"amount": amount * 2 // 5}, f"refund-{number}-{part}", told
                 )
+        elif fate in ("dispute", "return") and (yield from self._until_allowed(key, path, "refund")):
+            yield from (self._dispute if fate == "dispute" else self._return)(key, payment, number, random)
+
+    def _dispute(self, key: str, payment: Json, number: int, random: Random) -> Iterator[None]:
+        """One or two chargebacks, and then the shop asks for every refund that would repay the buyer too much."""
+        path, part = f"/payments/{payment['id']}", payment["amount"] * 3 // 10
+        count = sum(self._in_dashboard("dispute", payment, amount=part) for _ in range(random.choice([1, 2])))
+        yield from self._until(key, path, lambda now: now["disputed_amount"] >= part * count)
+        ending = random.choice(["reversed", "reversed", "won", "lost"])
+        has_ended = self._in_dashboard("close_dispute", payment, status=ending)
+        self.planted.chargebacks[payment["id"]] = Chargebacks(part, count, won=has_ended and ending == "won")
+        yield
+        for name, body in {
+            "all": {"amount": payment["amount"]},
+            "most": {"amount": payment["amount"] - part},
+            "rest": {},
+        }.items():
+            yield from self._post(key, f"{path}/refunds", body, f"refund-{number}-{name}", self.told.operations)
+        if has_ended and ending == "reversed":
+            self._in_dashboard("close_dispute", payment, status="lost")
+
+    def _return(self, key: str, payment: Json, number: int, random: Random) -> Iterator[None]:
+        """A refund comes back, and half of the time the shop refunds again."""
+        path, body = f"/payments/{payment['id']}/refunds", {"amount": payment["amount"] * 2 // 5}
+        refund = yield from self._post(key, path, body, f"refund-{number}", self.told.operations)
+        if "id" not in refund:
+            return
+        own_path = f"/refunds/{refund['id']}"
+        yield from self._until(key, own_path, lambda now: now["status"] != "pending", seconds=10)
+        if self._in_dashboard("fail_refund", payment):
+            self.planted.returned_refunds[payment["id"]] = body["amount"]
+            if random.random() < 0.5 and (yield from self._until(key, own_path, lambda now: now["reversed"])):
+                yield from self._post(key, path, body, f"refund-{number}-again", self.told.operations)
+
+    def _in_dashboard(self, action: str, payment: Json, **details: object) -> bool:
+        """False if the provider has no such thing, as Stripe has no reversal that is not final."""
+        try:
+            self._control("dashboard", action=action, payment_id=payment["id"], **details)
+        except RuntimeError:
+            return False
+        return True
 
     def _until_allowed(self, key: str, path: str, action: str) -> Generator[None, None, bool]:
-        gives_up_at = time.monotonic() + PATIENCE_SECONDS
+        payment = yield from self._until(
+            key, path, lambda now: action in now["allowed_actions"] or not now["processing"]
+        )
+        return bool(payment and action in payment["allowed_actions"])
+
+    def _until(
+        self, key: str, path: str, is_so: Callable[[Json], bool], *, seconds: float = PATIENCE_SECONDS
+    ) -> Generator[None, None, Json | None]:
+        gives_up_at = time.monotonic() + seconds
         while time.monotonic() < gives_up_at:
             yield
-            payment = yield from self._ask("GET", key, path, None, "")
-            if action in payment["allowed_actions"] or not payment["processing"]:
-                return action in payment["allowed_actions"]
-        return False
+            if is_so(found := (yield from self._ask("GET", key, path, None, ""))):
+                return found
+        return None
 
     def _post(self, key: str, path: str, body: Json, idempotency_key: str, told: dict[str, str]) -> Steps:
         answer = yield from self._ask("POST", key, path, body, idempotency_key)

@@ -24,6 +24,7 @@ def incidents(books: Business, outfitters: Business, calendar: Calendar) -> Iter
     yield _dispute(books, calendar, long_ago, "won")
     yield _dispute(outfitters, calendar, long_ago - 2, "lost")
     yield _dispute(books, calendar, 14, None)
+    yield _dispute(outfitters, calendar, 7, None, inquiry=True)
     yield _failed_refund(outfitters, calendar)
     yield _dashboard_refund(books, calendar)
     yield _abandoned_challenge(outfitters, calendar)
@@ -39,11 +40,11 @@ def incidents(books: Business, outfitters: Business, calendar: Calendar) -> Iter
     yield _misreported(books, calendar, 2, "duplicate")
 
 
-def _dispute(business: Business, calendar: Calendar, day: int, outcome: str | None) -> Script:
+def _dispute(business: Business, calendar: Calendar, day: int, outcome: str | None, **details: object) -> Script:
     yield calendar.ago(day, 15.2)
     payment = business.sell()
     yield later(days=5, hours=2)
-    business.hear_of("dispute", payment, "The provider wrote about a dispute")
+    business.hear_of("dispute", payment, "The provider wrote about a dispute", **details)
     if outcome:
         yield later(days=11, hours=-3)
         business.hear_of("close_dispute", payment, "The provider wrote that the dispute is decided", status=outcome)

@@ -22,8 +22,13 @@ FINANCE, ADMIN = {"finance"}, {"administrator"}
 
 # Who sees the list and a record's page, and who may do each task. `*` is on a selection and `+` on no record.
 SCREENS = {
-    "payments/payment": (ALL, {"refund capture cancel void check": {"support", "finance"}, "set-aside": FINANCE}),
+    "payments/payment": (
+        ALL,
+        {"refund settle capture cancel void check": {"support", "finance"}, "set-aside": FINANCE},
+    ),
     "payments/operation": (ALL, {"resolve release": FINANCE}),
+    "payments/refund": (ALL, {"resolve release": FINANCE}),
+    "payments/dispute": (ALL, {"assign note *assign": {"support", "finance"}, "outcome": FINANCE}),
     "access/approval": (ALL, {"approve *approve": {"approver"}, "reject": ALL}),
     "core/alert": (ALL, {"resolve *resolve": FINANCE | ADMIN}),
     "webhooks/receipt": (ALL, {"reprocess *reprocess": FINANCE | ADMIN, "payload": SETTINGS}),
@@ -91,6 +96,7 @@ def undrawn():
 def both(client, path, *, draw=True):
     with nullcontext() if draw else undrawn():
         got = client.get(f"/admin/{path}")
+        got = client.get(got.url) if "form=" in got.get("Location", "") and "login" not in got.url else got
     with undrawn():
         return [got, client.post(f"/admin/{path}")]
 

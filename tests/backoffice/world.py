@@ -4,7 +4,8 @@ from django.apps import apps
 from django.urls import get_resolver
 
 from access.audit import SYSTEM
-from payments.models import Payment
+from payments.disputes import handling
+from payments.models import Dispute, Payment
 from payments.staff_refunds import request_staff_refund
 from reconciliation import repairs
 from reconciliation.models import Discrepancy, Payout
@@ -31,6 +32,10 @@ class World:
             self.shop.refund(self.payment, amount=100, reason=MARKUP)
             payment = self._payment()
             self.books.plant("wrong_amount", payment, amount=-300)
+            self.shop.provider.fail_next("refund", "bad_request")
+            self.shop.refund(payment, amount=100, reason=MARKUP)
+            self.workers.drain()
+            self.shop.provider.in_dashboard("dispute", payment, amount=200)
             self.books.plant("unrelated", amount=900, text=MARKUP)
         self.books.close_cycle()
         for number in range(count):
@@ -39,7 +44,9 @@ class World:
                 waiting.pk, amount=5_000, version=waiting.version, staff=self.clerk.staff, reason=MARKUP
             )
             repairs.add_note(self.row("reconciliation/discrepancy"), f"{MARKUP} {number}", actor=SYSTEM)
-        Discrepancy.objects.update(assignee=self.clerk.staff)
+            handling.add_note(self.row("payments/dispute"), f"{MARKUP} {number}", actor=SYSTEM)
+        for queue in (Discrepancy, Dispute):
+            queue.objects.update(assignee=self.clerk.staff)
         for _ in range(count):
             self.shop.create()  # Its operation stays open, as no worker runs now.
 

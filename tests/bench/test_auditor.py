@@ -3,7 +3,7 @@
 import pytest
 
 from bench.chaos import sabotage
-from bench.chaos.auditor import Witnesses, audit
+from bench.chaos.auditor import Chargebacks, Planted, Witnesses, audit
 from payments.models import Operation
 
 
@@ -17,8 +17,16 @@ def faults_after_lost_replies(open_shop, workers, services):
         workers.drain()
         workers.wait(seconds=20, steps=4)
         workers.wait(seconds=webhook_seconds)
+        planted = Planted()
+        for paid in [payment for payment in (shop.read({"id": pk}) for pk in told) if payment["captured_amount"]][:1]:
+            shop.provider.in_dashboard("dispute", paid, amount=4_000)
+            shop.provider.in_dashboard("close_dispute", paid, status="reversed")
+            planted.chargebacks[paid["id"]] = Chargebacks(4_000, 1)
+            workers.drain()
+            shop.post(f"/payments/{paid['id']}/refunds")
+            workers.drain()
         movements = shop.provider.control("movements", "GET")
-        witnesses = Witnesses(told, [], movements, shop.events, shop.shipped)
+        witnesses = Witnesses(told, [], movements, shop.events, shop.shipped, planted)
         return {fault.partition(":")[0] for fault in audit(services.database_url, witnesses)}
 
     return run

@@ -15,8 +15,9 @@ from providers.accounts import check_account
 from providers.adapter import Instruction, Result
 from providers.evidence import Subject
 from providers.registry import adapter_for
-from tests.scenarios.outcomes import CAPTURED, FAILED
+from tests.scenarios.outcomes import CAPTURED, FAILED, ready_for
 from tests.support.adyen_spec import assert_conforms, needs_specs
+from tests.support.provider import Provider
 
 WAITING = FAILED | {"status": "requires_action", "operations": ["authorize pending"]}
 NEW = Instruction(
@@ -84,6 +85,11 @@ def test_every_kind_of_request_and_its_reply_conform_to_the_spec(shop, provider,
         (502, "from a proxy", {}, Result.UNKNOWN),
         (500, {"errorCode": "903"}, {}, Result.STUCK),
         (500, {"errorCode": "903"}, {"transient-error": "true"}, Result.UNKNOWN),
+        (500, {"errorCode": "903", "errorType": "internal"}, {}, Result.STUCK),
+        (500, {"errorCode": "905", "errorType": "configuration"}, {}, Result.REFUSED),
+        (500, {"errorCode": "000", "errorType": "validation"}, {}, Result.REFUSED),
+        (500, {"errorCode": "704", "errorType": "validation"}, {"transient-error": "true"}, Result.UNKNOWN),
+        (200, {"ok": True}, {}, Result.UNKNOWN),
         (200, {"resultCode": "Authorised"}, {}, Result.UNKNOWN),
         (200, {"resultCode": "Authorised", "pspReference": "A", "amount": None}, {}, Result.UNKNOWN),
         (200, {"resultCode": "Novel"}, {}, Result.ANSWERED),
@@ -196,3 +202,31 @@ def test_settings_that_cannot_be_right_are_refused(provider, fields, named):
 
     with pytest.raises(ValidationError, match=named):
         check_account(provider.account)
+
+
+@pytest.mark.parametrize("call", ["authorize", "capture", "refund"])
+def test_configuration_error_fails_the_request_and_says_why(shop, provider, workers, call):
+    ask = ready_for(shop, call)
+    provider.fail_next(call, "misconfigured")
+
+    payment = ask()
+    workers.drain()
+
+    failure = {"code": "adyen_905", "message": "Payment details are not supported"}
+    assert shop.read(payment)["operations"][-1]["failure"] == failure
+
+
+def test_hosted_page_moves_on_from_a_misconfigured_account(shop, provider, workers):
+    second = Provider(shop.merchant, provider.sandbox, priority=2)
+    provider.fail_next("create", "misconfigured")
+
+    payment = shop.create(token=None)
+    workers.drain()
+
+    assert "/stripe/" in second.page_of(payment)
+
+
+def test_any_error_keeps_adyens_own_words(provider, answer):
+    answer(500, {"errorCode": "903", "errorType": "internal", "message": "Acquirer timed out"})
+
+    assert "“Acquirer timed out” (903)" in adapter_for(provider.account).send(NEW).note

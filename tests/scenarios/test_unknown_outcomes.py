@@ -1,9 +1,11 @@
 """Errors that are of no use to repeat, and the ways out of them."""
 
 import pytest
+from django.utils import timezone
 
 from access.audit import SYSTEM
 from core.errors import Refusal
+from ledger.models import Journal
 from payments import resolutions
 from payments.owed import OWED
 from tests.scenarios.outcomes import AUTHORIZED, CANCELED, CAPTURED, FAILED, REFUNDED, SUCCEEDED, ready_for, then
@@ -205,3 +207,13 @@ def test_nothing_is_sent_once_the_provider_has_forgotten_the_key(shop, provider,
 
     assert len(provider.keys_sent("refund")) == 1
     shop.assert_outcome(payment, **then(CAPTURED, "refund unknown", alerts=UNRESOLVED))
+
+
+def test_success_recorded_by_two_people_is_dated_when_it_was_sent(shop, provider, workers, finance):
+    payment, refund = stuck(shop, provider, workers, "refund")
+    sent_on = timezone.now().date()
+    workers.wait(days=3)
+
+    finance.resolve(refund, succeeded=True, reference=provider.UNKNOWN_REFUND)
+
+    assert Journal.objects.filter(payment_id=payment["id"]).latest("pk").effective_date == sent_on
