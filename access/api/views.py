@@ -58,11 +58,14 @@ class MerchantView(APIView):
     def initial(self, request: Any, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         if kwargs:
-            owner = {"merchant": self.key.merchant_id, "customer": self.caller.customer_id}
-            self.object = self._own_by_id(self.is_customer).first(id=kwargs["id"], **owner)
+            self.object = self.find(kwargs["id"])
             if self.object is None:
                 raise Http404
             bind_contextvars(**{f"{self.model._meta.model_name}_id": self.object.pk})
+
+    def find(self, id: str) -> Model | None:
+        owner = {"merchant": self.key.merchant_id, "customer": self.caller.customer_id}
+        return self._own_by_id(self.is_customer).first(id=id, **owner)
 
     def own(self, rows: QuerySet[Row]) -> QuerySet[Row]:
         return self._owned(rows, self.key.merchant_id, self.caller.customer_id)

@@ -110,6 +110,10 @@ class DisputeView(MerchantView):
     scopes = {"GET": Scope.READ}
     model = Dispute
 
+    def find(self, id: str) -> Dispute | None:
+        """Not by a prepared statement, whose plan would be made while there are no disputes."""
+        return self.own(Dispute.objects.select_related("payment")).filter(pk=id).first()
+
     def get(self, request: Request, id: str) -> JsonResponse:
         return JsonResponse(dispute_json(self.object))
 

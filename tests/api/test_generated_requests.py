@@ -19,9 +19,13 @@ CHECKS = [
 EXAMPLES_PER_MODE = 15
 
 
-def test_no_request_gets_a_500_or_an_answer_outside_the_schema(shop, site_url):
+def test_no_request_gets_a_500_or_an_answer_outside_the_schema(shop, workers, site_url):
     paid = shop.captured_payment()
+    shop.provider.in_dashboard("dispute", paid, amount=100)
+    workers.drain()
     real_ids = {
+        "getDispute": shop.get("/disputes").json()["results"][0]["id"],
+        "getRefund": shop.refund(paid, amount=100)["id"],
         "getOperation": paid["operations"][0]["id"],
         "capturePayment": shop.authorized_payment()["id"],
         "cancelPayment": shop.authorized_payment()["id"],

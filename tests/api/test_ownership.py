@@ -1,8 +1,10 @@
 """Every route under /api/v1, tried by a merchant who owns nothing. A new route fails here until it is listed."""
 
+import pytest
 import requests
 from django.urls import URLResolver, get_resolver
 
+from access.api import throttling
 from access.api.views import MerchantView
 from payments.models import Payment
 from tests.api.answers import ORDER, ask_with, everything_stored, mint, refusal, without_id
@@ -12,11 +14,13 @@ PREFIX = "api/v1/"
 BY_ID = {
     ("GET", "payments/<id:id>"): "captured",
     ("GET", "operations/<id:id>"): "operation",
+    ("GET", "refunds/<id:id>"): "refund",
+    ("GET", "disputes/<id:id>"): "dispute",
     ("POST", "payments/<id:id>/capture"): "to capture",
     ("POST", "payments/<id:id>/cancel"): "to cancel",
     ("POST", "payments/<id:id>/refunds"): "captured",
 }
-LISTS = {("GET", "payments"), ("GET", "events"), ("GET", "balances")}
+LISTS = {("GET", "payments"), ("GET", "refunds"), ("GET", "disputes"), ("GET", "events"), ("GET", "balances")}
 CREATIONS = {("POST", "payments"): ORDER}
 MINT = ("POST", "customer_tokens")
 FOR_CUSTOMERS = {("GET", "payments"), ("GET", "payments/<id:id>"), ("GET", "operations/<id:id>")}
@@ -35,13 +39,25 @@ def routes(patterns=None, prefix=""):
                 yield method, route.removeprefix(PREFIX)
 
 
+@pytest.fixture
+def captured(shop, workers):
+    """With a refund and a dispute."""
+    payment = shop.captured_payment()
+    shop.refund(payment, amount=100)
+    workers.drain()
+    shop.provider.in_dashboard("dispute", payment, amount=100)
+    workers.drain()
+    return shop.read(payment)
+
+
 def test_every_route_is_tried():
     assert set(routes()) == {*BY_ID, *LISTS, *CREATIONS, MINT, WEBHOOK, CATCH_ALL}
 
 
-def test_another_merchants_object_is_as_good_as_missing(shop, open_shop):
-    stranger, captured = open_shop(), shop.captured_payment()
+def test_another_merchants_object_is_as_good_as_missing(shop, open_shop, captured):
+    stranger = open_shop()
     ids = {"captured": captured["id"], "operation": captured["operations"][0]["id"]}
+    ids |= {name: shop.get(f"/{name}s").json()["results"][0]["id"] for name in ("refund", "dispute")}
     ids |= {name: shop.authorized_payment()["id"] for name in ("to capture", "to cancel")}
 
     def ask(who, method, route, object_id):
@@ -56,14 +72,15 @@ def test_another_merchants_object_is_as_good_as_missing(shop, open_shop):
         assert ask(shop, method, route, ids[name]).ok
 
 
-def test_lists_hold_nothing_of_another_merchant(shop, open_shop):
-    stranger, payment = open_shop(), shop.captured_payment()
+def test_lists_hold_nothing_of_another_merchant(shop, open_shop, captured):
+    stranger = open_shop()
 
     for _, route in LISTS:
         assert shop.get(f"/{route}").json()["results"]
         assert stranger.get(f"/{route}").json()["results"] == []
-    assert stranger.get("/payments", order_id=payment["order_id"]).json()["results"] == []
-    assert stranger.get("/events", payment_id=payment["id"]).json()["results"] == []
+    assert stranger.get("/payments", order_id=captured["order_id"]).json()["results"] == []
+    for route in ("/events", "/refunds", "/disputes"):
+        assert stranger.get(route, payment_id=captured["id"]).json()["results"] == []
     theirs, missing = (stranger.get("/events", after=after) for after in (next(iter(shop.events)), "evt_0"))
     assert without_id(theirs) == without_id(missing)
 
@@ -78,8 +95,9 @@ def test_what_is_created_belongs_to_the_caller(shop, open_shop):
     assert Payment.objects.get().account == stranger.provider.account
 
 
-def test_customer_token_opens_only_the_reading_routes(shop):
+def test_customer_token_opens_only_the_reading_routes(shop, monkeypatch):
     payment, token = shop.captured_payment(customer_id="ada"), mint(shop, "ada")
+    monkeypatch.setattr(throttling, "CUSTOMER_REQUESTS_PER_SECOND", 1_000)
     before = everything_stored()
 
     for method, route in set(routes()) - {WEBHOOK, CATCH_ALL}:

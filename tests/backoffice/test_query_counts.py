@@ -11,13 +11,15 @@ PINNED = {
     "access/auditentry": (5, 4),
     "access/merchant": (4, 6),
     "access/staff": (6, 11),
-    "core/alert": (4, 3),
+    "core/alert": (4, 7),
     "core/job": (4, 3),
     "ledger/account": (7, 11),
     "ledger/hold": (5, 3),
     "ledger/journal": (7, 7),
+    "payments/dispute": (5, 10),
     "payments/operation": (4, 11),
-    "payments/payment": (6, 20),
+    "payments/payment": (6, 21),
+    "payments/refund": (5, 11),
     "providers/provideraccount": (4, 6),
     "reconciliation/bankaccount": (4, 5),
     "reconciliation/bankline": (5, 6),
@@ -31,14 +33,16 @@ PINNED = {
     "webhooks/receipt": (5, 4),
 }
 OTHER_PAGES = {
-    "home": 21,
+    "home": 27,
     "month": 22,
-    "month export": 10,
+    "month export": 11,
     "search": 8,
-    "payments/payment export": 7,
-    "ledger/journal export": 8,
-    "reconciliation/reportline export": 8,
-    "reconciliation/bankline export": 6,
+    "payments/payment export": 8,
+    "payments/refund export": 7,
+    "payments/dispute export": 7,
+    "ledger/journal export": 9,
+    "reconciliation/reportline export": 9,
+    "reconciliation/bankline export": 7,
 }
 
 
@@ -52,7 +56,14 @@ def measure(world, desk):
     prefixes = [route.removesuffix("/<id:pk>/change/") for route in routes() if route.endswith("/change/")]
     screens = {prefix: (count(f"{prefix}/"), count(f"{prefix}/<id:pk>/change/")) for prefix in prefixes}
     month = f"month/?month={world.row('ledger/journal').effective_date:%Y-%m}"
-    exported = ["payments/payment", "ledger/journal", "reconciliation/reportline", "reconciliation/bankline"]
+    exported = [
+        "payments/payment",
+        "payments/refund",
+        "payments/dispute",
+        "ledger/journal",
+        "reconciliation/reportline",
+        "reconciliation/bankline",
+    ]
     others = {"home": "", "month": month, "month export": f"{month}&export=csv", "search": "payments/payment/?q=4242"}
     others |= {f"{prefix} export": f"{prefix}/?export=csv" for prefix in exported}
     return screens | {name: count(path) for name, path in others.items()}

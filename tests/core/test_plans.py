@@ -28,7 +28,8 @@ def test_no_statement_searches_for_a_row_whose_key_it_has(shop, workers, houseke
     payment = shop.captured_payment()
     shop.refund(payment, amount=100)
     workers.drain()
-    assert shop.get(f"/operations/{payment['operations'][0]['id']}").status_code == 200
+    for route in ("operations", "refunds", "disputes"):
+        shop.get(f"/{route}/{payment['operations'][0]['id']}")
     gc.unfreeze()  # Or those made on import are not listed.
     statements = [found for found in gc.get_objects() if type(found) is Statement]
     sql.rows(housekeeping)

@@ -25,6 +25,7 @@ TAMPERING = {
         change_paid("pending_refund_amount = 1"),
         "UPDATE payments_payment SET authorized_amount = 1 WHERE order_id = 'open'",
     ],
+    "Disputed amounts equal their disputes": [change_paid("disputed_amount = 1")],
     "Statuses fit their totals": [change_paid("status = 'refunded'"), change_paid("status = 'canceled'")],
     "An order has one payment": ["DROP INDEX one_payment_per_order;" + second_payment()],
     "Operations have no rivals": [

@@ -47,7 +47,9 @@ def test_every_encrypted_column_is_read_without_the_old_key(shop, provider, work
     provider.rotate_webhook_secret()
     provider.configure(secret_options=Secret("{}"))
     rotate_secret(shop.endpoint.pk, actor=SYSTEM, reason="Routine.")
-    Payment.objects.filter(pk=waiting["id"]).update(returned=Secret("from the bank"))
+    Payment.objects.filter(pk=waiting["id"]).update(
+        returned=Secret("from the bank"), browser=Secret("{}"), action_form=Secret("{}")
+    )
     Device.objects.create(staff=Desk("support").staff, key=Secret("seed"))
     before = clear_values()
     assert [column for column, values in before.items() if not values] == []
