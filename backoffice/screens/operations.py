@@ -128,7 +128,7 @@ class RefundAdmin(OperationPage):
         column("Requested", lambda refund: when(refund.created_at)),
     ]
     list_filter = [RefundStatus, Requester, ("account", OwnedFilter), search.FromDay, search.ToDay]
-    list_before_template = "backoffice/search.html"
+    list_before_template: Any = "backoffice/search.html"
     list_select_related = ["payment", "account"]
     ordering, listed_by = ["-id"], "account"
     exportable = True
