@@ -1,14 +1,11 @@
-import gzip
 import json
-import subprocess
 
-import psycopg
 import pytest
 
 from ops.launcher.interpreter import CODE_ROOT
-from ops.launcher.programs import postgres_folder
 from tests.launcher.running import tillbook
 from tests.upgrade import sample
+from tests.upgrade.databases import load, rows
 
 MONEY = """
     SELECT id, concat_ws(' ', status, amount, currency, captured_amount, refunded_amount) FROM payments_payment
@@ -27,23 +24,9 @@ SCHEMA = """
 """
 
 
-def rows(url, query):
-    with psycopg.connect(url) as connection:
-        return set(connection.execute(query))
-
-
-@pytest.fixture
-def empty_database(services):
-    with psycopg.connect(services.database_url, autocommit=True) as connection:
-        connection.execute("CREATE DATABASE released TEMPLATE template0")
-        yield f"{services.database_url.rpartition('/')[0]}/released"
-        connection.execute("DROP DATABASE released WITH (FORCE)")
-
-
 @pytest.mark.parametrize("release", sorted(sample.RELEASED.glob("[0-9]*")), ids=lambda path: path.name)
 def test_a_released_database_migrates_verifies_and_remembers_its_requests(services, empty_database, release):
-    psql = [postgres_folder(major=None, account=None) / "psql", "-X", "-q", "-1", "-v", "ON_ERROR_STOP=1"]
-    subprocess.run([*psql, empty_database], input=gzip.decompress((release / sample.DUMP).read_bytes()), check=True)
+    load(empty_database, release)
     last = json.loads((release / sample.LAST_EXCHANGE).read_text())
     settings = sample.SETTINGS | {"DATABASE_URL": empty_database, "REDIS_URL": services.redis_url}
     money = rows(empty_database, MONEY)
