@@ -115,7 +115,7 @@ class DisputeAdmin(RecordAdmin):
     list_filter = [DisputeQueue, "status", "stage", ("payment__merchant", OwnedFilter)]
     list_select_related = ["payment", "assignee"]
     search_fields = ["reference"]
-    search_help_text = "The dispute's reference, or anything that finds its payment"
+    search_help_text = "Order, email, amount or reference"
     ordering = [*BY_DEADLINE]
     exportable = True
     export_extras = [

@@ -13,6 +13,7 @@ from django.utils.timesince import timesince
 
 from core.money import format_money, to_major
 
+LONGEST_UNBROKEN = 16
 TONES = {
     "good": {"succeeded", "captured", "delivered", "processed", "approved", "won", "matched", "imported", "paid"},
     "bad": {"failed", "unknown", "mismatch", "critical", "high", "lost", "rejected", "parked", "refused"},
@@ -72,6 +73,12 @@ def age(moment: datetime) -> str:
 
 def shortened(text: str, most: int) -> str:
     return Truncator(text).chars(most)
+
+
+def wrapping(cell: object) -> object:
+    """A long text, such as an id or an address, may break anywhere, so that it never pushes a column out of sight."""
+    is_long = not isinstance(cell, SafeString) and len(str(cell)) > LONGEST_UNBROKEN
+    return format_html('<span class="tb-long">{}</span>', cell) if is_long else cell
 
 
 def with_note(cell: object, note: object) -> SafeString:

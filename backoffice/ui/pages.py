@@ -10,6 +10,8 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
+from backoffice.ui.cells import wrapping
+
 
 class Block:
     template: ClassVar[str]
@@ -45,7 +47,7 @@ class Table(Block):
         right = [header.startswith(">") for header in self.headers]
         return {
             "headers": list(zip([header.removeprefix(">") for header in self.headers], right, strict=True)),
-            "rows": [list(zip(row, right, strict=True)) for row in self.rows],
+            "rows": [list(zip(map(wrapping, row), right, strict=True)) for row in self.rows],
             "total": list(zip(self.total, right, strict=False)),
         }
 

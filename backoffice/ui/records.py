@@ -18,7 +18,7 @@ from unfold.admin import ModelAdmin
 
 from access.ownership import visible_to
 from backoffice.ui import exports
-from backoffice.ui.cells import url_of
+from backoffice.ui.cells import url_of, wrapping
 from backoffice.ui.pages import Button, Page
 from backoffice.ui.paging import BoundedPaginator
 from backoffice.ui.tasks import Task, staff_of
@@ -49,7 +49,7 @@ def column(
     """`export` gives the value for a file, where the cell on the screen is shortened or says more."""
 
     def cell(row: Any) -> object:
-        return value(row) or "\N{NO-BREAK SPACE}"
+        return wrapping(value(row) or "\N{NO-BREAK SPACE}")
 
     cell.__name__ = title.lower().replace(" ", "_")
     cell.export = export or value  # type: ignore[attr-defined]

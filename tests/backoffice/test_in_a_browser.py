@@ -5,40 +5,9 @@ from decimal import Decimal
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from tests.backoffice.desk import PASSWORD, Desk, limit, rows_of
+from tests.backoffice.browsing import follow, log_in, press, refund, sees
+from tests.backoffice.desk import limit, rows_of
 from tests.support.verification import find_faults
-
-
-def log_in(page, role):
-    Desk(role)
-    page.context.clear_cookies()
-    page.goto("/admin/")
-    page.fill("[name=username]", role)
-    page.fill("[name=password]", PASSWORD)
-    page.press("[name=password]", "Enter")
-    page.wait_for_url("**/admin/")
-
-
-def follow(page, name):
-    page.locator("a:visible", has_text=name).first.click()
-
-
-def press(page, name):
-    page.locator(".tb-buttons").get_by_text(name, exact=True).click()
-
-
-def sees(page, text):
-    expect(page.locator("body")).to_contain_text(text)
-
-
-def refund(page, order, amount):
-    page.get_by_label("Find a payment").fill(order)
-    page.get_by_role("button", name="Search").click()
-    follow(page, order)
-    press(page, "Refund")
-    page.get_by_label("Amount in EUR").fill(amount)
-    page.get_by_label("Reason").fill("It arrived broken.")
-    press(page, "Refund")
 
 
 def test_support_refunds_part_of_a_payment(page, shop, provider, workers):

@@ -1,0 +1,39 @@
+"""What a person does in the browser."""
+
+from playwright.sync_api import expect
+
+from access.models import Staff
+from tests.backoffice.desk import PASSWORD, Desk
+
+
+def log_in(page, role):
+    if not Staff.objects.filter(username=role).exists():
+        Desk(role)
+    page.context.clear_cookies()
+    page.goto("/admin/")
+    page.fill("[name=username]", role)
+    page.fill("[name=password]", PASSWORD)
+    page.press("[name=password]", "Enter")
+    page.wait_for_url("**/admin/")
+
+
+def follow(page, name):
+    page.locator("a:visible", has_text=name).first.click()
+
+
+def press(page, name):
+    page.locator(".tb-buttons").get_by_text(name, exact=True).first.click()
+
+
+def sees(page, text):
+    expect(page.locator("body")).to_contain_text(text)
+
+
+def refund(page, order, amount):
+    page.get_by_label("Find a payment").fill(order)
+    page.get_by_role("button", name="Search").click()
+    follow(page, order)
+    press(page, "Refund")
+    page.get_by_label("Amount in EUR").fill(amount)
+    page.get_by_label("Reason").fill("It arrived broken.")
+    press(page, "Refund")
