@@ -44,15 +44,16 @@ def timeline(
 ) -> list[Moment]:
     outcome_times = _outcome_times(operations)
     captures = (outcome_times[o.pk] for o in operations if o.kind == Kind.CAPTURE and o.pk in outcome_times)
+    captured_at = min(captures, default=payment.created_at)
     moments = [
         *_operations(payment, operations, outcome_times),
-        *_disputes(disputes, not_before=min(captures, default=payment.created_at)),
+        *_disputes(disputes, not_before=captured_at),
         *_attempts(operations),
         *_evidence(payment),
         *_webhooks(payment),
         *_events(payment),
         *_staff_actions(payment, operations),
-        *(_settlement(payment, outcome_times) if staff.has_perm("reconciliation.view_payout") else ()),
+        *(_settlement(payment, outcome_times, captured_at) if staff.has_perm("reconciliation.view_payout") else ()),
         *(_journals(payment) if staff.has_perm("ledger.view_journal") else ()),
     ]
     return sorted(moments, key=lambda moment: moment.at)
@@ -158,19 +159,16 @@ def _staff_actions(payment: Payment, operations: Sequence[Operation]) -> Iterato
         yield Moment(entry.created_at, "person", str(entry), entry.reason, "info")
 
 
-def _settlement(payment: Payment, outcome_times: Mapping[str, datetime]) -> Iterator[Moment]:
+def _settlement(payment: Payment, outcome_times: Mapping[str, datetime], captured_at: datetime) -> Iterator[Moment]:
     """Reports have times to the second or the minute, and banks only days, so each step waits for the one before."""
     matches = list(Match.objects.filter(payment=payment).select_related("line"))
-    authorized_at = min(outcome_times.values(), default=payment.created_at)
     reported_at: dict[str, datetime] = {}
     for match in sorted(matches, key=lambda match: (match.line.occurred_at, match.pk)):
         line = match.line
         net, fee = format_money(line.net, line.currency), format_money(line.fee, line.currency)
         text = format_html("In the provider's report: {}", link_to(line, line.type))
-        at = max(
-            line.occurred_at, outcome_times.get(match.operation_id or "", authorized_at) + TICK, *reported_at.values()
-        )
-        reported_at[match.payout_reference] = at
+        at = max(line.occurred_at, outcome_times.get(match.operation_id or "", captured_at + 2 * TICK) + TICK)
+        reported_at[match.payout_reference] = max(at, reported_at.get(match.payout_reference, at))
         yield Moment(at, "receipt_long", text, f"{net} after fees of {fee}. {match.get_state_display()}.")
     payouts = Payout.objects.filter(
         account=payment.account_id,

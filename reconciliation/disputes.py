@@ -8,6 +8,7 @@ from django.db.models.functions import Coalesce
 from core import outbox
 from payments import topics
 from payments.changes import Change, changing
+from payments.effects.disputes import LINE_SLACK, fits_amount
 from payments.evidence import apply_evidence
 from payments.models import Disposition, Dispute, Payment, Source
 from payments.models.dispute import UNNAMED
@@ -62,7 +63,8 @@ def _apply(change: Change, match: Match, adapter: Adapter) -> None:
 def _guess_reference(payment: Payment, match: Match, evidence: Evidence) -> str:
     """The line's own reference if a dispute has it, else that of a dispute with its amount, else a new one.
 
-    A first chargeback never falls on a dispute whose money is already taken, so two of one amount both count.
+    A first chargeback never falls on a dispute whose money is already taken, or that was decided long before, so two
+    of one amount both count.
     """
     is_first = match.line.gross < 0 and evidence.stage is Stage.CHARGEBACK
     named_by_lines = set(
@@ -71,11 +73,18 @@ def _guess_reference(payment: Payment, match: Match, evidence: Evidence) -> str:
     disputes = payment.disputes.annotate(moved=Sum("lines__line__gross", default=0)).order_by("opened_at", "pk")
 
     def is_alike(dispute: Dispute) -> bool:
-        has_amount = dispute.amount == evidence.amount or evidence.currency != payment.currency or not match.line.gross
-        return has_amount and dispute.reference not in named_by_lines
+        was_over = is_first and not dispute.is_open and dispute.evidence_at + LINE_SLACK < match.line.occurred_at
+        has_amount = fits_amount(dispute, evidence) or not match.line.gross
+        return has_amount and not was_over and dispute.reference not in named_by_lines
 
     fitting = [
         d for d in disputes if (d.reference == match.reference or is_alike(d)) and not (is_first and d.moved < 0)
     ]
-    fitting.sort(key=lambda d: (d.reference != match.reference, (d.moved < 0) == (match.line.gross < 0)))
-    return fitting[0].reference if fitting else f"{UNNAMED}{match.pk}"
+    fitting.sort(
+        key=lambda d: (
+            d.reference != match.reference,
+            (d.moved < 0) == (match.line.gross < 0),
+            d.amount != evidence.amount,
+        )
+    )
+    return fitting[0].reference if fitting else f"{UNNAMED}{match.pk}:{match.reference}"[:255]

@@ -23,7 +23,6 @@ ASK_EVERY = timedelta(days=1)
 def opened(dispute: Dispute) -> None:
     """Each stage is news, so its alert replaces that of the stage before."""
     end(dispute)
-    alerts.resolve(LOST, dispute.pk)
     alerts.resolve(FRAUD_WARNING, dispute.payment_id)
     if not dispute.needs_response:
         advice = "It needs no answer for now."
@@ -39,7 +38,7 @@ def lost(dispute: Dispute) -> None:
 
 
 def end(dispute: Dispute) -> None:
-    for kind in (OPENED, DUE):
+    for kind in (OPENED, DUE) if dispute.status == Dispute.Status.LOST else (OPENED, DUE, LOST):
         alerts.resolve(kind, dispute.pk)
 
 

@@ -90,7 +90,7 @@ def _decide(change: Change, dispute: Dispute, verdict: Verdict, actor: Actor, re
     decision = Evidence(
         subject=Subject.DISPUTE,
         verdict=verdict,
-        stage=Stage.CHARGEBACK if verdict is Verdict.LOST else None,
+        stage=Stage.CHARGEBACK if (dispute.stage, verdict) == (Stage.INQUIRY, Verdict.LOST) else Stage(dispute.stage),
         account_id=payment.account_id,
         reference=dispute.reference,
     )

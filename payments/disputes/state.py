@@ -50,7 +50,8 @@ def _progress(facts: Sequence[Evidence]) -> tuple[Stage | None, Verdict, datetim
         is_behind = fact.stage and STAGES.index(fact.stage) < STAGES.index(stage)
         if is_behind and (fact.stage is Stage.INQUIRY or fact.verdict not in DECISIONS):
             continue
-        if fact.occurred_at is None and verdict in DECISIONS:  # The provider's decision outranks a person's.
+        # A person decides only the stage that they saw, and the provider's decision outranks theirs.
+        if fact.occurred_at is None and (is_behind or verdict in DECISIONS):
             continue
         if STAGES.index(fact.stage) > STAGES.index(stage):
             if stage:

@@ -43,28 +43,44 @@ def apply(change: Change, evidence: Evidence) -> bool:
     return _announce(change, dispute, before)
 
 
+def fits_amount(dispute: Dispute, evidence: Evidence) -> bool:
+    """A defended chargeback may be lost in part. An amount in another currency rules nothing out."""
+    is_defended = dispute.is_open and not dispute.needs_response
+    is_part = is_defended and evidence.stage is Stage.APPEAL and evidence.verdict is Verdict.LOST
+    if evidence.currency != dispute.payment.currency:
+        return True
+    return dispute.amount >= (evidence.amount or 0) if is_part else dispute.amount == evidence.amount
+
+
 def _by_name(disputes: list[Dispute], evidence: Evidence) -> Dispute | None:
-    """Or else one that we know only by its amount, unless this opens a chargeback long after that one."""
+    """Or else one that has no name yet: by its report line's reference, or by its amount unless this began later."""
     if named := [dispute for dispute in disputes if dispute.reference == evidence.reference]:
         return named[0]
-    if evidence.reference.startswith(UNNAMED):
-        return None
-    opens = evidence.verdict is Verdict.OPENED and evidence.stage is not Stage.APPEAL
-    for dispute in disputes:
-        is_later = opens and evidence.occurred_at and evidence.occurred_at > dispute.opened_at + LINE_SLACK
-        if not dispute.is_named and dispute.amount == evidence.amount and not is_later:
-            return dispute
-    return None
+    unnamed = [dispute for dispute in disputes if not dispute.is_named and not evidence.reference.startswith(UNNAMED)]
+    by_line = [dispute for dispute in unnamed if dispute.reference.endswith(f":{evidence.reference}")]
+    alike = [
+        dispute
+        for dispute in unnamed
+        if dispute.amount == evidence.amount
+        and not (evidence.started_at and evidence.started_at > dispute.opened_at + LINE_SLACK)
+    ]
+    return next(iter(by_line + alike), None)
 
 
 def _by_amount(disputes: list[Dispute], evidence: Evidence) -> Dispute | None:
-    """Of several with its amount, the oldest that is undecided and has not had this news yet."""
+    """Of several that fit, the oldest that has not had this news, is undecided, and has come far enough for it."""
 
-    def has_had_it(dispute: Dispute) -> bool:
-        return any(update.evidence.provider_status == evidence.provider_status for update in dispute.updates.all())
+    def unlikeliness(dispute: Dispute) -> tuple[bool, ...]:
+        return (
+            dispute.stage == Stage.INQUIRY,
+            dispute.amount != evidence.amount,
+            any(update.evidence.provider_status == evidence.provider_status for update in dispute.updates.all()),
+            not dispute.is_open,
+            dispute.stage != evidence.stage,
+            dispute.needs_response,
+        )
 
-    alike = [d for d in disputes if d.amount == evidence.amount or evidence.currency != d.payment.currency]
-    return min(alike, key=lambda d: (d.stage == Stage.INQUIRY, has_had_it(d), not d.is_open), default=None)
+    return min((dispute for dispute in disputes if fits_amount(dispute, evidence)), key=unlikeliness, default=None)
 
 
 def _announce(change: Change, dispute: Dispute, before: Dispute | None) -> bool:

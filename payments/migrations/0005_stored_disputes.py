@@ -29,15 +29,13 @@ def migrate(apps: Any, schema_editor: Any) -> None:
     Dispute, Receipt = apps.get_model("payments", "Dispute"), apps.get_model("webhooks", "Receipt")
     about_disputes = Receipt.objects.filter(Q(type__in=ADYEN_EVENTS) | Q(type__startswith="charge.dispute."))
     # Adyen's receipts are keyed by the event's reference, which is known even where the payload has been purged.
-    heard: dict[str, list[str]] = {}
+    heard: dict[str, list[tuple[str, str]]] = {}
     for payment_id, key, code in about_disputes.order_by("received_at").values_list("payment", "key", "type"):
-        heard.setdefault(key.partition(":")[0], []).append(code)
-        if code in OPENING:
-            heard.setdefault(payment_id, []).append(key.partition(":")[0])
+        heard.setdefault(payment_id, []).append((key.partition(":")[0], code))
     for dispute in Dispute.objects.select_related("payment"):
         payment, verdict = dispute.payment, {"open": "opened"}.get(dispute.status, dispute.status)
         if dispute.reference == payment.provider_reference:
-            dispute.reference, verdict = _from_adyen(dispute, verdict, heard)
+            dispute.reference, verdict = _from_adyen(dispute, verdict, heard.get(payment.pk, []))
         _save(dispute, verdict)
         _complete_events(apps, dispute)
         if dispute.status == "open":
@@ -46,16 +44,15 @@ def migrate(apps: Any, schema_editor: Any) -> None:
         _enqueue(apps, "receipt.process", receipt_id, f"receipts:{account_id}")
 
 
-def _from_adyen(dispute: Any, verdict: str, heard: dict[str, list[str]]) -> tuple[str, str]:
+def _from_adyen(dispute: Any, verdict: str, heard: list[tuple[str, str]]) -> tuple[str, str]:
     """0.1.0 filed all of a payment's disputes under the payment's reference, and took a reversal for a win."""
-    names = heard.get(dispute.payment_id, [])
-    if not names:
-        return f"unnamed:{dispute.pk}", verdict
-    codes = [*heard[names[0]], *(heard.get(dispute.reference, []) if len(set(names)) == 1 else [])]
-    verdicts = [ADYEN_VERDICTS[code] for code in codes if code in ADYEN_VERDICTS]
-    if not verdicts and len(set(names)) == 1:  # Its later events came under references of their own.
-        return names[0], "pending" if verdict == "won" else verdict
-    return names[0], next((one for one in ("lost", "won", "pending") if one in verdicts), "opened")
+    names = list(dict.fromkeys(name for name, code in heard if code in OPENING))
+    if len(names) > 1:  # This row becomes the first, and the others are read again.
+        heard, verdict = [(name, code) for name, code in heard if name == names[0]], "opened"
+    verdicts = [ADYEN_VERDICTS.get(code) for _, code in heard]
+    unproven = "pending" if verdict == "won" else verdict
+    name = names[0] if names else f"unnamed:{dispute.pk}"
+    return name, next((one for one in ("lost", "won", "pending") if one in verdicts), unproven)
 
 
 def _save(dispute: Any, verdict: str) -> None:

@@ -22,8 +22,11 @@ def migrate(apps: Any, schema_editor: Any) -> None:
     open_alerts = apps.get_model("core", "Alert").objects.filter(resolved_at=None)
     for payment in Payment.objects.filter(pk__in=Operation.objects.filter(LOSS).values("payment")):
         losses = list(payment.operations.filter(LOSS).values_list("finished_at", "amount"))
+        returns = payment.operations.filter(kind="refund_reversal").order_by("finished_at")
         for entry in _resolved_by_hand(apps, payment):
-            if (amount := _owed(payment, losses, until=entry.created_at)) > 0:
+            # The alert named only the refund that had come back last.
+            named = returns.filter(finished_at__lte=entry.created_at).values_list("amount", flat=True).last() or 0
+            if (amount := min(named, _owed(payment, losses, until=entry.created_at))) > 0:
                 details = {"reason": entry.reason, "recorded_by": entry.actor, "created_at": entry.created_at}
                 payment.owed_settlements.create(amount=amount, method="paid", **details)
         owed, alert = _owed(payment, losses), open_alerts.filter(kind="refund_reversed", subject=payment.pk)
@@ -51,7 +54,7 @@ def _resolved_by_hand(apps: Any, payment: Any) -> Any:
 
 
 def _owed(payment: Any, losses: list[tuple[datetime, int]], until: datetime | None = None) -> int:
-    """As `payments.owed` reckons it in 0.2.0."""
+    """A refund that is asked for after a loss makes it good, up to its amount."""
     refunds = payment.operations.filter(kind="refund").exclude(progress="stuck", first_sent_at=None)
     steps = [(refund.created_at, -refund.amount, refund) for refund in refunds]
     steps += [(at, amount, None) for at, amount in losses]
@@ -61,7 +64,8 @@ def _owed(payment: Any, losses: list[tuple[datetime, int]], until: datetime | No
         if until and at > until:
             return uncovered
         if refund and not refund.follows_id:
-            amount = max(amount, -max(uncovered, 0))
+            uncovered = max(uncovered, 0)
+            amount = max(amount, -uncovered)
             under_way -= amount if refund.status in ("pending", "unknown") else 0
         uncovered += amount
     return min(uncovered + (0 if until else under_way), int(payment.captured_amount - payment.refunded_amount))

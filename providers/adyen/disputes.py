@@ -36,14 +36,18 @@ STATUSES = {
     "Pending": Verdict.PENDING,
     "Accepted": Verdict.LOST,
     "Lost": Verdict.LOST,
-    "Won": Verdict.WON,
 }
+# The one event whose status alone says whether it is a win. No status is signed, so no other may free money.
+WITHDRAWN = "PREARBITRATION_ISSUER_WITHDRAWN"
 
 
 def read(about: Evidence, item: Json) -> Evidence:
     """Without `originalReference`, the event's own reference may be the payment's and not the dispute's."""
     additional = item.get("additionalData") or {}
     stage, verdict = EVENTS[item["eventCode"]]
+    begins = verdict is Verdict.OPENED and stage is not Stage.APPEAL
+    if (item["eventCode"], additional.get("disputeStatus")) == (WITHDRAWN, "Won"):
+        verdict = Verdict.WON
     if verdict is Verdict.OPENED and (
         additional.get("defendable") == "false" or additional.get("autoDefended") == "true"
     ):
@@ -55,6 +59,7 @@ def read(about: Evidence, item: Json) -> Evidence:
         about,
         verdict=verdict,
         stage=stage,
+        started_at=about.occurred_at if begins else None,
         payment_reference=item.get("originalReference") or "",
         provider_status=item["eventCode"],
         reason=item.get("reason") or "",

@@ -14,9 +14,11 @@ IMPERSONAL = re.compile(r"[!-?A-~]+")
 
 
 def reference(account: ProviderAccount, order: Instruction, *, has_stored_card: bool) -> str:
-    """A stored card is found only under the reference that Adyen already has for it, so that one is never replaced."""
+    """A stored card is found only under the reference that Adyen already has for it, so any that it takes is kept."""
     given = order.customer_id
-    is_usable = len(given) >= SHORTEST_REFERENCE and (has_stored_card or IMPERSONAL.fullmatch(given))
+    is_usable = len(given) >= SHORTEST_REFERENCE and (
+        given.isprintable() if has_stored_card else IMPERSONAL.fullmatch(given)
+    )
     if order.provider_customer_id or is_usable or not given:
         return order.provider_customer_id or given
     return "customer_" + hmac.digest(account.merchant_id.encode(), given.encode(), "sha256").hex()[:32]

@@ -5,6 +5,7 @@ import pytest
 import requests
 
 from payments.models import Payment
+from providers.adyen.adapter import AdyenAdapter
 from tests.scenarios.outcomes import CAPTURED
 from tests.support.adyen_spec import assert_conforms, needs_specs
 
@@ -58,6 +59,13 @@ def test_reference_that_a_card_may_be_stored_under_is_sent_as_it_is(shop, provid
     workers.drain()
 
     assert sent(provider)["shopperReference"] == reference
+
+
+@pytest.mark.parametrize("customer_id", ["Zoë Müller", "顧客\u3000一"])
+def test_stored_card_of_a_customer_with_any_id_is_charged(shop, provider, monkeypatch, customer_id):
+    monkeypatch.setattr(AdyenAdapter, "is_test_token", lambda *_: False)
+
+    shop.assert_outcome(shop.captured_payment(token=provider.GOOD, customer_id=customer_id), **CAPTURED)
 
 
 def test_order_id_with_any_character_is_paid(shop, workers):

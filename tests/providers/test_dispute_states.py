@@ -1,16 +1,13 @@
 """Each provider's table of dispute states, through its signed webhooks, in order and out of it."""
 
-import json
-import secrets
-from datetime import timedelta
 from itertools import permutations
 from random import Random
 
 import pytest
-from django.utils import timezone
 
-from payments.models import Dispute, Payment
+from payments.models import Dispute
 from tests.scenarios.outcomes import open_alerts
+from tests.support.dispute_webhooks import BARE, adyen_event, ago, stripe_event
 from tests.support.verification import find_faults
 
 CHARGED = "NOTIFICATION_OF_CHARGEBACK CHARGEBACK"
@@ -24,6 +21,7 @@ ADYEN = {
     f"{CHARGED} ISSUER_COMMENTS": "chargeback open due",
     f"{CHARGED} INFORMATION_SUPPLIED ISSUER_COMMENTS": "chargeback open",
     f"{CHARGED} CHARGEBACK_REVERSED": "chargeback open",
+    f"{CHARGED} CHARGEBACK_REVERSED:Won": "chargeback open",
     f"{CHARGED} CHARGEBACK_REVERSED ISSUER_RESPONSE_TIMEFRAME_EXPIRED": "chargeback won",
     f"{CHARGED} DISPUTE_DEFENSE_PERIOD_ENDED": "chargeback lost",
     f"{CHARGED} CHARGEBACK_REVERSED SECOND_CHARGEBACK": "appeal lost",
@@ -60,45 +58,6 @@ STRIPE = {
     "prevented:resolution": "chargeback lost",
     "a_status_of_the_future": "chargeback open due",
 }
-BARE = ("CHARGEBACK_REVERSED", "SECOND_CHARGEBACK", "PREARBITRATION_WON", "PREARBITRATION_LOST")
-
-
-def adyen_event(provider, payment, name, step, at, *, bare=False, amount=4_000, currency="EUR", **additional):
-    code, _, status = step.partition(":")
-    fields = {"pspReference": name, "amount": {"value": amount, "currency": currency}, "eventDate": at.isoformat()}
-    if bare and code in BARE:
-        fields |= {"pspReference": Payment.objects.get(pk=payment["id"]).provider_reference, "originalReference": ""}
-    additional |= {"disputeStatus": status} if status else {}
-    assert provider.notify(provider.item(code, payment, additionalData=additional, **fields)).ok
-
-
-def stripe_event(provider, payment, name, step, at):
-    status, _, case_type = step.partition(":")
-    dispute = {
-        "object": "dispute",
-        "id": name,
-        "amount": 4_000,
-        "currency": "eur",
-        "status": status,
-        "reason": "duplicate",
-        "created": int(timezone.now().timestamp()) - 86_400,
-        "payment_intent": Payment.objects.get(pk=payment["id"]).provider_reference,
-        "evidence_details": {"due_by": 0},
-        "payment_method_details": {"type": "card", "card": {"case_type": case_type or "chargeback"}},
-    }
-    event = {
-        "object": "event",
-        "id": f"evt_{secrets.token_hex(8)}",
-        "type": "charge.dispute.updated",
-        "livemode": False,
-    }
-    assert provider.post_webhook(
-        json.dumps(event | {"created": int(at.timestamp()), "data": {"object": dispute}}).encode()
-    ).ok
-
-
-def ago(hours):
-    return timezone.now().replace(microsecond=0) - timedelta(hours=hours)
 
 
 @pytest.mark.parametrize(

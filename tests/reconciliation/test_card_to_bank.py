@@ -36,7 +36,7 @@ def test_several_days_reconcile_to_the_last_minor_unit(shop, provider, workers, 
     books.assert_explained()
     ledger = books.ledger()
     assert not Discrepancy.objects.exists()
-    assert list(Alert.objects.values_list("kind", "title")) == []
+    assert list(Alert.objects.values_list("kind", flat=True)) == ["dispute_opened"]
     assert {kind for kind, _ in ledger} == {"bank", "merchant_payable", "processor_fees", "chargebacks", "conversion"}
     assert ledger["chargebacks", "EUR"] == 6_000
     assert ledger["conversion", "SEK"] == -ledger["merchant_payable", "SEK"] == 40_000

@@ -96,7 +96,7 @@ def test_the_default_report_waits_while_the_api_is_down_and_is_then_resolved(sho
 
     assert books.states() == {"matched": 1, "booked": 2}
     assert books.ledger()["chargebacks", "EUR"] == 500
-    books.assert_explained()
+    books.assert_explained(alerts=["dispute_due", "dispute_opened"])
 
 
 def test_a_converted_line_without_the_buyers_amount_is_completed_through_the_api(shop, provider, books):

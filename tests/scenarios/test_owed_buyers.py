@@ -5,7 +5,7 @@ import pytest
 from access.audit import SYSTEM
 from core.errors import Refusal
 from core.models import Alert
-from payments import owed
+from payments import owed, surveys
 from payments.models import Payment
 from payments.staff_refunds import request_staff_refund
 from tests.scenarios.outcomes import open_alerts
@@ -119,7 +119,7 @@ def test_person_settles_it_in_parts_and_never_for_more(shop, refund, returned):
     settle(payment, 1_000)
     with pytest.raises(Refusal, match=r"Only 20\.00 EUR"):
         settle(payment, 2_001)
-    with pytest.raises(Refusal, match="no chargeback"):
+    with pytest.raises(Refusal, match=r"can settle only 0\.00 EUR"):
         settle(payment, 2_000, "chargeback")
     settle(payment, 2_000, "not_owed")
 
@@ -154,3 +154,71 @@ def test_providers_retry_of_what_was_made_good_is_not_silent(shop, provider, wor
     workers.drain()
 
     assert Alert.objects.get(resolved_at=None).title.endswith("got 30.00 EUR twice")
+
+
+def test_chargeback_settles_only_its_amount_and_only_while_the_buyer_has_it(shop, provider, workers, refund, returned):
+    payment = shop.captured_payment()
+    returned(payment, refund(payment, 3_000))
+    provider.in_dashboard("dispute", payment, amount=2_000)
+    workers.wait(seconds=60)
+
+    with pytest.raises(Refusal, match=r"can settle only 20\.00 EUR"):
+        settle(payment, 3_000, "chargeback")
+    settle(payment, 2_000, "chargeback")
+    settle(payment, 1_000)
+    assert owed_on(payment) == 0
+    provider.in_dashboard("close_dispute", payment, status="won")
+    workers.drain()
+
+    assert (owed_on(payment), open_alerts()) == (2_000, [owed.OWED])
+
+
+@only_with(lookup=True)
+def test_dashboard_refund_from_before_the_loss_does_not_make_it_good_by_being_heard_late(
+    shop, provider, workers, refund
+):
+    payment = shop.captured_payment()
+    provider.lose_webhooks()
+    provider.in_dashboard("refund", payment, amount=3_000)
+    provider.recover()
+    workers.clock.advance(hours=1)
+    provider.fail_next("refund", "bad_request")
+    refund(payment, 3_000)
+
+    surveys.survey(payment["id"])
+
+    assert (owed_on(payment), shop.read(payment)["refunded_amount"]) == (3_000, 3_000)
+
+
+@only_with(lookup=True)
+@pytest.mark.parametrize(("where", "still_owed"), [("dashboard", 0), ("storefront", 3_000)])
+def test_only_the_dashboard_knows_of_a_loss_before_we_do(shop, provider, workers, refund, where, still_owed):
+    payment = shop.captured_payment()
+    refund(payment, 3_000)
+    workers.clock.advance(minutes=1)
+    provider.lose_webhooks()
+    provider.in_dashboard("fail_refund", payment)
+    workers.clock.advance(minutes=1)
+    if where == "dashboard":
+        provider.in_dashboard("refund", payment, amount=3_000)
+    else:
+        refund(payment, 3_000)
+    workers.clock.advance(hours=1)
+
+    surveys.survey(payment["id"])
+
+    assert (owed_on(payment), shop.read(payment)["refunded_amount"]) == (still_owed, 3_000)
+
+
+@only_with(retries_reversals=True)
+def test_being_paid_twice_does_not_hide_a_later_loss(shop, provider, workers, refund, returned):
+    payment = shop.captured_payment()
+    returned(payment, refund(payment, 3_000))
+    settle(payment, 3_000)
+    provider.in_dashboard("retry_refund", payment)
+    workers.wait(seconds=60)
+
+    provider.fail_next("refund", "bad_request")
+    refund(payment, 2_000)
+
+    assert (owed_on(payment), open_alerts()) == (2_000, [owed.PAID_TWICE, owed.OWED])

@@ -27,6 +27,13 @@ ONLY_REVERSED = """
     WHERE id IN (SELECT payment_id FROM payments_dispute WHERE status = 'lost');
     UPDATE payments_dispute SET status = 'won' WHERE status = 'lost';
 """
+OPENING_UNHEARD = "DELETE FROM webhooks_receipt WHERE type IN ('CHARGEBACK', 'NOTIFICATION_OF_CHARGEBACK');"
+# A second refund of the payment, which failed with no alert.
+ALSO_REFUSED = """
+    INSERT INTO payments_operation SELECT (jsonb_populate_record(old, '{"id": "op_refused", "status": "failed",
+        "amount": 500, "reference": "", "reversed": false}')).*
+    FROM payments_operation old WHERE kind = 'refund' AND reversed;
+"""
 PAID_BY_HAND = """
     UPDATE payments_payment SET pending_refund_amount = 0 WHERE order_id = 'OUT-10018';
     UPDATE payments_operation SET awaits_retry = false;
@@ -67,3 +74,10 @@ def test_a_reversal_is_open_again_and_an_alert_resolved_by_hand_is_a_settlement(
     assert found(OWED) == set()
     settlements = "SELECT amount, method, recorded_by, reason FROM payments_owedsettlement"
     assert found(settlements) == {(20_525, "paid", "finance", "Sent by bank transfer.")}
+
+
+def test_a_reversal_alone_is_no_win_and_an_alert_settled_only_the_amount_that_it_named(upgrade):
+    found = upgrade(ONLY_REVERSED + OPENING_UNHEARD + PAID_BY_HAND + ALSO_REFUSED)
+
+    assert {dispute[1:] for dispute in found(DISPUTES) - ON_STRIPE} == {("open", False, 8_875, True)}
+    assert found(OWED) == {(500, None)}
