@@ -25,6 +25,7 @@ STEPS = {
     Verdict.WON: "It was decided for you",
     Verdict.LOST: "It was decided for the buyer",
 }
+TONES = {Verdict.OPENED: "busy", Verdict.WON: "good", Verdict.LOST: "bad"}
 
 
 def standing(dispute: Dispute) -> str:
@@ -40,7 +41,8 @@ def deadline(dispute: Dispute) -> str:
     if dispute.respond_by is None:
         return "See the provider"
     left = dispute.respond_by - timezone.now()
-    note = f"{timeuntil(dispute.respond_by, depth=1)} left" if left.total_seconds() > 0 else "Overdue"
+    span = f"{left.days} days" if left.days > 1 else timeuntil(dispute.respond_by, depth=1)
+    note = f"{span} left" if left.total_seconds() > 0 else "Overdue"
     return with_note(when(dispute.respond_by), marked(note) if left < REMIND_BEFORE else note)
 
 
@@ -48,12 +50,13 @@ def history(dispute: Dispute) -> Iterator[tuple[datetime, str, Evidence]]:
     """A lookup or a second webhook that only repeats the step before is left out."""
     previous = None
     for at, fact in state.in_order(dispute.updates.all()):
-        if (fact.verdict, fact.provider_status) != previous:
-            yield at, _in_words(fact), fact
-        previous = fact.verdict, fact.provider_status
-
-
-def _in_words(fact: Evidence) -> str:
-    if fact.verdict is Verdict.NOTED and fact.stage:
-        return "The provider took the money"
-    return OPENINGS.get(fact.stage, "The dispute was opened") if fact.verdict is Verdict.OPENED else STEPS[fact.verdict]
+        if fact.provider_status.endswith(state.REPORTED):  # Money moves after the news of the same second.
+            is_returned = fact.verdict in (Verdict.PENDING, Verdict.WON)
+            yield (
+                at.replace(microsecond=999_999),
+                f"The provider {'returned' if is_returned else 'took'} the money",
+                fact,
+            )
+        elif (fact.verdict, fact.provider_status) != previous:
+            previous = fact.verdict, fact.provider_status
+            yield at, STEPS.get(fact.verdict) or OPENINGS.get(fact.stage, "The dispute was opened"), fact

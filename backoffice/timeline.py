@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 from django.utils.html import format_html
 
 from access.models import AuditEntry, Staff
-from backoffice.disputes import history
+from backoffice.disputes import TONES, history
 from backoffice.operations import REVERSALS
 from backoffice.ui.cells import link_to, when
 from backoffice.ui.pages import Moment
@@ -104,10 +104,13 @@ def _operations(payment: Payment, operations: Sequence[Operation], times: Mappin
 def _disputes(disputes: Sequence[Dispute], *, not_before: datetime) -> Iterator[Moment]:
     for dispute in disputes:
         money = format_money(dispute.amount, dispute.payment.currency)
-        for at, text, _ in history(dispute):
+        for at, text, fact in history(dispute):
             about = link_to(dispute, f"Dispute of {money}")
             yield Moment(
-                max(at, not_before + 2 * TICK), "gavel", format_html("<strong>{}: {}</strong>", about, text), tone="bad"
+                max(at, not_before + 2 * TICK),
+                "gavel",
+                format_html("<strong>{}: {}</strong>", about, text),
+                tone=TONES.get(fact.verdict, "plain"),
             )
 
 

@@ -8,6 +8,7 @@ from django.db.models.functions import Coalesce
 from core import outbox
 from payments import topics
 from payments.changes import Change, changing
+from payments.disputes.state import REPORTED
 from payments.effects.disputes import LINE_SLACK, fits_amount
 from payments.evidence import apply_evidence
 from payments.models import Disposition, Dispute, Payment, Source
@@ -48,7 +49,7 @@ def _apply(change: Change, match: Match, adapter: Adapter) -> None:
         amount=abs(paid or 0),
         currency=currency,
         occurred_at=line.occurred_at,
-        provider_status=f"{line.type} in a report",
+        provider_status=line.type + REPORTED,
     )
     is_named = adapter.capabilities.reports_name_disputes and match.reference
     reference = match.reference if is_named else _guess_reference(payment, match, evidence)

@@ -11,7 +11,7 @@ from django.utils.html import format_html
 
 from access.models import Approval
 from backoffice import search
-from backoffice.disputes import BY_DEADLINE, deadline, history, standing
+from backoffice.disputes import BY_DEADLINE, TONES, deadline, history, standing
 from backoffice.screens.payment_tasks import awaiting
 from backoffice.screens.queues import Queue, assignee_field, note_field
 from backoffice.ui.cells import badge, code, link_to, money, shortened, when
@@ -22,10 +22,8 @@ from core.money import format_money
 from payments.disputes import handling
 from payments.disputes.reasons import describe_reason
 from payments.models import Dispute, Payment
-from providers.evidence import Stage, Verdict
+from providers.evidence import Stage
 from providers.registry import adapter_for
-
-TONES = {Verdict.OPENED: "busy", Verdict.WON: "good", Verdict.LOST: "bad"}
 
 
 def _amount(dispute: Dispute) -> str:

@@ -10,6 +10,8 @@ from payments.models import Dispute, DisputeUpdate
 from providers.evidence import Evidence, Stage, Verdict
 
 DECISIONS = {Verdict.WON: Dispute.Status.WON, Verdict.LOST: Dispute.Status.LOST}
+# Ends the provider's status where a report line is the source.
+REPORTED = " in a report"
 # Orders what the provider dates alike.
 STAGES = [None, Stage.INQUIRY, Stage.CHARGEBACK, Stage.APPEAL]
 VERDICTS = [Verdict.NOTED, Verdict.OPENED, Verdict.PENDING, Verdict.WON, Verdict.LOST]
