@@ -21,7 +21,7 @@ class Caller:
     customer_id: str | None = None
 
 
-def mint(key: ApiKey, customer_id: str, *, expires_at: datetime) -> Secret:
+def issue_token(key: ApiKey, customer_id: str, *, expires_at: datetime) -> Secret:
     return Secret(PREFIX + _signer().sign_object([key.pk, customer_id, expires_at.timestamp()]))
 
 

@@ -10,10 +10,10 @@ from django.utils import timezone
 from access import audit
 from access.audit import Actor
 from access.models import ApiKey, Merchant
-from core.postgres.rows import Given, Query
+from core.postgres.rows import Parameter, Query
 from core.secrets import Secret
 
-LIVE_KEY = Query(lambda: ApiKey.objects.select_related("merchant").filter(digest=Given("digest"), revoked_at=None))
+LIVE_KEY = Query(lambda: ApiKey.objects.select_related("merchant").filter(digest=Parameter("digest"), revoked_at=None))
 
 
 @transaction.atomic

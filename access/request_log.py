@@ -7,7 +7,7 @@ import structlog
 from django.http import HttpRequest, HttpResponse
 from structlog.contextvars import bind_contextvars, clear_contextvars, get_contextvars
 
-from access import measures
+from access import metrics
 from core.ids import new_id
 
 LOGGED_PREFIX = "/api/v1/"
@@ -41,6 +41,6 @@ def current_request_id() -> str | None:
 def _log(request: HttpRequest, response: HttpResponse, *, seconds: float) -> None:
     method = request.method if request.method in ("GET", "HEAD", "POST", "OPTIONS") else "other"
     route = f"/{request.resolver_match.route}" if request.resolver_match else None
-    measures.count_request(method, route, response.status_code, seconds=seconds)
+    metrics.count_request(method, route, response.status_code, seconds=seconds)
     log.info("request", method=method, route=route, status=response.status_code, duration_ms=round(seconds * 1000, 1))
     vars(response)["_has_been_logged"] = True  # Django would log a 5xx again, by its path and without the id.

@@ -21,7 +21,7 @@ from backoffice.ui.pages import Block, Notice, Page, Table
 from backoffice.ui.tasks import staff_of
 from core.models import Alert
 from core.money import format_money
-from payments.lapses import WARN_BEFORE
+from payments.follow_up.expiring_authorizations import WARN_BEFORE
 from payments.models import Dispute, Kind, Operation, Origin, Payment
 from providers.models import ProviderAccount
 from reconciliation.models import Discrepancy, Payout

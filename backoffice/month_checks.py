@@ -14,9 +14,9 @@ from ledger.models import Account, AccountKind
 from payments.models import Operation
 from payments.models.operation import OPEN
 from providers.models import ProviderAccount
-from reconciliation import coverage
 from reconciliation.accounts import setup_of
 from reconciliation.findings.operations import SIGNED_AMOUNT, unreported
+from reconciliation.intake import coverage
 from reconciliation.models import DayTotal, Discrepancy
 
 Point = tuple[bool, str]

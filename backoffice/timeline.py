@@ -13,8 +13,8 @@ from backoffice.ui.pages import Moment
 from core.money import format_money
 from ledger.models import Journal
 from payments.changes import TICK
+from payments.descriptions import describe_evidence, describe_failure
 from payments.models import Attempt, Disposition, Dispute, Kind, Operation, Origin, Payment, Source, Step
-from payments.wording import describe_evidence, describe_failure
 from providers.adapter import Result
 from providers.evidence import Evidence, Subject, Verdict
 from reconciliation.models import Deposit, Match, Payout

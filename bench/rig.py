@@ -48,10 +48,10 @@ class Rig:
         supervisor.start(self._children.sandbox(sandbox_port))
         self.start("postgres", "redis")
         self.tillbook("migrate")
-        cast = self.tillbook(
+        credentials = self.tillbook(
             "prepare_demo", "--empty", f"--sandbox-url={self.sandbox_url}", f"--shop-url={self.sandbox_url}"
         )
-        self.api_keys: dict[str, str] = json.loads(cast.splitlines()[-1])["api_keys"]
+        self.api_keys: dict[str, str] = json.loads(credentials.splitlines()[-1])["api_keys"]
         self.tillbook("shell", "-c", "Endpoint.objects.update(active=False)")  # The demo's shop does not run here.
 
     def start(self, *names: str) -> None:

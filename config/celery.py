@@ -6,7 +6,7 @@ from typing import Any
 from celery import Celery, signals
 from django.conf import settings
 
-from config import garbage
+from config import garbage_collection
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
@@ -43,8 +43,8 @@ app.conf.update(
 
 
 @signals.worker_ready.connect
-def settle_garbage(**_: Any) -> None:
-    garbage.settle()
+def freeze_startup_objects(**_: Any) -> None:
+    garbage_collection.freeze_existing_objects()
 
 
 @signals.setup_logging.connect

@@ -7,14 +7,14 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 import environ
 
-from config import garbage
+from config import garbage_collection
 from config.admin_theme import UNFOLD as UNFOLD
 from config.database import database
 from config.logs import logging_config
 from ops.launcher.env_file import read_settings
 from ops.launcher.secret_files import read_secret_files
 
-garbage.collect_seldom()  # Before the imports of a start, which make many objects and free few.
+garbage_collection.collect_seldom()  # Before the imports of a start, which make many objects and free few.
 django_stubs_ext.monkeypatch()
 
 BASE_DIR = Path(__file__).resolve().parent.parent
@@ -60,7 +60,7 @@ DATABASES = {"default": database(env)}
 APP_ROLE = env.str("TILLBOOK_APP_ROLE", default="")
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.str("REDIS_URL")
-OUTBOX_NUDGES = True
+OUTBOX_WAKEUPS = True
 
 ALERT_EMAILS = env.list("TILLBOOK_ALERT_EMAILS", default=[])
 ALERT_CHAT_URL = env.str("TILLBOOK_ALERT_CHAT_URL", default="")
@@ -93,7 +93,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "access.request_log.RequestLogMiddleware",
-    "access.shedding.SheddingMiddleware",
+    "access.load_shedding.SheddingMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "access.sessionless.SessionlessMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",

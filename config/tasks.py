@@ -11,7 +11,7 @@ from core.outbox import relay
 from core.outbox.threads import JobThreads
 from ledger import sealing
 from ops import retention
-from payments import lapses
+from payments.follow_up import expiring_authorizations
 from reconciliation import runs
 from reconciliation.intake import inbox
 from webhooks import intake
@@ -50,7 +50,7 @@ def seal_journals() -> None:
 
 @app.task(name="watch_authorizations")
 def watch_authorizations() -> None:
-    lapses.watch_lapsing(now=timezone.now())
+    expiring_authorizations.watch_expiring(now=timezone.now())
 
 
 @app.task(name="review_refused_webhooks")

@@ -7,12 +7,14 @@ from core import alerts, notifications
 from core.outbox.relay import Lane
 from core.outbox.runner import Handler
 from ops import provider_checks
-from payments import lapses, owed, surveys, topics
-from payments.calls import driver
+from payments import topics
+from payments.calls import driver, lookups
 from payments.disputes import handling as disputes
-from reconciliation import held_reviews, import_jobs, runs
+from payments.follow_up import expiring_authorizations, owed_refunds
+from reconciliation import runs
 from reconciliation import topics as reconciliation
-from reconciliation.intake import announced
+from reconciliation.discrepancies import review
+from reconciliation.intake import announced_reports, import_jobs
 from webhooks import deliveries, receipts
 
 LONG = timedelta(minutes=30)
@@ -31,11 +33,11 @@ LANES = {
 
 HANDLERS = {
     topics.DRIVE_OPERATION: Handler(driver.drive_operation, may_retry=True),
-    topics.CHECK_PAYMENT: Handler(surveys.check_payment, may_retry=True),
-    topics.WATCH_PARKED: Handler(surveys.watch_parked, may_retry=True),
-    topics.WATCH_AUTHORIZATION: Handler(lapses.watch_authorization, may_retry=True),
+    topics.CHECK_PAYMENT: Handler(lookups.check_payment, may_retry=True),
+    topics.WATCH_PARKED: Handler(lookups.watch_parked, may_retry=True),
+    topics.WATCH_AUTHORIZATION: Handler(expiring_authorizations.watch_authorization, may_retry=True),
     topics.WATCH_DISPUTE: Handler(disputes.watch, may_retry=True),
-    topics.TELL_REQUESTER: Handler(owed.tell_requester, may_retry=True),
+    topics.TELL_REQUESTER: Handler(owed_refunds.tell_requester, may_retry=True),
     approvals.REVIEW: Handler(approvals.review, may_retry=True),
     receipts.PROCESS: Handler(receipts.process_receipt, may_retry=True),
     topics.EVENTS_CREATED: Handler(deliveries.fan_out, may_retry=True),
@@ -43,8 +45,8 @@ HANDLERS = {
     reconciliation.IMPORT: Handler(import_jobs.run_job, may_retry=True, lease=LONG),
     reconciliation.ADOPT: Handler(import_jobs.adopt_job, may_retry=True, lease=LONG),
     reconciliation.RUN: Handler(runs.run_job, may_retry=True, lease=LONG),
-    receipts.REPORT_ANNOUNCED: Handler(announced.fetch_report, may_retry=True, lease=LONG),
-    topics.PAYMENT_HELD: Handler(held_reviews.review_job, may_retry=True, lease=LONG),
+    receipts.REPORT_ANNOUNCED: Handler(announced_reports.fetch_report, may_retry=True, lease=LONG),
+    topics.PAYMENT_HELD: Handler(review.review_after_hold, may_retry=True, lease=LONG),
     provider_checks.RUN: Handler(provider_checks.run_check, may_retry=True),
     alerts.SEND_EMAIL: Handler(notifications.send_email, may_retry=True),
     alerts.SEND_CHAT: Handler(notifications.send_chat, may_retry=True),

@@ -8,7 +8,7 @@ from django.core import cache, signals
 from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections, reset_queries
 
-from config import garbage
+from config import garbage_collection
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
@@ -18,7 +18,7 @@ import_module(settings.ROOT_URLCONF)  # Or the first request would wait for it.
 signals.request_started.disconnect(reset_queries)
 signals.request_started.disconnect(close_old_connections)
 signals.request_finished.disconnect(cache.close_caches)
-garbage.settle()
+garbage_collection.freeze_existing_objects()
 
 
 def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:

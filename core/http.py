@@ -23,7 +23,7 @@ import urllib3
 from django.conf import settings
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
-from core.sql import release_connection
+from core.sql import return_connection
 
 CONNECT_SECONDS = 5
 READ_SECONDS = 20
@@ -71,7 +71,7 @@ def send(
     into: IO[bytes] | None = None,
 ) -> Response:
     """`public_only` is for addresses that users type. With `into`, the body is a download, and is written there."""
-    release_connection()
+    return_connection()
     with deadline(DOWNLOAD_SECONDS if into else TOTAL_SECONDS):
         if _ends_at.get() <= time.monotonic():
             raise NotSent("no time was left to send it")

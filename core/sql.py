@@ -35,7 +35,7 @@ def in_time_zone(name: str) -> Iterator[None]:
     rows("SET LOCAL timezone = 'UTC'")
 
 
-def release_connection() -> None:
+def return_connection() -> None:
     """Give the connection back to the pool before a slow wait, so that threads can outnumber connections."""
     if connection.in_atomic_block:
         raise RuntimeError("A network call may not be made inside a database transaction.")

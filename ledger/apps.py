@@ -7,4 +7,4 @@ class LedgerConfig(AppConfig):
     name = "ledger"
 
     def ready(self) -> None:
-        import_module("ledger.manual")  # Registers its approval action.
+        import_module("ledger.manual_journals")  # Registers its approval action.

@@ -13,7 +13,7 @@ from django.utils import timezone
 from core.errors import Refusal
 from core.money import format_money
 from core.postgres.statements import Statement
-from ledger import measures
+from ledger import metrics
 from ledger.models import AccountKind
 
 ACCOUNT_NAMESPACE = uuid.UUID("6f1b7c1e-52d4-4c0b-9a37-0d5e8f3a41c9")
@@ -41,7 +41,7 @@ def transfer(amount: int, currency: str, *, debit: AccountKind, credit: AccountK
     return [Line(debit, amount, currency, scope), Line(credit, -amount, currency, scope)]
 
 
-@measures.counting_rejections()
+@metrics.counting_rejections()
 def post(
     source_key: str,
     lines: Sequence[Line],

@@ -2,7 +2,7 @@
 
 This runs in the background so that a posting updates no shared row. The chain is keyed: someone who can edit the
 database but does not hold the key cannot forge a seal. They can cut the chain short and have the rest sealed afresh, so
-each seal is also logged, and `ledger.heads` exports the newest, to be kept outside the database.
+each seal is also logged, and `ledger.chain_heads` exports the newest, to be kept outside the database.
 """
 
 import hmac

@@ -8,7 +8,7 @@ from django.core import checks
 
 from core import sql
 from ops.database_role import excess_power
-from ops.safety import unsafe_settings
+from ops.settings_checks import unsafe_settings
 
 
 def settings_are_safe(**_: Any) -> list[checks.CheckMessage]:

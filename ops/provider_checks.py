@@ -13,8 +13,9 @@ from core.models import Job
 from core.money import EXPONENTS
 from core.secrets import Secret
 from ops.models import ProviderCheck
-from payments import requests, topics
-from payments.creation import NewPayment, create_payment
+from payments import topics
+from payments.commands import modifications
+from payments.commands.creation import NewPayment, create_payment
 from payments.models import Operation, Payment
 from providers.accounts import webhook_url
 from providers.models import ProviderAccount
@@ -82,7 +83,7 @@ def _step(check: ProviderCheck) -> None:
     elif operation.status == Operation.Status.SUCCEEDED:
         check.findings.append((True, f"The test {stage} succeeded."))
         if stage != "refund":
-            request = requests.request_capture if stage == "authorization" else requests.request_refund
+            request = modifications.request_capture if stage == "authorization" else modifications.request_refund
             request(payment.pk, amount=None, actor=SYSTEM, reason=REASON)
         _next_stage(check)
     elif operation.status == Operation.Status.FAILED:

@@ -8,7 +8,7 @@ from django.db import transaction
 from core import sql
 from core.checks import MOST_FAULTS, Check, by_query
 from ledger import verification as ledger
-from ledger.heads import Head, lost_heads
+from ledger.chain_heads import ChainHead, lost_heads
 from payments import verification as payments
 from reconciliation import verification as reconciliation
 
@@ -48,7 +48,7 @@ CHECKS: dict[str, Check] = {
 }
 
 
-def run_checks(heads: Sequence[Head] = ()) -> dict[str, list[str]]:
+def run_checks(heads: Sequence[ChainHead] = ()) -> dict[str, list[str]]:
     """The first faults of each check. It can run beside live traffic. `heads` were exported earlier."""
     checks = CHECKS | ({"The chain has its exported heads": lambda: lost_heads(heads)} if heads else {})
     with transaction.atomic():

@@ -7,5 +7,6 @@ class PaymentsConfig(AppConfig):
     name = "payments"
 
     def ready(self) -> None:
-        for module in ("resolutions", "staff_refunds", "disputes.handling"):  # They register approval actions.
+        # They register approval actions.
+        for module in ("commands.resolutions", "commands.staff_refunds", "disputes.handling"):
             import_module(f"payments.{module}")

@@ -15,9 +15,10 @@ from django.utils import timezone
 
 from core import alerts, outbox
 from core.postgres import rows
-from core.postgres.rows import Given, Query
-from payments import events, measures, restores, snapshots, topics, totals
-from payments.models import Dispute, Event, Kind, Operation, Origin, Payment
+from core.postgres.rows import Parameter, Query
+from payments import metrics, topics
+from payments.events import after_restore, feed, snapshots
+from payments.models import Dispute, Event, Kind, Operation, Origin, Payment, totals
 from providers import health
 from providers.models import ProviderAccount
 
@@ -25,11 +26,13 @@ TICK = timedelta(microseconds=1)
 NEEDS_A_PERSON = "operation_unresolved"
 
 LOCKED_PAYMENT = Query(
-    lambda: Payment.objects.select_for_update(of=["self"], no_key=True).select_related("account").filter(pk=Given("id"))
+    lambda: (
+        Payment.objects.select_for_update(of=["self"], no_key=True).select_related("account").filter(pk=Parameter("id"))
+    )
 )
-OPERATIONS = Query(lambda: Operation.objects.filter(payment=Given("payment")).order_by("created_at", "id"))
+OPERATIONS = Query(lambda: Operation.objects.filter(payment=Parameter("payment")).order_by("created_at", "id"))
 
-About = Operation | Dispute | dict[str, Any] | None
+EventSubject = Operation | Dispute | dict[str, Any] | None
 
 
 class Change:
@@ -41,7 +44,7 @@ class Change:
         # Never before the last change, so that one payment's events stay in order whatever the hosts' clocks say.
         self.now = max(timezone.now(), payment.updated_at + TICK)
         self._before = {row.pk: dict(vars(row)) for row in (payment, *operations) if not row._state.adding}
-        self._events: list[tuple[str, About]] = []
+        self._events: list[tuple[str, EventSubject]] = []
 
     @property
     def account(self) -> ProviderAccount:
@@ -75,7 +78,7 @@ class Change:
     def wake(self, operation: Operation) -> None:
         outbox.enqueue(topics.DRIVE_OPERATION, operation.pk, lane=topics.calls_lane(operation.account_id))
 
-    def emit(self, event_type: str, about: About = None) -> None:
+    def emit(self, event_type: str, about: EventSubject = None) -> None:
         if not self._silent:
             self._events.append((event_type, about))
 
@@ -92,7 +95,7 @@ class Change:
         if payment._state.adding:
             rows.insert([payment])
         elif added or self._events or self._edits(payment) or any("status" in names for names in edits.values()):
-            payment.version = restores.next_version(payment)
+            payment.version = after_restore.next_version(payment)
             payment.updated_at = self.now + TICK * len(self._events)
             rows.update(payment, self._edits(payment))
         # Old operations first: one that has failed or been reversed makes room for a new one.
@@ -103,9 +106,9 @@ class Change:
             if operation.is_open:
                 self.wake(operation)
         if self._events:
-            events.store(payment, list(self._event_rows()))
+            feed.store(payment, list(self._event_rows()))
         if not self._silent:
-            measures.count_change(payment, self.operations, self._before)
+            metrics.count_change(payment, self.operations, self._before)
 
     def _finish(self, operation: Operation) -> None:
         operation.finished_at = self.now
@@ -128,7 +131,7 @@ class Change:
                 data["dispute"] = snapshots.dispute_json(about)
             else:
                 data |= about or {}
-            ids = {"id": restores.event_id(event_type, self.payment), "merchant_id": self.payment.merchant_id}
+            ids = {"id": after_restore.event_id(event_type, self.payment), "merchant_id": self.payment.merchant_id}
             yield Event(**ids, payment=self.payment, type=event_type, data=data, created_at=self._tick())
 
     def _tick(self) -> datetime:

@@ -8,19 +8,19 @@ from contextlib import nullcontext
 from access import approvals
 from core.models import Severity
 from core.postgres import rows
-from core.postgres.rows import Given, Query
-from payments import owed, parking, shipping_holds
+from core.postgres.rows import Parameter, Query
 from payments.changes import Change, changing
+from payments.descriptions import describe_evidence
 from payments.effects import DoesNotFit, Mismatch, authorizations, cancels, disputes
 from payments.effects.captures import Capture
 from payments.effects.refunds import Refund
+from payments.follow_up import fulfillment_holds, owed_refunds, parked_evidence
 from payments.models import Disposition, EvidenceRecord, Kind, Operation, Payment, Source
-from payments.wording import describe_evidence
 from providers.evidence import Evidence, Subject
 
 MISMATCH = "evidence_mismatch"
 
-PAYMENT = Query(lambda: Payment.objects.filter(pk=Given("id")))
+PAYMENT = Query(lambda: Payment.objects.filter(pk=Parameter("id")))
 
 EFFECTS: dict[Subject, Callable[[Change, Evidence], bool]] = {
     Subject.AUTHORIZATION: authorizations.apply,
@@ -47,7 +47,7 @@ def apply_evidence(payment: str | Change, facts: Sequence[Evidence], *, source: 
         has_parked = change.payment.parked_since or any(record.disposition == Disposition.PARKED for record in records)
         if has_parked:
             _retry_parked(change)
-        owed.update(change)
+        owed_refunds.update(change)
         if has_parked or _may_outdate_requests(change, facts):
             approvals.review_soon([change.payment.pk, *(operation.pk for operation in change.operations)])
     return [Disposition(record.disposition) for record in records]
@@ -75,8 +75,8 @@ def _may_outdate_requests(change: Change, facts: Sequence[Evidence]) -> bool:
 
 
 def _weigh(change: Change, evidence: Evidence) -> tuple[Disposition, str]:
-    if shipping_holds.is_from_abandoned_account(change, evidence):
-        return Disposition.APPLIED if shipping_holds.apply(change, evidence) else Disposition.STALE, ""
+    if fulfillment_holds.is_from_abandoned_account(change, evidence):
+        return Disposition.APPLIED if fulfillment_holds.apply(change, evidence) else Disposition.STALE, ""
     try:
         _check_belongs(change.payment, evidence)
         moved = EFFECTS[evidence.subject](change, evidence)
@@ -121,9 +121,9 @@ def _retry_parked(change: Change) -> None:
             break
     # The stored rows decide, so that hearing again of what staff have set aside parks nothing.
     if parked:
-        parking.park(change, parked[0])
+        parked_evidence.park(change, parked[0])
     elif change.payment.parked_since:
-        parking.clear(change)
+        parked_evidence.clear(change)
 
 
 def _record(change: Change, evidence: Evidence, source: Source, disposition: Disposition, note: str) -> EvidenceRecord:

@@ -17,7 +17,7 @@ from ledger import posting
 from ledger.models import AccountKind, Journal
 from providers.models import ProviderAccount
 from reconciliation import topics
-from reconciliation.booking import add_to_day
+from reconciliation.matching.booking import add_to_day
 from reconciliation.models import BankAccount, DayTotal, Match, Payout, Rule, Setup, State
 
 
@@ -77,7 +77,7 @@ def remove_rule(rule: Rule, *, actor: Actor, reason: str) -> None:
 @transaction.atomic
 def save_bank_account(bank: BankAccount, *, actor: Actor) -> BankAccount:
     verb = "Created" if bank._state.adding else "Changed"
-    bank.currency, bank.number = bank.currency.upper(), plain(bank.number)
+    bank.currency, bank.number = bank.currency.upper(), normalize_reference(bank.number)
     if bank.currency and bank.currency not in EXPONENTS:
         raise ValidationError({"currency": "Give an ISO 4217 currency code, such as EUR."})
     bank.full_clean()
@@ -90,14 +90,14 @@ def save_bank_account(bank: BankAccount, *, actor: Actor) -> BankAccount:
 def find_any_account(name_or_id: str) -> ProviderAccount | BankAccount:
     every: list[ProviderAccount | BankAccount] = [*ProviderAccount.objects.all(), *BankAccount.objects.all()]
     found = [account for account in every if name_or_id in (account.pk, account.name)]
-    found = found or list(BankAccount.objects.filter(Q(number=plain(name_or_id)) & ~Q(number="")))
+    found = found or list(BankAccount.objects.filter(Q(number=normalize_reference(name_or_id)) & ~Q(number="")))
     if len(found) == 1:
         return found[0]
     known = ", ".join(f"{account.pk} ({account})" for account in found or every) or "none"
     raise Refusal(f"“{name_or_id}” does not name exactly one provider or bank account. Accounts: {known}.")
 
 
-def plain(text: str) -> str:
+def normalize_reference(text: str) -> str:
     """Letters and digits only, since banks wrap, space and recase what they pass on."""
     return re.sub(r"[\W_]", "", text).upper()
 

@@ -7,4 +7,4 @@ class ReconciliationConfig(AppConfig):
     name = "reconciliation"
 
     def ready(self) -> None:
-        import_module("reconciliation.repairs")  # Registers its approval actions.
+        import_module("reconciliation.discrepancies.repairs")  # Registers its approval actions.

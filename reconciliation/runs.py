@@ -11,17 +11,19 @@ from access.audit import Actor
 from access.models import Merchant
 from core import alerts, sql
 from core.models import Job
-from payments import surveys
+from payments.calls import lookups
 from payments.changes import changing
 from payments.models import Operation
 from payments.models.operation import OPEN
 from providers.registry import adapter_for
 from providers.reports import ReportsUnavailable
-from reconciliation import clearing, confirmations, deposits, disputes, matching, payouts, topics
+from reconciliation import topics
 from reconciliation.accounts import setup_of
+from reconciliation.discrepancies.review import review
 from reconciliation.intake.pulls import Pull
+from reconciliation.matching import chargebacks, clearing, line_evidence, report_lines
 from reconciliation.models import Match, Setup, State
-from reconciliation.review import review
+from reconciliation.payouts import deposits, payout_journals
 
 PULL_FAILED = "pull_failed"
 EVERY = timedelta(hours=24)
@@ -67,9 +69,9 @@ def reconcile(merchant: Merchant) -> list[str]:
             alerts.raise_alert(PULL_FAILED, account.pk, merchant_id=merchant.pk, title=title, advice=advice)
         else:
             alerts.resolve(PULL_FAILED, account.pk)
-        disputes.apply_lines(setup)
+        chargebacks.apply_lines(setup)
         clearing.clear_before_start(setup)
-        payouts.book_payouts(setup)
+        payout_journals.book_payouts(setup)
     deposits.match_deposits(merchant.pk)
     review(merchant)
     return problems
@@ -82,7 +84,7 @@ def _look_up_open_operations(setup: Setup) -> None:
     )
     answers = True
     for payment_id in dict.fromkeys(stale.order_by("created_at").values_list("payment", flat=True)[:MOST_LOOKUPS]):
-        answers = answers and surveys.survey(payment_id)
+        answers = answers and lookups.try_fetch_payment(payment_id)
         with changing(payment_id) as change:
             for operation in change.operations:
                 if operation.is_open:
@@ -101,17 +103,17 @@ def _reconcile_reports(setup: Setup) -> str:
         problem = str(error)
     if new_lines[ANALYZE_FROM_LINES:].exists():
         sql.rows("ANALYZE reconciliation_match, reconciliation_reportline")
-    matching.match_lines(setup, final=False)
-    confirmations.settle_open_operations(setup)
+    report_lines.match_lines(setup, final=False)
+    line_evidence.settle_open_operations(setup)
     span = new_lines.filter(Q(payment_reference="") | Q(payment_amount=None)).aggregate(
         first=Min("line__occurred_at"), last=Max("line__occurred_at")
     )
     try:
         if pull and not problem and span["first"]:
             pull.period(span["first"] - ZONE_SLACK, span["last"] + ZONE_SLACK)
-            matching.match_lines(setup, final=False)
-            confirmations.settle_open_operations(setup)
+            report_lines.match_lines(setup, final=False)
+            line_evidence.settle_open_operations(setup)
     except ReportsUnavailable as error:
         problem = str(error)
-    matching.match_lines(setup, final=True, bare_lines_wait=bool(problem))
+    report_lines.match_lines(setup, final=True, bare_lines_wait=bool(problem))
     return problem

@@ -41,7 +41,7 @@ BANK_CODE = "00000000"
 DE_AS_DIGITS = "1314"
 
 
-class Mishap(StrEnum):
+class BankFault(StrEnum):
     LOST = "lost_payout"
     SHORT = "short_payout"
     BARE = "bare_payout"
@@ -87,19 +87,19 @@ class Bank:
     def lines(self, account: str, *, until: date) -> list[Line]:
         return self._select("account = ? AND day <= ?", account, until.isoformat())
 
-    def expect_mishap(self, account: str, mishap: Mishap, *, amount: int, currency: str | None) -> None:
+    def expect_fault(self, account: str, fault: BankFault, *, amount: int, currency: str | None) -> None:
         """Each strikes one payout, oldest first. With a currency, it waits for a payout in that one."""
-        self._store.run("INSERT INTO bank_mishaps VALUES (NULL, ?, ?, ?, ?)", account, mishap, amount, currency)
+        self._store.run("INSERT INTO bank_mishaps VALUES (NULL, ?, ?, ?, ?)", account, fault, amount, currency)
 
     def receive_payout(self, account: str, payout: str, money: Money, *, day: date, sender: str, trace: str) -> None:
         """The line is written at once, and stays out of statements until its day."""
         line = new_line(day, money, sender, f"{sender} PAYOUT {trace}")
         match self._store.run(TAKE_MISHAP, account, money.currency):
-            case [(Mishap.LOST, _)]:
+            case [(BankFault.LOST, _)]:
                 return
-            case [(Mishap.SHORT, shortfall)]:
+            case [(BankFault.SHORT, shortfall)]:
                 line = replace(line, amount=line.amount - shortfall)
-            case [(Mishap.BARE, _)]:
+            case [(BankFault.BARE, _)]:
                 line = replace(line, text=f"{sender} PAYOUT")
         self.book(account, line, payout=payout)
 

@@ -36,7 +36,7 @@ WHERE EXISTS (SELECT 1 FROM deliveries WHERE deliveries.account = endpoints.acco
 
 
 @dataclass(frozen=True)
-class Notice:
+class WebhookEvent:
     type: str
     body: bytes
 
@@ -56,7 +56,7 @@ class Deliveries:
         self._clock = clock
         self._faults = faults
 
-    def enqueue(self, account: str, notices: Sequence[Notice], *, may_be_early: bool) -> list[Delivery]:
+    def enqueue(self, account: str, notices: Sequence[WebhookEvent], *, may_be_early: bool) -> list[Delivery]:
         """Queue the events of one action. Returns those that the caller must send before it replies."""
         now = self._clock.now()
         if may_be_early and any(self._faults.take(Call.WEBHOOK, {Fault.EARLY}, event=n.type) for n in notices):

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
-from sandbox.bank import Bank, Mishap, new_line
+from sandbox.bank import Bank, BankFault, new_line
 from sandbox.control_input import BadControl, choice, currency_code, text, whole
 from sandbox.pricing import HELD, HOME, Money
 from sandbox.wire import Json
@@ -36,7 +36,7 @@ class PlantKind(StrEnum):
     UNRELATED = "unrelated"
 
 
-AT_BANK = frozenset({*map(PlantKind, Mishap), PlantKind.STRAY_DEPOSIT, PlantKind.UNRELATED})
+AT_BANK = frozenset({*map(PlantKind, BankFault), PlantKind.STRAY_DEPOSIT, PlantKind.UNRELATED})
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def plant_at_bank(bank: Bank, account: str, plant: Plant, *, sender: str) -> Jso
         line = new_line(bank.today(), spent, "EXAMPLE PROPERTIES", plant.text or "Office rent")
     else:
         shortfall = plant.amount if plant.kind is PlantKind.SHORT_PAYOUT else 0
-        bank.expect_mishap(account, Mishap(plant.kind), amount=shortfall, currency=plant.currency)
+        bank.expect_fault(account, BankFault(plant.kind), amount=shortfall, currency=plant.currency)
         return {"kind": plant.kind, "amount": shortfall, "currency": plant.currency}
     bank.book(account, line)
     return asdict(line) | {"day": line.day.isoformat()}

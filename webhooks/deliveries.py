@@ -15,11 +15,11 @@ from core import alerts, http, outbox
 from core.backoff import retry_at
 from core.models import Job
 from core.postgres import rows
-from core.postgres.rows import Given, Query
+from core.postgres.rows import Parameter, Query
 from core.postgres.statements import Statement
-from payments import events
+from payments.events import feed
+from payments.events.snapshots import event_json, timestamp
 from payments.models import Event
-from payments.snapshots import event_json, timestamp
 from webhooks.models import Delivery, Endpoint
 
 DELIVER = "event.deliver"
@@ -33,10 +33,12 @@ PAUSED_FOR = timedelta(minutes=5)
 FANNED_OUT_AT_ONCE = 1_000
 LOGGED_TRIES = 100
 
-DELIVERY = Query(lambda: Delivery.objects.select_related("endpoint", "event").filter(pk=Given("id")))
+DELIVERY = Query(lambda: Delivery.objects.select_related("endpoint", "event").filter(pk=Parameter("id")))
 LOCKED_ENDPOINTS = Query(
     lambda: (
-        Endpoint.objects.filter(merchant=Given("merchant"), active=True).order_by("pk").select_for_update(no_key=True)
+        Endpoint.objects.filter(merchant=Parameter("merchant"), active=True)
+        .order_by("pk")
+        .select_for_update(no_key=True)
     )
 )
 NEWS = Statement("""
@@ -53,7 +55,7 @@ ADD_DELIVERIES = Statement("""
 def fan_out(job: Job) -> datetime | None:
     """Give each endpoint a delivery of every event beyond its position in the feed."""
     merchant_id = job.subject.partition(":")[0]
-    events.place_committed(merchant_id)
+    feed.assign_feed_positions(merchant_id)
     with transaction.atomic():
         counts = [_catch_up(endpoint) for endpoint in LOCKED_ENDPOINTS.all(merchant=merchant_id)]
     return timezone.now() if FANNED_OUT_AT_ONCE in counts else None

@@ -15,7 +15,7 @@ from access import audit
 from access.audit import Actor
 from core import http
 from core.secrets import Secret
-from payments import events
+from payments.events import feed
 from payments.models import Event
 from webhooks.models import Endpoint
 
@@ -30,12 +30,12 @@ def save_endpoint(endpoint: Endpoint, *, actor: Actor) -> Endpoint:
     check_endpoint(endpoint)
     is_new = endpoint._state.adding
     if is_new:
-        events.place_committed(endpoint.merchant_id)
+        feed.assign_feed_positions(endpoint.merchant_id)
         endpoint.position = Event.objects.filter(merchant=endpoint.merchant_id).aggregate(n=Max("position"))["n"] or 0
         endpoint.secret = _new_secret()
     endpoint.full_clean()
     endpoint.save(update_fields=None if is_new else EDITABLE)
-    events.announce(endpoint.merchant_id)
+    feed.announce(endpoint.merchant_id)
     _record(endpoint, actor, "created" if is_new else "changed")
     return endpoint
 
@@ -63,7 +63,7 @@ def check_endpoint(endpoint: Endpoint) -> None:
         raise ValidationError({"url": "A live merchant's endpoint needs https."})
     if _is_refused_address(url.hostname or ""):
         raise ValidationError({"url": "This is a private address. Allow it in TILLBOOK_ALLOWED_PRIVATE_NETWORKS."})
-    if unknown := set(endpoint.event_types) - set(events.TYPES):
+    if unknown := set(endpoint.event_types) - set(feed.TYPES):
         raise ValidationError({"event_types": f"There is no event type {min(unknown)}."})
 
 

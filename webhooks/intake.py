@@ -11,12 +11,12 @@ from core import alerts, outbox, sql
 from core.errors import Refusal
 from core.ids import first_id, new_id
 from core.models import Alert
-from core.postgres.rows import Given, Query
+from core.postgres.rows import Parameter, Query
 from core.postgres.statements import Statement
 from providers.adapter import BadWebhook, Notice
 from providers.models import ProviderAccount
 from providers.registry import adapter_for
-from webhooks import measures, receipts
+from webhooks import metrics, receipts
 from webhooks.models import Receipt
 
 MAX_BODY_BYTES = 1024 * 1024
@@ -24,7 +24,7 @@ REFUSED = "webhooks_refused"
 # One is a scanner. This many in a day is more likely a wrong secret.
 REFUSALS_TO_ALERT = 10
 
-ACCOUNT = Query(lambda: ProviderAccount.objects.filter(pk=Given("id")))
+ACCOUNT = Query(lambda: ProviderAccount.objects.filter(pk=Parameter("id")))
 STORE = Statement("""
     INSERT INTO webhooks_receipt AS receipt (id, account_id, key, type, payload, status, duplicates, received_at)
     VALUES (%(id)s, %(account)s, %(key)s, %(type)s, %(payload)s, 'waiting', 0, %(now)s)
@@ -73,13 +73,13 @@ def _store(account: ProviderAccount, notice: Notice) -> None:
     payload = Receipt._meta.get_field("payload").get_prep_value(notice.payload)
     values = {"account": account.pk, "key": notice.key[:255], "type": notice.type[:100], "payload": payload}
     [(receipt_id, duplicates)] = STORE.rows(id=new_id("rcp"), now=timezone.now(), **values)
-    measures.count_accepted(account, is_duplicate=bool(duplicates))
+    metrics.count_accepted(account, is_duplicate=bool(duplicates))
     if not duplicates:
         outbox.enqueue(receipts.PROCESS, receipt_id, lane=receipts.lane(account.pk))
 
 
 def _count_refusal(account: ProviderAccount, cause: str, why: str) -> None:
-    measures.count_refused(account, cause)
+    metrics.count_refused(account, cause)
     [(count,)] = sql.rows(COUNT_REFUSAL, {"account": account.pk, "day": timezone.now().date(), "cause": cause})
     if count == REFUSALS_TO_ALERT:
         alerts.raise_alert(

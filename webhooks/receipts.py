@@ -14,7 +14,7 @@ from core.backoff import retry_at
 from core.errors import Refusal
 from core.models import Job
 from core.postgres import rows
-from core.postgres.rows import Given, Query
+from core.postgres.rows import Parameter, Query
 from payments.calls.driver import may_call
 from payments.changes import changing
 from payments.evidence import apply_evidence, find_payment
@@ -23,13 +23,13 @@ from providers.adapter import Adapter, Result
 from providers.evidence import Evidence, Subject
 from providers.measures import measured_call
 from providers.registry import adapter_for
-from webhooks import measures
+from webhooks import metrics
 from webhooks.models import Receipt
 
 PROCESS = "receipt.process"
 REPORT_ANNOUNCED = "report.announced"
 
-RECEIPT = Query(lambda: Receipt.objects.select_related("account").filter(pk=Given("id")))
+RECEIPT = Query(lambda: Receipt.objects.select_related("account").filter(pk=Parameter("id")))
 
 
 def lane(account_id: str) -> str:
@@ -40,7 +40,7 @@ def process_receipt(job: Job) -> datetime | None:
     receipt = RECEIPT.get(id=job.subject)
     adapter = adapter_for(receipt.account)
     facts = adapter.read_notice(receipt.payload) if receipt.payload else ()
-    measures.time_arrival(receipt, facts, runs=job.runs)
+    metrics.time_arrival(receipt, facts, runs=job.runs)
     if receipt.payload and adapter.announced_report(receipt.payload):
         outbox.enqueue(REPORT_ANNOUNCED, receipt.pk, lane=f"reports:{receipt.account_id}")
         return _close(receipt, Receipt.Status.PROCESSED)
@@ -94,7 +94,7 @@ def _fetch(adapter: Adapter, payment_reference: str) -> Sequence[Evidence] | Non
 
 
 def _close(receipt: Receipt, status: Receipt.Status, payment: Payment | None = None) -> datetime | None:
-    measures.time_processing(receipt)
+    metrics.time_processing(receipt)
     receipt.status, receipt.payment, receipt.processed_at = status, payment, timezone.now()
     rows.update(receipt, ["status", "payment_id", "processed_at"])
     return None

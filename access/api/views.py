@@ -14,7 +14,7 @@ from access.audit import Actor
 from access.customer_tokens import Caller
 from access.models import ApiKey, Merchant, Scope
 from access.ownership import owned_by
-from core.postgres.rows import Checked, Given, Query
+from core.postgres.rows import Checked, Parameter, Query
 
 Row = TypeVar("Row", bound=Model)
 
@@ -71,7 +71,9 @@ class MerchantView(APIView):
         return self._owned(rows, self.key.merchant_id, self.caller.customer_id)
 
     @classmethod
-    def _owned(cls, rows: QuerySet[Row], merchant_id: str | Given, customer_id: str | Given | None) -> QuerySet[Row]:
+    def _owned(
+        cls, rows: QuerySet[Row], merchant_id: str | Parameter, customer_id: str | Parameter | None
+    ) -> QuerySet[Row]:
         rows = owned_by(merchant_id, rows)
         if customer_id is None:
             return rows
@@ -81,7 +83,7 @@ class MerchantView(APIView):
     @classmethod
     @cache
     def _own_by_id(cls, is_customer: bool) -> Query[Model]:
-        row = cls.model._default_manager.filter(pk=Given("id"))
+        row = cls.model._default_manager.filter(pk=Parameter("id"))
         return Query(lambda: cls._owned(row, Checked("merchant"), Checked("customer") if is_customer else None))
 
     @property

@@ -18,7 +18,7 @@ from backoffice.ui.records import OwnedFilter, RecordAdmin, column
 from backoffice.ui.tasks import Done, Task
 from core.errors import Refusal
 from ledger.models import Journal
-from reconciliation import remedies, repairs
+from reconciliation.discrepancies import repair_options, repairs
 from reconciliation.models import Discrepancy, Payout
 
 TRIAGE = "reconciliation.repair_discrepancy"
@@ -30,7 +30,7 @@ def risk(discrepancy: Discrepancy) -> str:
 
 
 def _previews(discrepancy: Discrepancy, *, most: int) -> list[Table]:
-    fitting = remedies.remedies_for(discrepancy)[:most]
+    fitting = repair_options.repair_options_for(discrepancy)[:most]
     return [entries_table(f"“{r.label}” would post", [entry for entry in r.entries if entry.amount]) for r in fitting]
 
 
@@ -72,13 +72,16 @@ class Repair(Decision):
     slug, label, primary = "repair", "Repair", True
 
     def is_offered(self) -> bool:
-        return super().is_offered() and bool(remedies.remedies_for(self.subject))
+        return super().is_offered() and bool(repair_options.repair_options_for(self.subject))
 
     def explain(self) -> Sequence[Block]:
         return [*super().explain(), *(_previews(self.subjects[0], most=9) if len(self.subjects) == 1 else [])]
 
     def fields(self) -> dict[str, forms.Field]:
-        each = [{remedy.type: remedy.label for remedy in remedies.remedies_for(found)} for found in self.subjects]
+        each = [
+            {option.type: option.label for option in repair_options.repair_options_for(found)}
+            for found in self.subjects
+        ]
         common = [(name, label) for name, label in each[0].items() if all(name in fitting for fitting in each)]
         choice = forms.ChoiceField(
             label="Repair",

@@ -18,10 +18,9 @@ from backoffice.ui.pages import Block, Button, Facts, Notice, Page, Table
 from backoffice.ui.records import OwnedFilter, RecordAdmin, column
 from backoffice.ui.tasks import Done, EditTask, Task
 from providers.models import ProviderAccount
-from reconciliation import coverage, import_jobs, refusals
 from reconciliation.accounts import save_bank_account
 from reconciliation.formats.document import COLUMN_ROLES
-from reconciliation.intake import files
+from reconciliation.intake import coverage, files, import_jobs, refused_files
 from reconciliation.models import BankAccount, Discrepancy, Import
 
 
@@ -68,7 +67,7 @@ class ReadAgain(Task):
         return bool(self.subject.status == Import.Status.REFUSED and self.subject.sha256)
 
     def explain(self) -> Sequence[Block]:
-        return [Notice(refusals.cause(self.subject), "bad"), *filter(None, [_preview(self.subject)])]
+        return [Notice(refused_files.cause(self.subject), "bad"), *filter(None, [_preview(self.subject)])]
 
     def fields(self) -> dict[str, forms.Field]:
         def choice(label: str, choices: list[Any], initial: Any) -> forms.ChoiceField:
@@ -170,7 +169,7 @@ class ImportAdmin(RecordAdmin):
             source.name,
             [
                 Notice(format_html(bar, round(100 * import_jobs.progress_of(source))), "info") if is_waiting else None,
-                Notice(refusals.cause(source), "bad" if is_refused else "busy") if source.message else None,
+                Notice(refused_files.cause(source), "bad" if is_refused else "busy") if source.message else None,
                 Facts("", facts),
                 Table("Statements", ["From", "To", ">Opening", ">Closing", ""], statements) if statements else None,
                 _preview(source) if is_refused else None,

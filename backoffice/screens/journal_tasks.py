@@ -13,7 +13,7 @@ from backoffice.ui.pages import Notice
 from backoffice.ui.tasks import Done, Task
 from core.errors import InvalidField
 from core.money import EXPONENTS
-from ledger import manual
+from ledger import manual_journals
 from ledger.models import AccountKind, Journal
 from ledger.posting import Line
 from providers.models import ProviderAccount
@@ -64,7 +64,7 @@ class PostJournal(Task):
             _line(account, side, data.pop(side), signed, currency)
             for side, signed in [("debit", amount), ("credit", -amount)]
         ]
-        return _posted(manual.request_journal(account.merchant, lines, staff=self.staff, **data))
+        return _posted(manual_journals.request_journal(account.merchant, lines, staff=self.staff, **data))
 
 
 def _line(account: ProviderAccount, side: str, choice: str, amount: int, currency: str) -> Line:
@@ -79,10 +79,10 @@ class ReverseJournal(Task):
     slug, label, permission = "reverse", "Reverse", "ledger.post_journal"
 
     def is_offered(self) -> bool:
-        return manual.can_reverse(self.subject)
+        return manual_journals.can_reverse(self.subject)
 
     def explain(self) -> list[Notice]:
         return [Notice(f"This posts the mirror of “{self.subject.description}”, dated today.", "info")]
 
     def run(self, **data: Any) -> Done:
-        return _posted(manual.request_reversal(self.subject, staff=self.staff, **data))
+        return _posted(manual_journals.request_reversal(self.subject, staff=self.staff, **data))

@@ -17,7 +17,7 @@ from backoffice.ui.tasks import Done, EditTask, Task
 from core.errors import InvalidField
 from core.secrets import Secret
 from ledger.balances import merchant_balances
-from payments import events
+from payments.events import feed
 from webhooks import endpoints
 from webhooks.models import Endpoint
 
@@ -160,7 +160,7 @@ class EditEndpoint(EditTask):
 
     def fields(self) -> dict[str, forms.Field]:
         boxes = forms.MultipleChoiceField(
-            choices=[(name, name) for name in events.TYPES],
+            choices=[(name, name) for name in feed.TYPES],
             initial=self.subject.event_types if self.subject else [],
             widget=forms.CheckboxSelectMultiple,
             required=False,

@@ -13,8 +13,8 @@ from backoffice.screens.payments import notices
 from backoffice.ui.cells import age, code, link_to, money, shortened, status, when, with_note
 from backoffice.ui.pages import Facts, Page, Table
 from backoffice.ui.records import OwnedFilter, RecordAdmin, column
+from payments.descriptions import describe_failure
 from payments.models import Operation, Origin, Payment, Refund
-from payments.wording import describe_failure
 
 
 def _amount(operation: Operation) -> str:

@@ -15,10 +15,13 @@ from backoffice.ui.fields import MoneyField
 from backoffice.ui.pages import Block, Facts, Notice, Table
 from backoffice.ui.tasks import Done, Task
 from core.money import format_money
-from payments import owed, requests, resolutions, rules, surveys
+from payments import rules
+from payments.calls import lookups
 from payments.changes import operations_of
+from payments.commands import modifications, resolutions
+from payments.commands.staff_refunds import REFUND, reasons_to_confirm, request_staff_refund
+from payments.follow_up import owed_refunds
 from payments.models import Kind, Operation, OwedSettlement, Payment
-from payments.staff_refunds import REFUND, reasons_to_confirm, request_staff_refund
 
 
 def awaiting(approval: Approval) -> Done:
@@ -93,7 +96,9 @@ class SettleOwed(PaymentTask):
     consequence = "This moves no money and books nothing. It takes the amount off what the buyer is owed."
 
     def is_offered(self) -> bool:
-        return bool(self.subject.owed_amount) and not owed.why_not_settle(self.subject, operations_of(self.subject.pk))
+        return bool(self.subject.owed_amount) and not owed_refunds.why_not_settle(
+            self.subject, operations_of(self.subject.pk)
+        )
 
     def explain(self) -> Sequence[Block]:
         facts, consequence = super().explain()
@@ -106,7 +111,7 @@ class SettleOwed(PaymentTask):
         }
 
     def run(self, **data: Any) -> Done:
-        owed.settle(self.subject.pk, actor=self.actor, **data)
+        owed_refunds.settle(self.subject.pk, actor=self.actor, **data)
         payment = Payment.objects.get(pk=self.subject.pk)
         left = format_money(payment.owed_amount, payment.currency)
         return Done(f"Recorded. {left} is still owed." if payment.owed_amount else "Recorded. Nothing more is owed.")
@@ -129,7 +134,7 @@ class Capture(PaymentTask):
         return super().fields() | {"amount": MoneyField(self.subject.currency, initial=self.subject.authorized_amount)}
 
     def run(self, **data: Any) -> Done:
-        return self.requested(requests.request_capture(self.subject.pk, actor=self.actor, **data))
+        return self.requested(modifications.request_capture(self.subject.pk, actor=self.actor, **data))
 
 
 class Cancel(PaymentTask):
@@ -137,7 +142,7 @@ class Cancel(PaymentTask):
     consequence = "Any hold on the card is released. To pay this order, the buyer has to start again."
 
     def run(self, **data: Any) -> Done:
-        return self.requested(requests.request_cancel(self.subject.pk, actor=self.actor, **data))
+        return self.requested(modifications.request_cancel(self.subject.pk, actor=self.actor, **data))
 
 
 class Void(PaymentTask):
@@ -159,13 +164,13 @@ class Check(PaymentTask):
     consequence = "Tillbook reads this payment from the provider now, and books anything that it had missed."
 
     def is_offered(self) -> bool:
-        return not surveys.why_not_check(self.subject)
+        return not lookups.why_not_check(self.subject)
 
     def fields(self) -> dict[str, forms.Field]:
         return {}
 
     def run(self, **data: Any) -> Done:
-        surveys.request_check(self.subject.pk, actor=self.actor, **data)
+        lookups.request_check(self.subject.pk, actor=self.actor, **data)
         return Done("The provider is being asked. Anything new will show on the timeline.")
 
 
@@ -237,7 +242,7 @@ class Release(OperationTask):
         return self.subject.awaits_retry
 
     def run(self, **data: Any) -> Done:
-        return awaiting(resolutions.request_release(self.subject, staff=self.staff, **data))
+        return awaiting(resolutions.request_unreserve(self.subject, staff=self.staff, **data))
 
 
 ON_PAYMENT = [Refund, SettleOwed, Capture, Cancel, Void, SetAside, Check]

@@ -19,10 +19,11 @@ from backoffice.ui.records import OwnedFilter, RecordAdmin, column
 from backoffice.ui.tasks import staff_of
 from core.models import Alert
 from core.money import format_money
-from payments import owed, surveys
+from payments.calls import lookups
 from payments.changes import operations_of
+from payments.descriptions import describe_failure
+from payments.follow_up import owed_refunds
 from payments.models import Dispute, Operation, Payment, Progress
-from payments.wording import describe_failure
 from providers.registry import adapter_class
 from reconciliation.models import Risk
 
@@ -122,7 +123,7 @@ class PaymentAdmin(RecordAdmin):
 def notices(request: HttpRequest, payment: Payment, operations: list[Operation]) -> list[Block]:
     subjects = [payment.pk, *(operation.pk for operation in operations)]
     subjects += payment.discrepancies.values_list("pk", flat=True)
-    alerts = Alert.objects.filter(subject__in=subjects, resolved_at=None).exclude(kind=owed.OWED)
+    alerts = Alert.objects.filter(subject__in=subjects, resolved_at=None).exclude(kind=owed_refunds.OWED)
     waiting = Approval.objects.filter(subject__in=subjects, status=Approval.Status.WAITING)
     found = [
         pause_notice([payment.account]),
@@ -143,9 +144,9 @@ def _owed_notice(request: HttpRequest, payment: Payment) -> Notice | None:
     """From the payment itself, since the alert about it can be resolved by hand."""
     if not payment.owed_amount:
         return None
-    obstacle = owed.why_not_settle(payment, operations_of(payment.pk))
+    obstacle = owed_refunds.why_not_settle(payment, operations_of(payment.pk))
     disputed = "The payment is disputed too, so the buyer's bank may have repaid it." * bool(payment.disputed_amount)
-    buttons, others = advice.next_steps(request, owed.OWED, payment.admin_link)
+    buttons, others = advice.next_steps(request, owed_refunds.OWED, payment.admin_link)
     detail = " ".join(filter(None, ["A refund failed or came back.", obstacle, disputed, others]))
     return Notice(f"The buyer is owed {format_money(payment.owed_amount, payment.currency)}", "bad", detail, buttons)
 
@@ -153,7 +154,7 @@ def _owed_notice(request: HttpRequest, payment: Payment) -> Notice | None:
 def _how_the_answer_comes(payment: Payment, operations: list[Operation]) -> Notice | None:
     is_waiting = any(operation.is_open and operation.progress != Progress.UNSENT for operation in operations)
     can_ask = adapter_class(payment.account.provider).capabilities.lookup
-    return Notice(surveys.why_not_check(payment), "info") if is_waiting and not can_ask else None
+    return Notice(lookups.why_not_check(payment), "info") if is_waiting and not can_ask else None
 
 
 def _operations(payment: Payment, operations: list[Operation]) -> Table:

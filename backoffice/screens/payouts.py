@@ -17,10 +17,10 @@ from backoffice.ui.tasks import Done, Task
 from core.money import format_money
 from ledger.models import Journal
 from providers.reports import Category
-from reconciliation import deposits, payout_lines
+from reconciliation.matching.purposes import Purpose
 from reconciliation.models import BankLine, Deposit, Payout, ReportLine, State
-from reconciliation.payouts import line_sums, lines_of
-from reconciliation.purposes import Purpose
+from reconciliation.payouts import deposits, top_ups_and_returns
+from reconciliation.payouts.payout_journals import line_sums, lines_of
 from reconciliation.runs import request_run
 
 MOST_CANDIDATES = 60
@@ -95,7 +95,7 @@ class RecordReturn(Task):
     slug, label, permission = "return", "Record its return", "reconciliation.repair_discrepancy"
 
     def is_offered(self) -> bool:
-        return bool(payout_lines.possible_returns(self.subject))
+        return bool(top_ups_and_returns.possible_returns(self.subject))
 
     def explain(self) -> Sequence[Block]:
         return [Notice("This marks it as failed, and cannot be undone. Ask the bank which one came back.", "info")]
@@ -103,12 +103,12 @@ class RecordReturn(Task):
     def fields(self) -> dict[str, forms.Field]:
         choices = [
             (line.pk, f"{line.type} of {line.occurred_at:%Y-%m-%d} {line.description}".strip())
-            for line in payout_lines.possible_returns(self.subject)
+            for line in top_ups_and_returns.possible_returns(self.subject)
         ]
         return {"line": forms.TypedChoiceField(label="Report line", choices=choices, coerce=int)}
 
     def run(self, **data: Any) -> Done:
-        payout_lines.record_return(self.subject, data["line"], actor=self.actor, reason=data["reason"])
+        top_ups_and_returns.record_return(self.subject, data["line"], actor=self.actor, reason=data["reason"])
         return Done("Recorded. The line leaves suspense in a moment.")
 
 

@@ -22,8 +22,9 @@ from ledger.balances import balances
 from ledger.models import Account, AccountKind
 from providers.models import ProviderAccount
 from providers.registry import adapter_for
-from reconciliation import accounts, coverage, import_jobs, runs
+from reconciliation import accounts, runs
 from reconciliation.findings.operations import SIGNED_AMOUNT, unreported
+from reconciliation.intake import coverage, import_jobs
 from reconciliation.models import Import, Rule, Setup
 
 CHANGE = "reconciliation.change_setup"

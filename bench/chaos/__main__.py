@@ -7,7 +7,7 @@ from collections import Counter
 from itertools import cycle
 from random import Random
 
-from bench.chaos.auditor import Witnesses, audit
+from bench.chaos.auditor import Observations, audit
 from bench.chaos.sabotage import SABOTAGES
 from bench.chaos.storefronts import Storefronts
 from bench.receiver import Receiver
@@ -65,7 +65,7 @@ def main() -> int:
         _settle(rig, options.settle_seconds, reports_to_come=True)
         faults = [] if options.sabotage else _reconcile(rig, options.settle_seconds)
         told = shops.told
-        witnesses = Witnesses(
+        observations = Observations(
             [*told.payments.values()],
             [*told.operations.values()],
             rig.control("movements", "GET"),
@@ -73,7 +73,7 @@ def main() -> int:
             receiver.shipped,
             shops.planted,
         )
-        faults += [*told.contradictions, *audit(rig.database_url, witnesses)]
+        faults += [*told.contradictions, *audit(rig.database_url, observations)]
         faults += [f"verify: {line}" for line in rig.tillbook("verify", check=False).splitlines() if line[:2] != "ok"]
         faults += [f"unfinished: {options.payments - shops.finished} orders"] * (shops.finished < options.payments)
         waiting = _count(rig, "SELECT count(*) FROM payments_operation WHERE status = 'unknown' AND alerted")

@@ -44,7 +44,7 @@ class Planted:
 
 
 @dataclass(frozen=True)
-class Witnesses:
+class Observations:
     payments_told: Sequence[str]
     operations_told: Sequence[str]
     movements: Sequence[Mapping[str, Any]]
@@ -53,7 +53,7 @@ class Witnesses:
     planted: Planted = field(default_factory=Planted)
 
 
-def audit(database_url: str, witnesses: Witnesses) -> Iterator[str]:
+def audit(database_url: str, observations: Observations) -> Iterator[str]:
     with psycopg.connect(database_url, row_factory=namedtuple_row) as database:
         payments: list[Any] = database.execute("SELECT * FROM payments_payment").fetchall()
         operations: list[Any] = database.execute("SELECT * FROM payments_operation ORDER BY created_at").fetchall()
@@ -64,24 +64,26 @@ def audit(database_url: str, witnesses: Witnesses) -> Iterator[str]:
             heard[payment_id].append(heard_at)
     stored = {row.id for row in (*payments, *operations)}
     yield from (
-        f"lost request: {told}" for told in (*witnesses.payments_told, *witnesses.operations_told) if told not in stored
+        f"lost request: {told}"
+        for told in (*observations.payments_told, *observations.operations_told)
+        if told not in stored
     )
-    yield from (f"lost event: {event.id}" for event in events if event.id not in witnesses.events_received)
+    yield from (f"lost event: {event.id}" for event in events if event.id not in observations.events_received)
     orders = Counter(payment.order_id for payment in payments)
     yield from (f"double charge: {order} has {count} payments" for order, count in orders.items() if count > 1)
     moved: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for movement in witnesses.movements:
+    for movement in observations.movements:
         moved[movement["payment_id"]][movement["kind"]].append(movement["amount"])
     yield from (f"double charge: money moved for the unknown payment {pk}" for pk in moved.keys() - stored)
     own = defaultdict(list)
     for operation in operations:
         own[operation.payment_id].append(operation)
     for payment in payments:
-        shipped, booked = witnesses.shipped.get(payment.id, 0), payable.get(payment.id, 0)
+        shipped, booked = observations.shipped.get(payment.id, 0), payable.get(payment.id, 0)
         faults = [*_faults(payment, own[payment.id], moved[payment.id], shipped, booked)]
-        if chargebacks := witnesses.planted.chargebacks.get(payment.id):
+        if chargebacks := observations.planted.chargebacks.get(payment.id):
             faults += _dispute_faults(payment, own[payment.id], chargebacks, heard[payment.id])
-        promised = witnesses.planted.returned_refunds.get(payment.id)
+        promised = observations.planted.returned_refunds.get(payment.id)
         if promised and payment.owed_amount != promised - _repaid(moved[payment.id]):
             faults.append("owed buyer not shown")
         for fault in faults:

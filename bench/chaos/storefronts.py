@@ -26,7 +26,7 @@ Steps = Generator[None, None, Json]
 
 
 @dataclass
-class Told:
+class ClientRecord:
     """What the API has accepted: ids by idempotency key."""
 
     payments: dict[str, str] = field(default_factory=dict)
@@ -37,7 +37,7 @@ class Told:
 class Storefronts:
     def __init__(self, url: str, api_keys: list[str], control: Callable[..., Any], *, orders: int, seed: int) -> None:
         """`control` gives orders to the sandbox, through which some buyers dispute and some refunds come back."""
-        self.told, self.planted, self.finished, self._control = Told(), Planted(), 0, control
+        self.told, self.planted, self.finished, self._control = ClientRecord(), Planted(), 0, control
         self._url, self._keys, self._orders, self._seed = f"{url}/api/v1", api_keys, orders, seed
         self._waiting: PriorityQueue[tuple[float, int, Iterator[None]]] = PriorityQueue()
         self._numbers, self._lock = iter(range(orders)), threading.Lock()

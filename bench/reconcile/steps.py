@@ -9,7 +9,7 @@ from django.conf import settings
 
 def main(step: str, report: str, lines: str) -> None:
     settings.PROVIDER_ADAPTERS = {"stripe": "bench.reconcile.timing.FilesOnly"}
-    settings.OUTBOX_NUDGES = False
+    settings.OUTBOX_WAKEUPS = False
     django.setup()
     from bench.reconcile import seeding, timing
 

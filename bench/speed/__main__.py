@@ -3,7 +3,7 @@
 import argparse
 
 from bench.rig import running_rig
-from bench.speed import api, life, stages, usage
+from bench.speed import api, lifecycle, stages, usage
 
 PARTS = ["api", "life", "stages"]
 
@@ -25,7 +25,7 @@ def main() -> None:
             api.measure(rig, options.api_rate, options.api_seconds)
     if "life" in options.parts:
         with running_rig() as rig:
-            life.measure(rig, options.life_rate, options.life_seconds)
+            lifecycle.measure(rig, options.life_rate, options.life_seconds)
     if "stages" in options.parts:
         with running_rig() as rig:
             stages.measure(rig, options.stage_payments)

@@ -49,7 +49,7 @@ READ = f"{DROP_INHERITED} return redis.call('HGETALL', KEYS[1])"
 log = structlog.get_logger(__name__)
 
 
-class Tally:
+class CounterBuffer:
     """What one process has counted and Redis has not yet confirmed."""
 
     def __init__(self) -> None:
@@ -100,8 +100,8 @@ class Tally:
 
 
 @cache
-def tally() -> Tally:
-    return Tally()
+def tally() -> CounterBuffer:
+    return CounterBuffer()
 
 
 def _start_afresh() -> None:

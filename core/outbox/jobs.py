@@ -3,7 +3,7 @@ from datetime import datetime
 from django.db import transaction
 from django.utils import timezone
 
-from core.outbox.nudges import nudge_relay
+from core.outbox.wakeups import wake_relay
 from core.postgres.statements import Statement
 
 ENQUEUE = Statement("""
@@ -22,4 +22,4 @@ def enqueue(topic: str, *subjects: str, lane: str, due_at: datetime | None = Non
     now = timezone.now()
     ENQUEUE.write(topic=topic, subjects=list(subjects), lane=lane, now=now, due_at=due_at or now)
     if due_at is None:
-        transaction.on_commit(nudge_relay)
+        transaction.on_commit(wake_relay)

@@ -55,7 +55,7 @@ def publish_due() -> None:
     batches = defaultdict(list)
     for job_id, queue in claim_due(import_string(f"{settings.OUTBOX_TOPICS}.LANES"), now=timezone.now()):
         batches[queue].append(job_id)
-    sql.release_connection()
+    sql.return_connection()
     for queue, job_ids in batches.items():
         current_app.send_task(RUN_TASK, kwargs={"job_ids": job_ids}, queue=queue, ignore_result=True)
 

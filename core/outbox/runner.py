@@ -13,8 +13,8 @@ from django.utils import timezone
 from core import alerts, http
 from core.backoff import retry_at
 from core.models import Job, Severity
-from core.outbox import measures
-from core.outbox.nudges import nudge_relay
+from core.outbox import metrics
+from core.outbox.wakeups import wake_relay
 from core.postgres import rows
 from core.postgres.statements import Statement
 
@@ -70,7 +70,7 @@ def run(job_id: int, handlers: Mapping[str, Handler]) -> None:
             _run_leased(job, handlers.get(job.topic, Handler(_unknown_topic, may_retry=True)))
         finally:
             structlog.contextvars.clear_contextvars()  # With the ids that the handler bound.
-        nudge_relay()  # Its lane has room again.
+        wake_relay()  # Its lane has room again.
 
 
 def retry(job: Job) -> None:
@@ -88,12 +88,12 @@ def _run_leased(job: Job, handler: Handler) -> None:
             again_at = handler.run(job)
     except Exception as error:
         log.exception("job failed")
-        measures.RUNS.add(job.topic, "crashed")
+        metrics.RUNS.add(job.topic, "crashed")
         _record_failure(job, handler, error)
     else:
-        measures.RUNS.add(job.topic, "ok")
+        metrics.RUNS.add(job.topic, "ok")
         if again_at or not FINISH.rows(id=job.pk, lease=job.lease, wakeups=job.wakeups):
-            _release(job, again_at or timezone.now(), failures=0, error="")
+            _end_lease(job, again_at or timezone.now(), failures=0, error="")
 
 
 def _record_failure(job: Job, handler: Handler, error: Exception) -> None:
@@ -103,10 +103,10 @@ def _record_failure(job: Job, handler: Handler, error: Exception) -> None:
     if failures >= handler.most_failures:
         _park(job, message)
     else:
-        _release(job, retry_at(job.failures, first_seconds=2, longest_seconds=60), failures=failures, error=message)
+        _end_lease(job, retry_at(job.failures, first_seconds=2, longest_seconds=60), failures=failures, error=message)
 
 
-def _release(job: Job, due_at: datetime, *, failures: int, error: str) -> None:
+def _end_lease(job: Job, due_at: datetime, *, failures: int, error: str) -> None:
     RELEASE.write(id=job.pk, lease=job.lease, wakeups=job.wakeups, due_at=due_at, failures=failures, error=error)
 
 

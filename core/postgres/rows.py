@@ -17,7 +17,7 @@ Row = TypeVar("Row", bound=Model)
 CONVERTERS: dict[type, Callable[[str], Any]] = {SecretField: Sealed, JSONField: json.loads}
 
 
-class Given(Expression):
+class Parameter(Expression):
     """In a `Query`, a value that is given each time it runs."""
 
     def __init__(self, name: str) -> None:
@@ -28,7 +28,7 @@ class Given(Expression):
         return "%s", (self,)
 
 
-class Checked(Given):
+class Checked(Parameter):
     """A text that a row found by its key must also have. The collation keeps every index on it out of the plan.
 
     While a table is new, an index on its owner looks as good as its key, and the plan is kept as the table grows.
@@ -61,8 +61,8 @@ class Query(Generic[Row]):
         compiler: Any = self._queryset().query.get_compiler(DEFAULT_DB_ALIAS)
         compiler.elide_empty = False
         text, params = compiler.as_sql()
-        names = [param.name if isinstance(param, Given) else f"constant_{n}" for n, param in enumerate(params)]
-        constants = {name: param for name, param in zip(names, params, strict=True) if not isinstance(param, Given)}
+        names = [param.name if isinstance(param, Parameter) else f"constant_{n}" for n, param in enumerate(params)]
+        constants = {name: param for name, param in zip(names, params, strict=True) if not isinstance(param, Parameter)}
         return Statement(text % tuple(f"%({name})s" for name in names)), constants, compiler.klass_info
 
 

@@ -23,7 +23,7 @@ CURRENCIES = {
 
 
 @dataclass(frozen=True)
-class Trade:
+class MerchantProfile:
     """`currencies` has each one's share of the orders, the home currency first. `goods` has prices in euros."""
 
     name: str
@@ -35,7 +35,7 @@ class Trade:
     goods: dict[str, int]
 
 
-BOOKSHOP = Trade(
+BOOKSHOP = MerchantProfile(
     name="Demo Bookshop",
     provider="stripe",
     time_zone="Europe/Berlin",
@@ -54,7 +54,7 @@ BOOKSHOP = Trade(
         "Collected works, clothbound": 190,
     },
 )
-OUTFITTERS = Trade(
+OUTFITTERS = MerchantProfile(
     name="Demo Outfitters",
     provider="adyen",
     time_zone="America/New_York",
@@ -72,4 +72,4 @@ OUTFITTERS = Trade(
         "Two-person tent": 340,
     },
 )
-TRADES = (BOOKSHOP, OUTFITTERS)
+MERCHANT_PROFILES = (BOOKSHOP, OUTFITTERS)

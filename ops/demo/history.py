@@ -7,14 +7,14 @@ from django.test import override_settings
 from django.utils import timezone
 
 from ledger import sealing
-from ops.demo import agenda, cast, clock, past_webhooks
-from ops.demo.agenda import Calendar
-from ops.demo.business import Business
+from ops.demo import clock, fixtures, past_webhooks, scheduler
 from ops.demo.catalogue import BOOKSHOP, OUTFITTERS
 from ops.demo.incidents import FEWEST_DAYS, incidents
+from ops.demo.merchants import DemoMerchant
 from ops.demo.routine import routine
 from ops.demo.sandbox import CHALLENGED_CARD, control
-from payments import lapses
+from ops.demo.scheduler import Calendar
+from payments.follow_up import expiring_authorizations
 
 DAYS = 60
 # The played past stops this long before the present, so that no step of it runs into the future.
@@ -24,36 +24,36 @@ MARGIN = timedelta(minutes=2)
 def prepare_demo(sandbox_url: str, *, empty: bool, days: int = DAYS) -> dict[str, Any]:
     """Only the start that makes the merchants gives them a history, so one that was cut short is never added to."""
     clock.leave_the_past(sandbox_url)
-    if not empty and not cast.exists():
-        with override_settings(OUTBOX_NUDGES=False):  # No worker runs yet, and nudges would pile up in Redis.
+    if not empty and not fixtures.exists():
+        with override_settings(OUTBOX_WAKEUPS=False):  # No worker runs yet, and wake-ups would pile up in Redis.
             _make_history(sandbox_url, Calendar(timezone.now(), max(days, FEWEST_DAYS)))
-    credentials = cast.prepare_cast(sandbox_url)
-    cast.connect_webhooks()
+    credentials = fixtures.create_fixtures(sandbox_url)
+    fixtures.connect_webhooks()
     return credentials
 
 
 def _make_history(sandbox_url: str, calendar: Calendar) -> None:
     with clock.turned_back(sandbox_url, calendar.start) as move_on, past_webhooks.serving() as past_url:
-        cast.prepare_cast(sandbox_url)
-        books, outfitters = Business(BOOKSHOP), Business(OUTFITTERS)
+        fixtures.create_fixtures(sandbox_url)
+        books, outfitters = DemoMerchant(BOOKSHOP), DemoMerchant(OUTFITTERS)
         outfitters.sandbox.send_webhooks(to=past_url)
         scripts = [*routine(books, calendar), *routine(outfitters, calendar), *incidents(books, outfitters, calendar)]
-        agenda.play(scripts, move_on, until=calendar.now - MARGIN)
+        scheduler.play(scripts, move_on, until=calendar.now - MARGIN)
     # Not sooner: the web process keeps real time, and would date every webhook of the past today.
-    cast.connect_webhooks()
-    for business in (books, outfitters):
-        _today(business)
+    fixtures.connect_webhooks()
+    for demo_merchant in (books, outfitters):
+        _today(demo_merchant)
     books.sell(card=CHALLENGED_CARD)
     control(sandbox_url, "tick")
-    lapses.watch_lapsing(now=timezone.now())
-    agenda.run_jobs()
+    expiring_authorizations.watch_expiring(now=timezone.now())
+    scheduler.run_jobs()
     sealing.seal_journals()
 
 
-def _today(business: Business) -> None:
-    business.sandbox.pay_out()
-    agenda.run_jobs()
-    business.import_statement()
-    business.reconcile()
-    for currency in business.trade.currencies:
-        business.sell(currency=currency)
+def _today(demo_merchant: DemoMerchant) -> None:
+    demo_merchant.sandbox.pay_out()
+    scheduler.run_jobs()
+    demo_merchant.import_statement()
+    demo_merchant.reconcile()
+    for currency in demo_merchant.profile.currencies:
+        demo_merchant.sell(currency=currency)

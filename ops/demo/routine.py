@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import cycle
 
-from ops.demo.agenda import Calendar, Script, later
-from ops.demo.business import Business, acting
+from ops.demo.merchants import DemoMerchant, acting
 from ops.demo.sandbox import DECLINED_CARDS
-from payments.requests import request_cancel, request_capture, request_refund
+from ops.demo.scheduler import Calendar, Script, later
+from payments.commands.modifications import request_cancel, request_capture, request_refund
 
 # Orders a day, from Monday to Sunday, before growth.
 WEEK = (1.1, 0.9, 0.9, 1.0, 1.3, 1.8, 1.5)
@@ -19,27 +19,27 @@ PAYOUT_HOUR, BOOKKEEPING_HOUR = 5, 8
 RETURN_REASONS = ("Returned unused", "Arrived damaged", "Wrong item sent")
 
 
-def routine(business: Business, calendar: Calendar) -> Iterator[Script]:
-    yield _payouts(business, calendar)
-    yield _bookkeeping(business, calendar)
+def routine(demo_merchant: DemoMerchant, calendar: Calendar) -> Iterator[Script]:
+    yield _payouts(demo_merchant, calendar)
+    yield _bookkeeping(demo_merchant, calendar)
     # Dealt from a deck and not drawn, so that even a short history has each of them.
     fates = (
         [_paid] * 11 + [_shipped] * 2 + [_declined] * 2 + [_shipped_in_part, _canceled, _returned, _returned_in_part]
     )
-    currencies = [currency for currency, share in business.trade.currencies.items() for _ in range(share)]
-    business.random.shuffle(fates)
-    business.random.shuffle(currencies)
-    for moment, fate, currency in zip(_order_times(business, calendar), cycle(fates), cycle(currencies)):
-        yield _from(moment, fate(business, currency))
+    currencies = [currency for currency, share in demo_merchant.profile.currencies.items() for _ in range(share)]
+    demo_merchant.random.shuffle(fates)
+    demo_merchant.random.shuffle(currencies)
+    for moment, fate, currency in zip(_order_times(demo_merchant, calendar), cycle(fates), cycle(currencies)):
+        yield _from(moment, fate(demo_merchant, currency))
 
 
-def _order_times(business: Business, calendar: Calendar) -> Iterator[datetime]:
+def _order_times(demo_merchant: DemoMerchant, calendar: Calendar) -> Iterator[datetime]:
     due = 1.0
     for day in range(calendar.days, -1, -1):
         growth = GROWTH[1] - (GROWTH[1] - GROWTH[0]) * day / calendar.days
         orders, due = divmod(due + WEEK[calendar.ago(day, 0).weekday()] * growth, 1)
         for _ in range(int(orders)):
-            yield calendar.ago(day, business.random.uniform(*business.trade.opening_hours_utc))
+            yield calendar.ago(day, demo_merchant.random.uniform(*demo_merchant.profile.opening_hours_utc))
 
 
 def _from(moment: datetime, script: Script) -> Script:
@@ -47,57 +47,61 @@ def _from(moment: datetime, script: Script) -> Script:
     yield from script
 
 
-def _payouts(business: Business, calendar: Calendar) -> Script:
+def _payouts(demo_merchant: DemoMerchant, calendar: Calendar) -> Script:
     for day in PAYOUT_DAYS:
         if day < calendar.days:
             yield calendar.ago(day, PAYOUT_HOUR)
-            business.sandbox.pay_out()
+            demo_merchant.sandbox.pay_out()
 
 
-def _bookkeeping(business: Business, calendar: Calendar) -> Script:
+def _bookkeeping(demo_merchant: DemoMerchant, calendar: Calendar) -> Script:
     for day in BOOKKEEPING_DAYS:
         if day < calendar.days:
             yield calendar.ago(day, BOOKKEEPING_HOUR)
-            business.import_statement()
-            business.reconcile()
+            demo_merchant.import_statement()
+            demo_merchant.reconcile()
 
 
-def _paid(business: Business, currency: str) -> Script:
-    business.sell(currency=currency)
+def _paid(demo_merchant: DemoMerchant, currency: str) -> Script:
+    demo_merchant.sell(currency=currency)
     yield from ()
 
 
-def _declined(business: Business, currency: str) -> Script:
-    business.sell(currency=currency, card=business.random.choice(DECLINED_CARDS))
+def _declined(demo_merchant: DemoMerchant, currency: str) -> Script:
+    demo_merchant.sell(currency=currency, card=demo_merchant.random.choice(DECLINED_CARDS))
     yield from ()
 
 
-def _shipped(business: Business, currency: str) -> Script:
-    payment = business.sell(currency=currency, captures_itself=False)
-    yield later(hours=business.random.uniform(14, 40))
-    request_capture(payment.pk, amount=None, actor=business.storefront)
+def _shipped(demo_merchant: DemoMerchant, currency: str) -> Script:
+    payment = demo_merchant.sell(currency=currency, captures_itself=False)
+    yield later(hours=demo_merchant.random.uniform(14, 40))
+    request_capture(payment.pk, amount=None, actor=demo_merchant.storefront)
 
 
-def _shipped_in_part(business: Business, currency: str) -> Script:
-    payment = business.sell(currency=currency, captures_itself=False)
-    yield later(hours=business.random.uniform(14, 40))
-    request_capture(payment.pk, amount=business.part_of(payment), actor=business.storefront, reason="Partly sold out")
+def _shipped_in_part(demo_merchant: DemoMerchant, currency: str) -> Script:
+    payment = demo_merchant.sell(currency=currency, captures_itself=False)
+    yield later(hours=demo_merchant.random.uniform(14, 40))
+    request_capture(
+        payment.pk, amount=demo_merchant.part_of(payment), actor=demo_merchant.storefront, reason="Partly sold out"
+    )
 
 
-def _canceled(business: Business, currency: str) -> Script:
-    payment = business.sell(currency=currency, captures_itself=False)
-    yield later(hours=business.random.uniform(1, 6))
-    request_cancel(payment.pk, actor=business.storefront, reason="The buyer withdrew the order")
+def _canceled(demo_merchant: DemoMerchant, currency: str) -> Script:
+    payment = demo_merchant.sell(currency=currency, captures_itself=False)
+    yield later(hours=demo_merchant.random.uniform(1, 6))
+    request_cancel(payment.pk, actor=demo_merchant.storefront, reason="The buyer withdrew the order")
 
 
-def _returned(business: Business, currency: str) -> Script:
-    payment = business.sell(currency=currency)
-    yield later(days=business.random.uniform(2, 5))
-    request_refund(payment.pk, amount=None, actor=business.storefront, reason=business.random.choice(RETURN_REASONS))
+def _returned(demo_merchant: DemoMerchant, currency: str) -> Script:
+    payment = demo_merchant.sell(currency=currency)
+    yield later(days=demo_merchant.random.uniform(2, 5))
+    request_refund(
+        payment.pk, amount=None, actor=demo_merchant.storefront, reason=demo_merchant.random.choice(RETURN_REASONS)
+    )
 
 
-def _returned_in_part(business: Business, currency: str) -> Script:
-    payment = business.sell(currency=currency)
-    yield later(days=business.random.uniform(1, 4))
-    reason = business.random.choice(RETURN_REASONS)
-    request_refund(payment.pk, amount=business.part_of(payment), actor=acting("support"), reason=reason)
+def _returned_in_part(demo_merchant: DemoMerchant, currency: str) -> Script:
+    payment = demo_merchant.sell(currency=currency)
+    yield later(days=demo_merchant.random.uniform(1, 4))
+    reason = demo_merchant.random.choice(RETURN_REASONS)
+    request_refund(payment.pk, amount=demo_merchant.part_of(payment), actor=acting("support"), reason=reason)

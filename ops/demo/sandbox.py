@@ -1,4 +1,4 @@
-"""Steer the sandbox. All that the demo knows about a particular provider is in `DIALECTS`."""
+"""Steer the sandbox. All that the demo knows about a particular provider is in `PROVIDER_PROFILES`."""
 
 import json
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ CHALLENGED_CARD = "pm_card_threeDSecure2Required"
 
 
 @dataclass(frozen=True)
-class Dialect:
+class ProviderProfile:
     label: str
     key_prefix: str
     secret_prefix: str
@@ -31,9 +31,9 @@ class Dialect:
     options: dict[str, str]
 
 
-DIALECTS = {
-    "stripe": Dialect("Stripe sandbox", "sk_test_", "whsec_", NEEDED_EVENTS, {}),
-    "adyen": Dialect(
+PROVIDER_PROFILES = {
+    "stripe": ProviderProfile("Stripe sandbox", "sk_test_", "whsec_", NEEDED_EVENTS, {}),
+    "adyen": ProviderProfile(
         "Adyen sandbox", "adyen_test_", "", None, {"merchant_account": "DemoECOM", "webhook_user": "demo"}
     ),
 }
@@ -45,7 +45,7 @@ class SandboxAccount:
     def __init__(self, account: ProviderAccount) -> None:
         self._account, self._url = account, account.api_url
         self._key = account.api_key.reveal() if account.api_key else ""
-        self.dialect = DIALECTS[account.provider]
+        self.provider_profile = PROVIDER_PROFILES[account.provider]
 
     def send_webhooks(self, to: str = "") -> None:
         """`to` stands in for the instance's own address."""
@@ -54,8 +54,8 @@ class SandboxAccount:
             "url": webhook_url(account).replace(settings.PUBLIC_URL, to or settings.PUBLIC_URL),
             "secrets": [secret.reveal() for secret in [account.webhook_secret] if secret],
         }
-        if self.dialect.events:
-            order["events"] = self.dialect.events
+        if self.provider_profile.events:
+            order["events"] = self.provider_profile.events
         if password := account.secret_option("webhook_password"):
             order |= {"username": account.options["webhook_user"], "password": password.reveal()}
         control(self._url, "webhooks", api_key=self._key, **order)

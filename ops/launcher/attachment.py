@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ops.launcher import ownership
+from ops.launcher import data_dir_lock
 from ops.launcher.env_file import read_settings
 from ops.launcher.errors import LaunchError
 from ops.launcher.instance import ENV_FILE, STATE_FILE, Instance
@@ -28,7 +28,7 @@ def attached(directory: Path, command: str) -> Iterator[None]:
         return
     deadline = time.monotonic() + OWNER_SECONDS
     while True:
-        if lock := ownership.claim(directory, command):
+        if lock := data_dir_lock.claim(directory, command):
             with lock, _private_servers(directory):
                 yield
             return

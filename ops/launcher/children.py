@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ops.launcher.interpreter import python_module
+from ops.launcher.pid_files import StopOrder
 from ops.launcher.ports import LOOPBACK, local_url
-from ops.launcher.roster import Tier
 from ops.launcher.secret_files import OUR_SETTINGS
 from ops.launcher.supervisor import Child
 
@@ -49,7 +49,7 @@ class Children:
     def sandbox(self, port: int) -> Child:
         command = python_module("sandbox", "--port", str(port), "--data-dir", str(self.directory / "sandbox"))
         health = f"{local_url(LOOPBACK, port)}/_control/health"
-        return Child("sandbox", command, self.environment, Tier.PROVIDER, partial(answers, health))
+        return Child("sandbox", command, self.environment, StopOrder.PROVIDER, partial(answers, health))
 
     def shop(self, port: int, tillbook_url: str, *, api_key: str, event_secret: str) -> Child:
         """Like any storefront, it gets a key and a signing secret, and none of the instance's settings."""
@@ -59,7 +59,9 @@ class Children:
         )
         environment = {name: value for name, value in self.environment.items() if not name.startswith(OUR_SETTINGS)}
         environment |= {"SHOP_API_KEY": api_key, "SHOP_EVENT_SECRET": event_secret}
-        return Child("shop", command, environment, Tier.PROVIDER, partial(answers, f"{local_url(LOOPBACK, port)}/"))
+        return Child(
+            "shop", command, environment, StopOrder.PROVIDER, partial(answers, f"{local_url(LOOPBACK, port)}/")
+        )
 
 
 def answers(url: str) -> bool:

@@ -8,8 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ops.launcher.arguments import add_web_options
+from ops.launcher.command_list import overview
 from ops.launcher.errors import LaunchError
-from ops.launcher.overview import overview
 from ops.launcher.secret_files import read_secret_files
 
 LAUNCHERS = {

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ops.launcher import ownership
+from ops.launcher import data_dir_lock
 from ops.launcher.banner import demo_banner, up_banner
 from ops.launcher.children import Children
 from ops.launcher.errors import LaunchError
@@ -32,9 +32,9 @@ def launch(options: Options) -> None:
     """Returns when asked to stop, and raises if a child dies."""
     directory = options.data_dir
     directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lock = ownership.claim(directory, options.command)
+    lock = data_dir_lock.claim(directory, options.command)
     if lock is None:
-        owner = ownership.owner(directory)
+        owner = data_dir_lock.owner(directory)
         raise LaunchError(f"{directory} is in use by {owner}. Stop that first, or choose another --data-dir.")
     with lock, interruptible(), suppress(Interrupted):
         (directory / "demo.json").unlink(missing_ok=True)

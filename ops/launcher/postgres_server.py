@@ -11,10 +11,10 @@ from pathlib import Path
 import psycopg
 
 from ops.launcher.accounts import Account, postgres_account
+from ops.launcher.pid_files import StopOrder
 from ops.launcher.ports import LOOPBACK
 from ops.launcher.private_files import write_private
 from ops.launcher.programs import postgres_folder
-from ops.launcher.roster import Tier
 from ops.launcher.supervisor import Child, Supervisor
 
 CONNECT_SECONDS = 2  # The least that libpq honours; loopback needs far less.
@@ -54,7 +54,7 @@ class PostgresServer:
         with self._reachable_home(account) as (home, descriptors):
             command = [str(programs / "postgres"), "-D", f"{home}/data", *options]
             supervisor.start(
-                Child("postgres", command, _environment(), Tier.STORAGE, self._is_ready, account, descriptors)
+                Child("postgres", command, _environment(), StopOrder.STORAGE, self._is_ready, account, descriptors)
             )
 
     def _create_cluster(self, supervisor: Supervisor, programs: Path, account: Account | None) -> None:

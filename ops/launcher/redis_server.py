@@ -4,10 +4,10 @@ import os
 import socket
 from dataclasses import dataclass
 
+from ops.launcher.pid_files import StopOrder
 from ops.launcher.ports import LOOPBACK
 from ops.launcher.private_files import write_private
 from ops.launcher.programs import redis_program
-from ops.launcher.roster import Tier
 from ops.launcher.supervisor import Child, Supervisor
 
 ANSWER_SECONDS = 2  # For one line over loopback.
@@ -27,7 +27,7 @@ class RedisServer:
         config = supervisor.run_dir / "redis.conf"
         write_private(config, f'bind {LOOPBACK}\nport {self.port}\nrequirepass {self.password}\nsave ""\n')
         command = [str(redis_program()), str(config)]
-        supervisor.start(Child("redis", command, {**os.environ, "LC_ALL": "C"}, Tier.STORAGE, self._is_ready))
+        supervisor.start(Child("redis", command, {**os.environ, "LC_ALL": "C"}, StopOrder.STORAGE, self._is_ready))
 
     def _is_ready(self) -> bool:
         try:

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NoReturn
 
-from ops.launcher import roster
+from ops.launcher import pid_files
 from ops.launcher.accounts import Account, run_as
 from ops.launcher.errors import LaunchError
 from ops.launcher.interpreter import python_environment, python_module
 from ops.launcher.locks import POLL_SECONDS, acquire, open_lock
-from ops.launcher.roster import Tier
+from ops.launcher.pid_files import StopOrder
 
 READY_SECONDS = 180  # Covers PostgreSQL's crash recovery, and a first import on a slow, busy machine.
 WATCH_SECONDS = 0.25  # How long a dead child can go unnoticed.
@@ -27,7 +27,7 @@ class Child:
     name: str
     command: Sequence[str]
     environment: Mapping[str, str]
-    tier: Tier = Tier.APPLICATION
+    stop_order: StopOrder = StopOrder.APPLICATION
     is_ready: Callable[[], bool] = lambda: True
     account: Account | None = None
     descriptors: tuple[int, ...] = ()
@@ -106,7 +106,7 @@ class Supervisor:
         return started.process.wait()
 
     def stop(self) -> None:
-        roster.stop_all(self.run_dir)
+        pid_files.stop_all(self.run_dir)
         for started in self._started:
             started.process.kill()
             started.process.wait()
@@ -125,7 +125,7 @@ class Supervisor:
 
     def _spawn(self, child: Child, output: IO[bytes] | None = None) -> Started:
         log_path = self._log_dir / f"{child.name}.log"
-        with roster.enrol(self.run_dir, child.name, child.tier) as entry, log_path.open("ab") as log:
+        with pid_files.create_pid_file(self.run_dir, child.name, child.stop_order) as entry, log_path.open("ab") as log:
             offset = log.tell()
             process = subprocess.Popen(
                 child.command,
@@ -145,7 +145,7 @@ class Supervisor:
 
 
 def _before_exec(entry: IO[bytes]) -> None:
-    # Written by the child, so that it is on the roster even if we are killed in the next instant.
+    # Written by the child, so that its pid is on disk even if we are killed in the next instant.
     entry.write(b"%d\n" % os.getpid())
     # A shell starts a background job with SIGINT ignored, and that is the signal which stops the storage.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -157,12 +157,12 @@ def supervise(directory: Path) -> Iterator[Supervisor]:
     run_dir, log_dir = directory / "run", directory / "logs"
     for folder in (run_dir, log_dir):
         folder.mkdir(mode=0o700, exist_ok=True)
-    with open_lock(run_dir / "guardian.lock") as lock:
-        if not acquire(lock, wait_seconds=roster.LONGEST_STOP_SECONDS):
+    with open_lock(run_dir / "watchdog.lock") as lock:
+        if not acquire(lock, wait_seconds=pid_files.LONGEST_STOP_SECONDS):
             raise LaunchError(f"The processes of an earlier run in {directory} are still stopping. Try again.")
-        roster.stop_all(run_dir)
-        guardian = subprocess.Popen(
-            python_module("ops.launcher.guardian", str(run_dir)),
+        pid_files.stop_all(run_dir)
+        watchdog = subprocess.Popen(
+            python_module("ops.launcher.watchdog", str(run_dir)),
             env=python_environment(os.environ),
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
@@ -171,9 +171,9 @@ def supervise(directory: Path) -> Iterator[Supervisor]:
             start_new_session=True,
         )
     supervisor = Supervisor(run_dir, log_dir)
-    with guardian:
+    with watchdog:
         try:
             yield supervisor
         finally:
             supervisor.stop()
-            guardian.kill()  # Its work is done, and a fork of ours might be holding its pipe open.
+            watchdog.kill()  # Its work is done, and a fork of ours might be holding its pipe open.

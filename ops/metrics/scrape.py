@@ -8,20 +8,27 @@ import structlog
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-import access.measures
-import core.outbox.measures
-import ledger.measures
-import payments.measures
+import access.metrics
+import core.outbox.metrics
+import ledger.metrics
+import payments.metrics
 import providers.measures
-import webhooks.measures
+import webhooks.metrics
 from core.metrics import totals
 from core.metrics.instruments import Instrument
 from ops.management.commands.worker import QUEUES
 from ops.metrics import database
 from ops.metrics.readings import READINGS
 
-MEASURES = [access, core.outbox, ledger, payments, providers, webhooks]
-INSTRUMENTS = [one for app in MEASURES for one in vars(app.measures).values() if isinstance(one, Instrument)]
+METRIC_MODULES = (
+    access.metrics,
+    core.outbox.metrics,
+    ledger.metrics,
+    payments.metrics,
+    providers.measures,
+    webhooks.metrics,
+)
+INSTRUMENTS = [one for module in METRIC_MODULES for one in vars(module).values() if isinstance(one, Instrument)]
 
 log = structlog.get_logger(__name__)
 

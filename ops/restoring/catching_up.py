@@ -8,9 +8,11 @@ from django.db import transaction
 
 from core import outbox
 from core.ids import first_id
-from payments import restores, surveys, topics
+from payments import topics
+from payments.calls import lookups
 from payments.changes import Change, changing
 from payments.effects import authorizations
+from payments.events import after_restore
 from payments.models import Kind, Origin, Payment, Progress
 from payments.models.payment import CLOSED
 from providers.adapter import Adapter, Result
@@ -85,7 +87,7 @@ def _recover(adapter: Adapter, row: PaymentRow, findings: Findings) -> None:
     if rival := rivals.first():
         if _was_voided(adapter, row):
             return
-        if not surveys.survey(rival.pk):
+        if not lookups.try_fetch_payment(rival.pk):
             raise ReportsUnavailable(f"The payment of order {row.order_id} cannot be read at {adapter.label}.")
     with transaction.atomic():
         if rival := rivals.first():
@@ -113,7 +115,7 @@ def _payment_from(account: ProviderAccount, row: PaymentRow) -> Payment:
         order_id=row.order_id or row.payment_reference,
         amount=row.amount,
         currency=row.currency,
-        version=restores.FORGOTTEN_VERSIONS,
+        version=after_restore.FORGOTTEN_VERSIONS,
         created_at=row.created_at,
         description=row.description,
         customer_email=row.customer_email[:254],

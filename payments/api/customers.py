@@ -10,7 +10,7 @@ from access import customer_tokens
 from access.models import Scope
 from payments.api import inputs
 from payments.api.writes import IdempotentView
-from payments.snapshots import Json, timestamp
+from payments.events.snapshots import Json, timestamp
 
 
 class CustomerTokensView(IdempotentView):
@@ -20,7 +20,7 @@ class CustomerTokensView(IdempotentView):
 
     def perform(self, body: dict[str, Any]) -> Mapping[str, Any]:
         expires_at = timezone.now() + timedelta(seconds=body["expires_in"])
-        token = customer_tokens.mint(self.key, body["customer_id"], expires_at=expires_at)
+        token = customer_tokens.issue_token(self.key, body["customer_id"], expires_at=expires_at)
         return {"token": token.reveal(), "customer_id": body["customer_id"], "expires_at": timestamp(expires_at)}
 
 

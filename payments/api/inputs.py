@@ -20,7 +20,7 @@ from access.api.fields import (
 from access.api.paging import PageQuery
 from access.customer_tokens import DEFAULT_LIFETIME_SECONDS, LONGEST_LIFETIME_SECONDS
 from core.ids import MAX_LENGTH
-from payments import events
+from payments.events import feed
 from payments.models import Dispute, Operation, Payment
 
 
@@ -91,7 +91,7 @@ class PaymentQuery(PageQuery):
 
 
 class EventQuery(PageQuery):
-    type = Choice(list(events.TYPES), required=False, help_text="Only those of this type.")
+    type = Choice(list(feed.TYPES), required=False, help_text="Only those of this type.")
     payment_id = Text(MAX_LENGTH, allow_null=False, allow_blank=False, help_text="Only this payment's.")
 
 

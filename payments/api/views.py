@@ -13,15 +13,15 @@ from access.models import Scope
 from core.errors import InvalidField
 from core.secrets import Secret
 from ledger.balances import merchant_balances
-from payments import events
 from payments.api import inputs
 from payments.api.customers import operation_for_customer, payment_for_customer
+from payments.api.reads import with_operations
 from payments.api.writes import IdempotentView
-from payments.creation import NewPayment, create_payment
-from payments.idempotency import Answer
+from payments.commands.creation import NewPayment, create_payment
+from payments.commands.idempotency import Answer
+from payments.events import feed
+from payments.events.snapshots import Json, dispute_json, event_json, operation_json, payment_json
 from payments.models import Dispute, Event, Operation, Payment, Refund
-from payments.reads import with_operations
-from payments.snapshots import Json, dispute_json, event_json, operation_json, payment_json
 
 PAYMENT_FILTERS = {"after": "pk__lt", "created_from": "created_at__gte", "created_before": "created_at__lt"}
 
@@ -125,12 +125,14 @@ class EventsView(MerchantView):
     def get(self, request: Request) -> JsonResponse:
         query = self.read_query(self.query_class)
         limit, after = query.pop("limit"), query.pop("after", None)
-        events.place_committed(self.merchant.pk)
-        feed = self.own(Event.objects.order_by("position"))
-        position = feed.filter(pk=after).values_list("position", flat=True).first() if after else 0
+        feed.assign_feed_positions(self.merchant.pk)
+        events = self.own(Event.objects.order_by("position"))
+        position = events.filter(pk=after).values_list("position", flat=True).first() if after else 0
         if position is None:
             raise InvalidField("after", "There is no such event.")
-        return page(request, feed.filter(position__gt=position, **query), limit, lambda rows: [*map(event_json, rows)])
+        return page(
+            request, events.filter(position__gt=position, **query), limit, lambda rows: [*map(event_json, rows)]
+        )
 
 
 class BalancesView(MerchantView):

@@ -14,10 +14,10 @@ from access.api.parsing import read_json
 from access.api.views import MerchantView, validated
 from access.models import Scope
 from core.errors import InvalidField, Refusal
-from payments import idempotency, requests
 from payments.api import inputs
+from payments.commands import idempotency, modifications
+from payments.events.snapshots import operation_json
 from payments.models import Payment
-from payments.snapshots import operation_json
 
 KEY = re.compile(r"[ -~]{1,255}")
 
@@ -70,7 +70,9 @@ class CaptureView(OperationView):
     body_class = inputs.NewCapture
 
     def perform(self, body: dict[str, Any]) -> Mapping[str, Any]:
-        return operation_json(requests.request_capture(self.object.pk, amount=body.get("amount"), actor=self.actor))
+        return operation_json(
+            modifications.request_capture(self.object.pk, amount=body.get("amount"), actor=self.actor)
+        )
 
 
 class CancelView(OperationView):
@@ -78,7 +80,7 @@ class CancelView(OperationView):
     body_class = inputs.NewCancel
 
     def perform(self, body: dict[str, Any]) -> Mapping[str, Any]:
-        return operation_json(requests.request_cancel(self.object.pk, actor=self.actor, **body))
+        return operation_json(modifications.request_cancel(self.object.pk, actor=self.actor, **body))
 
 
 class RefundsView(OperationView):
@@ -87,4 +89,4 @@ class RefundsView(OperationView):
 
     def perform(self, body: dict[str, Any]) -> Mapping[str, Any]:
         amount = body.pop("amount", None)
-        return operation_json(requests.request_refund(self.object.pk, amount=amount, actor=self.actor, **body))
+        return operation_json(modifications.request_refund(self.object.pk, amount=amount, actor=self.actor, **body))

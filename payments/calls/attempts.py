@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from core.postgres import rows
-from payments import routing
 from payments.calls.instructions import SUBJECTS, instruction_for
 from payments.changes import Change
+from payments.commands import routing
 from payments.evidence import apply_evidence
 from payments.models import Attempt, Kind, Operation, Progress, Source, Step
 from providers import health
@@ -108,7 +108,7 @@ def _refuse(change: Change, operation: Operation, reply: Reply) -> None:
 
 def _doubt(operation: Operation) -> None:
     if operation.status == Operation.Status.PENDING and operation.progress == Progress.IN_DOUBT:
-        operation.doubt()
+        operation.mark_unknown()
 
 
 def _note_health(change: Change, operation: Operation, reply: Reply) -> None:

@@ -15,8 +15,8 @@ from core.money import format_money
 from core.secrets import Secret
 from payments.changes import operations_of
 from payments.checkout import links
+from payments.checkout.returns import note_return
 from payments.models import Kind, Payment
-from payments.returns import note_return
 
 POLICY = "Content-Security-Policy"
 HEADERS = {

@@ -8,7 +8,7 @@ from access.models import Approval, Staff
 from core.errors import Refusal
 from core.models import Job
 from core.money import format_money
-from payments import surveys
+from payments.calls import lookups
 from payments.changes import Change, changing
 from payments.disputes import alerts
 from payments.evidence import apply_evidence
@@ -22,7 +22,7 @@ RECORD_WIN = "dispute.record_win"
 def watch(job: Job) -> datetime | None:
     dispute = Dispute.objects.get(pk=job.subject)
     if dispute.is_open:
-        surveys.survey(dispute.payment_id)
+        lookups.try_fetch_payment(dispute.payment_id)
     with changing(dispute.payment_id) as change:
         dispute = change.payment.disputes.get(pk=dispute.pk)
         alerts.remind_if_due(dispute, change.now)

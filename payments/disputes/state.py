@@ -29,7 +29,7 @@ def in_order(updates: Iterable[DisputeUpdate]) -> list[tuple[datetime, Evidence]
     )
 
 
-def work_out(dispute: Dispute, updates: Iterable[DisputeUpdate], *, captured: int) -> None:
+def derive_state(dispute: Dispute, updates: Iterable[DisputeUpdate], *, captured: int) -> None:
     history = in_order(updates)
     facts = [fact for _, fact in history]
     stage, verdict, dispute.respond_by = _progress(facts)

@@ -66,7 +66,7 @@ def _succeeded(change: Change, evidence: Evidence) -> bool:
         _follow_up(change, waiting)
         return True
     reference = evidence.payment_reference or payment.provider_reference
-    if any(known.stands and known.reference == reference for known in change.of_kind(Kind.AUTHORIZE)):
+    if any(known.is_in_effect and known.reference == reference for known in change.of_kind(Kind.AUTHORIZE)):
         return is_about(payment, evidence) and _note_card(payment, evidence)
     _surplus(change, evidence, reference)
     return True
@@ -94,7 +94,7 @@ def _surplus(change: Change, evidence: Evidence, reference: str) -> None:
     # A cancel that never left this system has voided nothing at the provider.
     voided = any(
         void.reference == reference
-        and void.stands
+        and void.is_in_effect
         and (void.progress != Progress.UNSENT or void.origin == Origin.PROVIDER)
         for void in change.of_kind(Kind.CANCEL, Kind.RELEASE)
     )

@@ -1,8 +1,8 @@
 from core import alerts
 from core.models import Severity
-from payments import shipping_holds
 from payments.effects import DoesNotFit, Mismatch, authorizations, cancels
 from payments.effects.movements import Movement
+from payments.follow_up import fulfillment_holds
 from payments.models import Kind, Operation, Payment, Progress
 from providers.evidence import Verdict
 
@@ -38,33 +38,33 @@ class Capture(Movement):
             authorizations.authorize(self.change, authorization, self.evidence)
         self._end_rivals()
 
-    def make_room(self, amount: int, first: Operation | None) -> None:
+    def prepare_to_book(self, amount: int, first: Operation | None) -> None:
         self._check_free()
         if amount < self.payment.refunded_amount + self.payment.pending_refund_amount:
             raise DoesNotFit("it is less than what has been refunded")
         self._end_rivals()
 
-    def may_fall(self, amount: int) -> bool:
+    def can_reverse(self, amount: int) -> bool:
         is_authorized = self.payment.status == Payment.Status.AUTHORIZED
         return is_authorized and not self.change.open_of_kind(Kind.CAPTURE, Kind.CANCEL)
 
-    def stood(self, operation: Operation) -> None:
+    def on_succeeded(self, operation: Operation) -> None:
         payment = self.payment
         for release in self.change.open_of_kind(Kind.RELEASE):
             if release.reference == payment.provider_reference:
                 cancels.fail(self.change, release, "already_captured", "The payment had already been captured.")
         payment.capture()
-        payment.follow_refunds()
+        payment.update_refund_status()
         if operation.follows_id:
             alerts.resolve(REVERSED, payment.pk)
         if payment.capture_announced:
             self.change.emit("capture.restored", operation)
         else:
-            shipping_holds.announce_capture(self.change, operation)
+            fulfillment_holds.announce_capture(self.change, operation)
 
-    def fell(self, reversal: Operation, *, was_announced: bool, may_return: bool) -> None:
+    def on_reversed(self, reversal: Operation, *, was_announced: bool, may_return: bool) -> None:
         if was_announced:
-            self.payment.lose_capture()
+            self.payment.reverse_capture()
         if not may_return:
             self.payment.fail(REVERSED, TAKEN_BACK)
             self.change.emit("payment.failed", reversal)

@@ -5,11 +5,11 @@ from datetime import timedelta
 
 from access import approvals
 from core import outbox
-from payments import topics, totals
+from payments import topics
 from payments.changes import Change
 from payments.disputes import alerts, state
 from payments.effects import DoesNotFit
-from payments.models import Dispute, DisputeUpdate
+from payments.models import Dispute, DisputeUpdate, totals
 from payments.models.dispute import UNNAMED
 from providers.evidence import Evidence, Stage, Verdict
 
@@ -35,7 +35,7 @@ def apply(change: Change, evidence: Evidence) -> bool:
         dispute = Dispute(payment=payment, created_at=change.now)
         disputes.append(dispute)
     dispute.reference = evidence.reference if is_named else dispute.reference or f"{UNNAMED}{dispute.pk}"
-    state.work_out(dispute, updates, captured=captured)
+    state.derive_state(dispute, updates, captured=captured)
     dispute.save()
     update.dispute = dispute
     update.save()

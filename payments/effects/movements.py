@@ -31,18 +31,18 @@ class Movement(ABC):
         """Raise unless one that we never asked for is believable."""
 
     @abstractmethod
-    def make_room(self, amount: int, first: Operation | None) -> None:
+    def prepare_to_book(self, amount: int, first: Operation | None) -> None:
         """Raise unless one more of this amount can stand. Then end whatever it rules out."""
 
     @abstractmethod
-    def may_fall(self, amount: int) -> bool:
+    def can_reverse(self, amount: int) -> bool:
         """Whether the payment can still bear what follows from a reversal of this amount."""
 
     @abstractmethod
-    def stood(self, operation: Operation) -> None: ...
+    def on_succeeded(self, operation: Operation) -> None: ...
 
     @abstractmethod
-    def fell(self, reversal: Operation, *, was_announced: bool, may_return: bool) -> None: ...
+    def on_reversed(self, reversal: Operation, *, was_announced: bool, may_return: bool) -> None: ...
 
     @property
     def provider_retries(self) -> bool:
@@ -79,7 +79,7 @@ class Movement(ABC):
             raise Mismatch("it has no amount that we can book")
         self.check_new(amount)
         if self.evidence.verdict in (Verdict.SUCCEEDED, Verdict.PENDING):
-            self.make_room(amount, None)
+            self.prepare_to_book(amount, None)
         return self.change.add(self.kind, amount, Origin.PROVIDER)
 
     def _settle(self, operation: Operation) -> bool:
@@ -97,29 +97,29 @@ class Movement(ABC):
         if evidence.verdict is Verdict.REVERSED:
             self._reverse(operation, operation, was_announced=False)
         else:
-            self.stood(operation)
+            self.on_succeeded(operation)
         return True
 
     def _revise(self, first: Operation) -> bool:
         evidence = self.evidence
         chain = [o for o in self.change.of_kind(self.kind) if first.pk in (o.pk, o.follows_id)]
-        standing = next((operation for operation in chain if operation.stands), None)
+        standing = next((operation for operation in chain if operation.is_in_effect), None)
         succeeded = evidence.verdict is Verdict.SUCCEEDED
         is_latest = _is_latest(evidence.occurred_at, first.evidence_at, wins_ties=not succeeded)
         never_booked = all(operation.status == Operation.Status.FAILED for operation in chain)
         moved = True
         if is_latest and succeeded and not standing:
-            self.make_room(first.amount, first)
+            self.prepare_to_book(first.amount, first)
             for operation in chain:
                 operation.awaits_retry = False
-            self.stood(self._book(self._follow(first, self.kind), self._made_at(first)))
+            self.on_succeeded(self._book(self._follow(first, self.kind), self._made_at(first)))
         elif is_latest and standing and not succeeded:
             self._reverse(first, standing, was_announced=True)
         elif never_booked and evidence.verdict is not Verdict.FAILED:
             # We heard of the failure first. The money did go and come back, and the provider's report will show both.
-            may_fall = self.may_fall(first.amount)
+            can_reverse = self.can_reverse(first.amount)
             booked = self._book(self._follow(first, self.kind), self._made_at(first))
-            if may_fall:
+            if can_reverse:
                 self._reverse(first, booked, was_announced=False)
             else:
                 self._book_reversal(first, booked)
@@ -133,7 +133,7 @@ class Movement(ABC):
     def _reverse(self, first: Operation, standing: Operation, *, was_announced: bool) -> None:
         standing.awaits_retry = self.provider_retries
         reversal = self._book_reversal(first, standing)
-        self.fell(reversal, was_announced=was_announced, may_return=standing.awaits_retry)
+        self.on_reversed(reversal, was_announced=was_announced, may_return=standing.awaits_retry)
         self.change.emit(f"{self.kind}.reversed", reversal)
 
     def _book_reversal(self, first: Operation, standing: Operation) -> Operation:

@@ -1,7 +1,7 @@
-from payments import owed, totals
 from payments.effects import DoesNotFit
 from payments.effects.movements import Movement
-from payments.models import Kind, Operation, Progress
+from payments.follow_up import owed_refunds
+from payments.models import Kind, Operation, Progress, totals
 from providers.evidence import Verdict
 
 
@@ -23,34 +23,34 @@ class Refund(Movement):
         ]
         if unanswered and not (self.evidence.external or self.evidence.operation_id):
             raise DoesNotFit("it may be our own refund, whose reply has not come")
-        if self.evidence.verdict is Verdict.REVERSED and not self.may_fall(amount):
+        if self.evidence.verdict is Verdict.REVERSED and not self.can_reverse(amount):
             raise DoesNotFit("if it is sent again, with the other refunds it is more than was captured")
 
-    def make_room(self, amount: int, first: Operation | None) -> None:
+    def prepare_to_book(self, amount: int, first: Operation | None) -> None:
         reserved_for_it = first and any(
             refund.awaits_retry and first.pk in (refund.pk, refund.follows_id) for refund in self.change.operations
         )
         if not reserved_for_it and not self._fits(amount):
             raise DoesNotFit("with the other refunds it is more than was captured")
 
-    def may_fall(self, amount: int) -> bool:
+    def can_reverse(self, amount: int) -> bool:
         return not self.provider_retries or self._fits(amount)
 
-    def stood(self, operation: Operation) -> None:
+    def on_succeeded(self, operation: Operation) -> None:
         self._follow_totals()
         if operation.follows_id:
-            owed.alert_if_paid_twice(self.change)
+            owed_refunds.alert_if_paid_twice(self.change)
         self.change.emit("refund.succeeded", operation)
 
     def fail(self, operation: Operation, code: str, message: str) -> None:
         super().fail(operation, code, message)
-        owed.report(self.change, operation)
+        owed_refunds.report(self.change, operation)
 
-    def fell(self, reversal: Operation, *, was_announced: bool, may_return: bool) -> None:
+    def on_reversed(self, reversal: Operation, *, was_announced: bool, may_return: bool) -> None:
         self._follow_totals()
         first = self.change.operation(reversal.follows_id or "")
         if first and first.status == Operation.Status.SUCCEEDED:  # One that failed was reported then.
-            owed.report(self.change, first)
+            owed_refunds.report(self.change, first)
 
     def _is_release(self) -> bool:
         """A webhook cannot tell one from a refund, so it goes by what a lookup has found."""
@@ -64,4 +64,4 @@ class Refund(Movement):
 
     def _follow_totals(self) -> None:
         if self.payment.is_paid:
-            self.payment.follow_refunds()
+            self.payment.update_refund_status()

@@ -120,7 +120,7 @@ class Operation(HasStatus):
         return self.status in OPEN
 
     @property
-    def stands(self) -> bool:
+    def is_in_effect(self) -> bool:
         return self.status == OperationStatus.SUCCEEDED and not self.reversed
 
     @property
@@ -129,7 +129,7 @@ class Operation(HasStatus):
         return self.progress == Progress.STUCK and self.first_sent_at is None
 
     @transition(field=status, source=OperationStatus.PENDING, target=OperationStatus.UNKNOWN)
-    def doubt(self) -> None:
+    def mark_unknown(self) -> None:
         pass
 
     @transition(field=status, source=OPEN, target=OperationStatus.SUCCEEDED)

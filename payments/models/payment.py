@@ -169,13 +169,13 @@ class Payment(HasStatus):
         pass
 
     @transition(field=status, source=PAID, target=RETURN_VALUE(*PAID))
-    def follow_refunds(self) -> PaymentStatus:
+    def update_refund_status(self) -> PaymentStatus:
         if self.refunded_amount == self.captured_amount:
             return PaymentStatus.REFUNDED
         return PaymentStatus.PARTIALLY_REFUNDED if self.refunded_amount else PaymentStatus.CAPTURED
 
     @transition(field=status, source=PAID, target=PaymentStatus.AUTHORIZED)
-    def lose_capture(self) -> None:
+    def reverse_capture(self) -> None:
         pass
 
     @transition(field=status, source=UNCAPTURED, target=PaymentStatus.FAILED)

@@ -1,4 +1,4 @@
-"""What is wrong now, as unsaved discrepancies. These only read; `register` compares them with what is on file."""
+"""What is wrong now, as unsaved discrepancies. These only read, and `discrepancies.register` files the result."""
 
 from typing import Any
 

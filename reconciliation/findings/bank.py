@@ -8,9 +8,9 @@ from django.db.models import Q
 
 from core.money import format_money
 from providers.registry import adapter_class
-from reconciliation import coverage, deposits
-from reconciliation.coverage import Span
 from reconciliation.findings import finding
+from reconciliation.intake import coverage
+from reconciliation.intake.coverage import Span
 from reconciliation.models import (
     BankAccount,
     BankLine,
@@ -22,6 +22,7 @@ from reconciliation.models import (
     Risk,
     Setup,
 )
+from reconciliation.payouts import deposits
 
 
 class BankSide:

@@ -9,10 +9,11 @@ from core.money import format_money
 from payments.effects.movements import RECEIVABLE_SIGNS
 from payments.models import Kind, Payment
 from providers.reports import Category
-from reconciliation import payout_lines, purposes
-from reconciliation.booking import NOT_BY_LINE
 from reconciliation.findings import finding
+from reconciliation.matching import purposes
+from reconciliation.matching.booking import NOT_BY_LINE
 from reconciliation.models import Discrepancy, DiscrepancyKind, Match, Payout, Risk, Setup, State
+from reconciliation.payouts import top_ups_and_returns
 
 NOTHING = "Nothing"
 # Only recent lines are examined, so that the search does not grow with history.
@@ -87,7 +88,7 @@ def _about(setup: Setup, match: Match) -> Discrepancy:
     elif line.category == Category.CAPTURE and (payment := _paid_order(setup, match)):
         kind, ours = DiscrepancyKind.DUPLICATE_REFERENCE, format_money(payment.captured_amount, payment.currency)
         summary = f"Order {payment.order_id} was charged {theirs} more, under another reference"
-    elif purposes.of_line(line) in payout_lines.RETURNS:
+    elif purposes.of_line(line) in top_ups_and_returns.RETURNS:
         risk = Risk.HIGH if line.net < 0 else Risk.MEDIUM
         summary = (
             f"The provider reports {theirs} as “{line.type}”, and it is not clear which payout or top-up came back. "

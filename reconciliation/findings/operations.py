@@ -9,13 +9,13 @@ from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Sum, When
 from core.money import format_money
 from ledger.balances import balances
 from ledger.models import Account, AccountKind
-from payments import parking
+from payments.descriptions import describe_evidence
 from payments.effects.movements import RECEIVABLE_SIGNS
+from payments.follow_up import parked_evidence
 from payments.models import Disposition, Kind, Operation, Payment
-from payments.wording import describe_evidence
 from providers.evidence import Evidence
-from reconciliation import coverage
 from reconciliation.findings import finding
+from reconciliation.intake import coverage
 from reconciliation.models import Cleared, DayTotal, Discrepancy, DiscrepancyKind, Match, Repair, Risk, Setup, State
 
 INWARD = [kind for kind, sign in RECEIVABLE_SIGNS.items() if sign > 0]
@@ -134,7 +134,7 @@ def ledger_imbalances(setup: Setup) -> Iterator[Discrepancy]:
             )
 
 
-def troubled_payments(setup: Setup, now: datetime) -> Iterator[Discrepancy]:
+def inconsistent_payments(setup: Setup, now: datetime) -> Iterator[Discrepancy]:
     payments = Payment.objects.filter(account=setup.pk)
     for payment in payments.filter(overdrawn_amount__gt=0):
         money = format_money(payment.overdrawn_amount, payment.currency)
@@ -149,7 +149,7 @@ def troubled_payments(setup: Setup, now: datetime) -> Iterator[Discrepancy]:
             payment=payment,
         )
     has_line = Match.objects.filter(payment=OuterRef("pk"), state=State.UNEXPLAINED)
-    for payment in payments.filter(~Exists(has_line), parked_since__lt=now - parking.ALERT_AFTER):
+    for payment in payments.filter(~Exists(has_line), parked_since__lt=now - parked_evidence.ALERT_AFTER):
         for record in payment.evidence.filter(disposition=Disposition.PARKED).order_by("id")[:1]:
             evidence = Evidence.from_json(record.content)
             yield finding(

@@ -7,9 +7,9 @@ from itertools import takewhile
 from django.db.models import F, Sum
 
 from core.money import format_money
-from reconciliation import coverage
-from reconciliation.booking import NOT_BY_LINE
 from reconciliation.findings import finding, operations
+from reconciliation.intake import coverage
+from reconciliation.matching.booking import NOT_BY_LINE
 from reconciliation.models import DayTotal, Discrepancy, DiscrepancyKind, Match, Payout, Risk, Setup, State
 
 # The first payouts after the start date have lines that may never have been imported.

@@ -16,10 +16,11 @@ from core import outbox
 from core.errors import Refusal
 from providers.models import ProviderAccount
 from providers.reports import PaymentRow, PayoutRow, ReportRow
-from reconciliation import adoption, coverage, refusals, topics
+from reconciliation import topics
 from reconciliation.accounts import lock_books, setup_of
 from reconciliation.formats.document import BankFile, NeedsMapping, Options, ProviderFile, UnreadableFile
 from reconciliation.formats.reading import read_file
+from reconciliation.intake import adoption, coverage, refused_files
 from reconciliation.intake.lines import Stored, store_payouts, store_rows
 from reconciliation.intake.statements import store_statements
 from reconciliation.models import BankAccount, Import, ImportChunk
@@ -169,7 +170,7 @@ def _account_for(source: Import, file: ProviderFile) -> ProviderAccount:
 def _finish(source: Import, stored: Stored) -> None:
     source.status, source.lines, source.new_lines = Import.Status.IMPORTED, stored.lines, stored.new_lines
     source.save()
-    refusals.end_alerts(source)
+    refused_files.end_alerts(source)
 
 
 def _width(preview: Iterable[Any]) -> int:

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from access.audit import SYSTEM
 from providers.reports import ReportRow, ReportSource
-from reconciliation import coverage
 from reconciliation.accounts import lock_books
+from reconciliation.intake import coverage
 from reconciliation.intake.lines import store_payouts, store_rows
 from reconciliation.models import Import, Payout, Setup
 

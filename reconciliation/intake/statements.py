@@ -8,7 +8,7 @@ from datetime import date
 from core import alerts
 from core.errors import Refusal
 from core.money import EXPONENTS, format_money
-from reconciliation.accounts import plain
+from reconciliation.accounts import normalize_reference
 from reconciliation.formats import bank_table
 from reconciliation.formats.document import BankFile, BankRow, Statement
 from reconciliation.intake.lines import Stored
@@ -56,7 +56,7 @@ def _overlap(a: Statement, b: Statement) -> bool:
 
 
 def _own(bank: BankAccount, statements: Sequence[Statement]) -> list[Statement]:
-    numbers = sorted({plain(statement.account) for statement in statements} - {""})
+    numbers = sorted({normalize_reference(statement.account) for statement in statements} - {""})
     if not bank.number and len(numbers) > 1:
         raise Refusal(f"This file has statements of {', '.join(numbers)}. Give {bank} its account number first.")
     if not bank.number and numbers:
@@ -64,7 +64,11 @@ def _own(bank: BankAccount, statements: Sequence[Statement]) -> list[Statement]:
             raise Refusal(f"This is a statement of {other}. Import it into that bank account.")
         bank.number = numbers[0][:100]
         bank.save(update_fields=["number"])
-    own = [s for s in statements if not plain(s.account) or _same_number(plain(s.account), bank.number)]
+    own = [
+        s
+        for s in statements
+        if not normalize_reference(s.account) or _same_number(normalize_reference(s.account), bank.number)
+    ]
     if statements and not own:
         raise Refusal(f"This is a statement of {', '.join(numbers)}, and {bank} is {bank.number}.")
     return own
@@ -89,7 +93,9 @@ def _unseen(source: Import, bank: BankAccount, format: str, rows: Sequence[BankR
     for (day, currency, amount), group in arriving.items():
         free = known[day, currency, amount]
         taken = len(free)
-        free, group = _pair_off(free, group, lambda entry: plain(entry.text + entry.counterparty + entry.reference))
+        free, group = _pair_off(
+            free, group, lambda entry: normalize_reference(entry.text + entry.counterparty + entry.reference)
+        )
         # Two formats word one entry differently, as do a notification and the statement that follows it.
         free, group = _pair_off(free, group, lambda entry: entry.reference or object())
         if format == bank_table.FORMAT:

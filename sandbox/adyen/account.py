@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta, timezone
 from string import ascii_uppercase, digits
 
-from sandbox.deliveries import Delivery, Notice
+from sandbox.deliveries import Delivery, WebhookEvent
 from sandbox.movements import Kind, Movement
 from sandbox.objects import PAYMENT_TAG, Selection
 from sandbox.wire import Json
@@ -62,7 +62,7 @@ class Account:
         self.world = world
         self.id = account_id
         self.now = int(world.clock.now())
-        self.notices: list[Notice] = []
+        self.notices: list[WebhookEvent] = []
         self.early: list[Delivery] = []
 
     @property
@@ -116,7 +116,7 @@ class Account:
         if endpoint and endpoint.wants(code):
             item = {"eventCode": code, "eventDate": timestamp(moment), **item}
             body = {"live": "false", "notificationItems": [{"NotificationRequestItem": item}]}
-            self.notices.append(Notice(code, json.dumps(body).encode()))
+            self.notices.append(WebhookEvent(code, json.dumps(body).encode()))
 
 
 @contextmanager

@@ -103,7 +103,7 @@ class Gateway:
             return error.response()
         finally:
             if attempt.key:
-                self._keys.release(attempt.key)
+                self._keys.unclaim(attempt.key)
         for delivery in account.early:
             self._world.sender.send(delivery)
         return response

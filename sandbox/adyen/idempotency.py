@@ -1,4 +1,4 @@
-"""Idempotency keys as Adyen keeps them. Every method but `release` is called inside a transaction.
+"""Idempotency keys as Adyen keeps them. Every method but `unclaim` is called inside a transaction.
 
 Nothing compares the two requests: a key that is used again gets the old reply, whatever its path and body.
 """
@@ -61,7 +61,7 @@ class Keys:
     def claim(self, key: Key) -> None:
         self._in_use.add(key)
 
-    def release(self, key: Key) -> None:
+    def unclaim(self, key: Key) -> None:
         self._in_use.discard(key)
 
     def remember(self, key: Key, response: Response) -> None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sandbox.shop.store import Store
-from sandbox.shop.till import Till
+from sandbox.shop.tillbook_client import TillbookClient
 from sandbox.shop.web import Shop
 
 
@@ -28,8 +28,10 @@ def main() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     try:
         store = Store(options.data_dir)
-        till = Till(store, url=options.tillbook_url.rstrip("/"), api_key=api_key, event_secret=event_secret)
-        shop = Shop(options.port, store, till)
+        tillbook = TillbookClient(
+            store, url=options.tillbook_url.rstrip("/"), api_key=api_key, event_secret=event_secret
+        )
+        shop = Shop(options.port, store, tillbook)
     except (OSError, OverflowError, ValueError, sqlite3.Error) as error:
         sys.exit(f"The shop cannot start on port {options.port} with its data in {options.data_dir}: {error}")
     print(f"Shop listening on {shop.url}", flush=True)

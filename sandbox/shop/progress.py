@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sandbox.shop.store import Order, Reservation, State
-from sandbox.shop.till import ENDED, Json
+from sandbox.shop.tillbook_client import ENDED, Json
 
 
 @dataclass(frozen=True)

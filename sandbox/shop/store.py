@@ -99,7 +99,7 @@ class Store:
             db.execute("UPDATE orders SET state = 'reserved', payment_id = ? WHERE id = ?", (payment_id, order_id))
             return Reservation.MADE
 
-    def release(self, order_id: str, payment_id: str) -> None:
+    def unreserve(self, order_id: str, payment_id: str) -> None:
         with self._transaction() as db:
             if order := _reserved(db, order_id, payment_id):
                 db.executemany("UPDATE stock SET copies = copies + ?2 WHERE book = ?1", order.cart.items())

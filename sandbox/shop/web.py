@@ -11,7 +11,7 @@ from sandbox.shop import pages
 from sandbox.shop.catalogue import BOOKS
 from sandbox.shop.progress import progress_of
 from sandbox.shop.store import State, Store
-from sandbox.shop.till import Till, Unanswered
+from sandbox.shop.tillbook_client import NoAnswer, TillbookClient
 
 COOKIE = "demo_shop_order"
 MAX_BODY_BYTES = 1 << 20
@@ -28,9 +28,9 @@ log = logging.getLogger("shop")
 class Shop(ThreadingHTTPServer):
     request_queue_size = 64  # Events come eight at a time, beside the buyers.
 
-    def __init__(self, port: int, store: Store, till: Till) -> None:
+    def __init__(self, port: int, store: Store, tillbook: TillbookClient) -> None:
         super().__init__(("127.0.0.1", port), Handler)
-        self.store, self.till = store, till
+        self.store, self.tillbook = store, tillbook
         self.url = f"http://127.0.0.1:{self.server_port}"
 
 
@@ -81,8 +81,8 @@ class Handler(BaseHTTPRequestHandler):
             self._answer(404, pages.message("There is no such order"))
             return
         try:
-            payments = self.server.till.payments(order)
-        except Unanswered as error:
+            payments = self.server.tillbook.payments(order)
+        except NoAnswer as error:
             log.warning("%s", error)
             payments = None
         self._answer(200, pages.order_page(order, progress_of(order, payments)))
@@ -90,8 +90,8 @@ class Handler(BaseHTTPRequestHandler):
     def _change_cart(self, book: str, by: int) -> None:
         order = self.server.store.change_cart(self._cookie(), book, by)
         try:
-            self.server.till.cart_changed(order)
-        except Unanswered as error:  # The next checkout or event cancels the old payment.
+            self.server.tillbook.cart_changed(order)
+        except NoAnswer as error:  # The next checkout or event cancels the old payment.
             log.warning("%s", error)
         self._answer(303, Location="/", Set_Cookie=f"{COOKIE}={order.id}; Path=/; HttpOnly; SameSite=Lax")
 
@@ -101,17 +101,17 @@ class Handler(BaseHTTPRequestHandler):
             self._front("Your cart has changed since that page was shown. Check the total.", 409)
             return
         try:
-            self._answer(303, Location=self.server.till.check_out(order, f"{self.server.url}/orders/{order.id}"))
-        except Unanswered as error:
+            self._answer(303, Location=self.server.tillbook.check_out(order, f"{self.server.url}/orders/{order.id}"))
+        except NoAnswer as error:
             log.warning("%s", error)
             self._front("We cannot take payments right now. Try again in a moment.", 503)
 
     def _event(self, body: bytes) -> None:
         try:
-            self.server.till.receive(body, dict(self.headers))
+            self.server.tillbook.receive(body, dict(self.headers))
         except WebhookVerificationError:
             self._answer(400, "The signature is wrong.")
-        except Unanswered as error:
+        except NoAnswer as error:
             log.warning("%s", error)
             self._answer(503, "Send it again.")
         else:

@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sandbox.deliveries import Delivery, Notice
+from sandbox.deliveries import Delivery, WebhookEvent
 from sandbox.movements import Kind, Movement
 from sandbox.objects import PAYMENT_TAG
 from sandbox.stripe import API_VERSION
@@ -37,7 +37,7 @@ class Account:
         self.id = account_id
         self.now = int(world.clock.now())
         self.endpoint = world.endpoints.get(account_id)
-        self.notices: list[Notice] = []
+        self.notices: list[WebhookEvent] = []
         self.early: list[Delivery] = []
         self._request = {"id": request_id, "idempotency_key": idempotency_key}
 
@@ -77,7 +77,7 @@ class Account:
         }
         self.add(event)
         if wanted:
-            self.notices.append(Notice(event_type, json.dumps(event).encode()))
+            self.notices.append(WebhookEvent(event_type, json.dumps(event).encode()))
 
 
 @contextmanager

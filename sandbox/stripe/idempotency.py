@@ -1,4 +1,4 @@
-"""Idempotency keys as Stripe keeps them. Every method but `release` is called inside a transaction."""
+"""Idempotency keys as Stripe keeps them. Every method but `unclaim` is called inside a transaction."""
 
 import hashlib
 import json
@@ -77,7 +77,7 @@ class Keys:
     def claim(self, key: Key) -> None:
         self._in_use.add((key.account, key.value))
 
-    def release(self, key: Key) -> None:
+    def unclaim(self, key: Key) -> None:
         self._in_use.discard((key.account, key.value))
 
     def remember(self, key: Key, request_id: str, response: Response) -> None:

@@ -23,7 +23,7 @@ def without_id(response):
     return response.text.replace(response.headers["Request-Id"], "")
 
 
-def mint(shop, customer_id, **body):
+def issue_customer_token(shop, customer_id, **body):
     return shop.post("/customer_tokens", {"customer_id": customer_id, **body}).json()["token"]
 
 

@@ -8,7 +8,7 @@ from access.audit import SYSTEM
 from access.keys import issue_key, revoke_key
 from access.models import Scope
 from payments.models import Event, Payment
-from tests.api.answers import ask_with, everything_stored, mint, refusal
+from tests.api.answers import ask_with, everything_stored, issue_customer_token, refusal
 from tests.support.servers import serving
 
 FETCH = """([url, token]) => fetch(url, {headers: {Authorization: `Bearer ${token}`}})
@@ -18,7 +18,7 @@ FETCH = """([url, token]) => fetch(url, {headers: {Authorization: `Bearer ${toke
 def test_customer_reads_payments_without_the_merchants_notes(shop):
     payment = shop.captured_payment(customer_id="ada", metadata={"margin": "private"})
     refund = shop.refund(payment, reason="private")
-    token = mint(shop, "ada")
+    token = issue_customer_token(shop, "ada")
 
     one, listed, operation = (
         ask_with(token, shop, path)
@@ -51,7 +51,7 @@ def test_wrong_requests_for_a_token(shop):
 
 
 def test_token_ends_with_its_lifetime_or_its_key(shop, clock):
-    tokens = [mint(shop, "ada", expires_in=600), mint(shop, "ada", expires_in=3600)]
+    tokens = [issue_customer_token(shop, "ada", expires_in=600), issue_customer_token(shop, "ada", expires_in=3600)]
 
     def statuses():
         return [ask_with(token, shop, "/payments").status_code for token in tokens]
@@ -64,7 +64,7 @@ def test_token_ends_with_its_lifetime_or_its_key(shop, clock):
 
 
 def test_altered_token_is_refused(shop):
-    (claims, signature), (other_claims, _) = (mint(shop, name).split(".") for name in ("ada", "bob"))
+    (claims, signature), (other_claims, _) = (issue_customer_token(shop, name).split(".") for name in ("ada", "bob"))
 
     for token in (f"{other_claims}.{signature}", claims, f"{claims}.", "tb_customer_", "tb_customer_é.é"):
         assert refusal(ask_with(token, shop, "/payments")) == (401, "unauthorized")
@@ -81,7 +81,7 @@ def test_new_endpoint_is_closed_to_customers_and_so_is_a_model_that_it_does_not_
         customer_paths = {Payment: "customer_id"}
 
     shop.captured_payment(customer_id="ada")
-    request = RequestFactory().get("/", headers={"Authorization": f"Bearer {mint(shop, 'ada')}"})
+    request = RequestFactory().get("/", headers={"Authorization": f"Bearer {issue_customer_token(shop, 'ada')}"})
 
     assert Closed.as_view()(request).status_code == 403
     assert Opened.as_view()(request).data == [1, 0]
@@ -95,7 +95,7 @@ def test_no_preflight_passes_for_other_routes(shop, path, method):
 
 
 def test_page_of_another_origin_reads_with_a_token_and_not_with_a_key(shop, page):
-    token = mint(shop, "ada")
+    token = issue_customer_token(shop, "ada")
     cases = [("/payments", token), ("/payments", token + "x"), ("/events", token), ("/payments", shop.key)]
 
     with serving(lambda headers, body: 200) as storefront:

@@ -10,12 +10,12 @@ from playwright.sync_api import expect
 
 from access.api import problems
 from core.errors import Refusal
-from payments import events
 from payments.changes import changing
+from payments.events.feed import TYPES
 from payments.models import Event
-from reconciliation import repairs
+from reconciliation.discrepancies import repairs
 from reconciliation.models import Discrepancy
-from tests.api.answers import ORDER, ask_with, mint
+from tests.api.answers import ORDER, ask_with, issue_customer_token
 from tests.api.test_ownership import CATCH_ALL, routes
 from tests.scenarios.test_any_order import STORIES, play
 
@@ -90,7 +90,7 @@ def test_real_answers_and_every_type_of_event_fit(shop, provider, workers, docum
         about = {"merchant": shop.merchant, "payment_id": payment_id, "amount": 1, "currency": "EUR"}
         repairs._announce(Discrepancy(kind="external_only", **about), "import_operation")
     with changing(paid["id"]) as change:
-        for rare in set(events.TYPES) - set(Event.objects.values_list("type", flat=True)):
+        for rare in set(TYPES) - set(Event.objects.values_list("type", flat=True)):
             change.emit(rare, change.operations[-1])
 
     feed = shop.get("/events", limit=100).json()
@@ -98,7 +98,7 @@ def test_real_answers_and_every_type_of_event_fit(shop, provider, workers, docum
         ("EventPage", feed),
         ("PaymentPage", shop.get("/payments").json()),
         ("PaymentPage", shop.get("/payments", limit=1).json()),
-        ("Payment", ask_with(mint(shop, "ada"), shop, f"/payments/{paid['id']}").json()),
+        ("Payment", ask_with(issue_customer_token(shop, "ada"), shop, f"/payments/{paid['id']}").json()),
         ("Operation", shop.refund(paid, amount=1)),
         ("Balances", shop.get("/balances").json()),
         ("CustomerToken", shop.post("/customer_tokens", {"customer_id": "ada"}).json()),

@@ -7,7 +7,7 @@ from django.urls import URLResolver, get_resolver
 from access.api import throttling
 from access.api.views import MerchantView
 from payments.models import Payment
-from tests.api.answers import ORDER, ask_with, everything_stored, mint, refusal, without_id
+from tests.api.answers import ORDER, ask_with, everything_stored, issue_customer_token, refusal, without_id
 
 PREFIX = "api/v1/"
 # The kind of object that fills the id, chosen so that its owner would be served.
@@ -96,7 +96,7 @@ def test_what_is_created_belongs_to_the_caller(shop, open_shop):
 
 
 def test_customer_token_opens_only_the_reading_routes(shop, monkeypatch):
-    payment, token = shop.captured_payment(customer_id="ada"), mint(shop, "ada")
+    payment, token = shop.captured_payment(customer_id="ada"), issue_customer_token(shop, "ada")
     monkeypatch.setattr(throttling, "CUSTOMER_REQUESTS_PER_SECOND", 1_000)
     before = everything_stored()
 
@@ -111,7 +111,7 @@ def test_customer_token_opens_only_the_reading_routes(shop, monkeypatch):
 
 def test_customer_token_finds_nothing_of_anyone_else(shop, open_shop):
     others = [shop.create(customer_id="bob"), shop.create(), open_shop().create(customer_id="ada")]
-    token = mint(shop, "ada")
+    token = issue_customer_token(shop, "ada")
     missing = without_id(ask_with(token, shop, "/payments/missing"))
 
     for payment in others:

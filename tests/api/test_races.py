@@ -2,8 +2,8 @@ from functools import partial
 
 import pytest
 
+from payments.api.reads import with_operations
 from payments.models import Operation, Payment
-from payments.reads import with_operations
 from tests.api.answers import ORDER, refusal
 from tests.support.races import at_once
 from tests.support.verification import find_faults

@@ -2,7 +2,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from tests.api.answers import ORDER, ask_with, mint, refusal
+from tests.api.answers import ORDER, ask_with, issue_customer_token, refusal
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def test_key_over_its_limit_waits_and_keeps_its_idempotency_key(shop, open_shop,
 
 def test_browser_uses_up_only_its_own_share(shop, settings, one_long_second):
     settings.API_REQUESTS_PER_SECOND = 0
-    ada, bob = mint(shop, "ada"), mint(shop, "bob")
+    ada, bob = issue_customer_token(shop, "ada"), issue_customer_token(shop, "bob")
     settings.API_REQUESTS_PER_SECOND = 1
 
     statuses = [ask_with(token, shop, "/payments").status_code for token in (ada, ada, bob, shop.key)]

@@ -16,7 +16,7 @@ from access.models import Scope
 from core import sql
 from core.errors import InvalidField
 from core.outbox import relay
-from payments.requests import request_capture, request_refund
+from payments.commands.modifications import request_capture, request_refund
 from providers.models import ProviderAccount
 from tests.api.answers import ORDER, everything_stored, refusal
 from tests.support.races import uncommitted, wait_until_blocked
@@ -132,7 +132,7 @@ def test_payment_is_taken_with_redis_down(shop, workers, monkeypatch):
         monkeypatch.setattr(settings, "REDIS_URL", f"redis://127.0.0.1:{refusing.getsockname()[1]}")
         with monkeypatch.context() as patch:
             patch.setattr(relay, "current_app", SimpleNamespace(send_task=send_task))
-            patch.setattr(settings, "OUTBOX_NUDGES", True)
+            patch.setattr(settings, "OUTBOX_WAKEUPS", True)
             payment = shop.create(capture="automatic")
             assert nudged.wait(30)
         workers.clock.advance(seconds=relay.PUBLISHED_FOR.seconds)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 from django.http import HttpResponse
 
-from access import shedding
+from access import load_shedding
 from access.api.parsing import read_body
 
 PATIENCE_SECONDS = 30
@@ -19,7 +19,7 @@ PATIENCE_SECONDS = 30
 def busy(settings, rf, monkeypatch):
     """A server with room for one request, which has it. Gives a way to ask, and the paths that were served."""
     settings.API_REQUESTS_AT_A_TIME = 1
-    monkeypatch.setattr(shedding, "MOST_WAITING", 2)
+    monkeypatch.setattr(load_shedding, "MOST_WAITING", 2)
     served, entered, finish = [], threading.Event(), threading.Event()
 
     def view(request):
@@ -30,7 +30,7 @@ def busy(settings, rf, monkeypatch):
             raise RuntimeError("A crash passes its turn on too.")
         return HttpResponse()
 
-    middleware = shedding.SheddingMiddleware(view)
+    middleware = load_shedding.SheddingMiddleware(view)
 
     @contextmanager
     def serving():
@@ -53,7 +53,7 @@ def busy(settings, rf, monkeypatch):
 
 
 def test_full_line_is_refused_and_the_rest_served_in_order(busy, monkeypatch):
-    monkeypatch.setattr(shedding, "MOST_WAIT_SECONDS", PATIENCE_SECONDS)
+    monkeypatch.setattr(load_shedding, "MOST_WAIT_SECONDS", PATIENCE_SECONDS)
 
     with busy() as (ask, served):
         waiting = [ask("/api/v1/first", in_line=1), ask("/api/v1/second", in_line=2)]
@@ -70,11 +70,11 @@ def test_full_line_is_refused_and_the_rest_served_in_order(busy, monkeypatch):
 
 
 def test_request_that_waited_too_long_is_refused_and_gives_up_its_place(busy, monkeypatch):
-    monkeypatch.setattr(shedding, "MOST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(load_shedding, "MOST_WAIT_SECONDS", 0.01)
 
     with busy() as (ask, served):
         assert [ask("/api/v1/late").result().status_code for _ in range(3)] == [503] * 3
-        monkeypatch.setattr(shedding, "MOST_WAIT_SECONDS", PATIENCE_SECONDS)
+        monkeypatch.setattr(load_shedding, "MOST_WAIT_SECONDS", PATIENCE_SECONDS)
         patient = ask("/api/v1/patient", in_line=1)
 
     assert (patient.result().status_code, served) == (200, ["/api/v1/slow", "/api/v1/patient"])
@@ -82,7 +82,7 @@ def test_request_that_waited_too_long_is_refused_and_gives_up_its_place(busy, mo
 
 def test_a_client_that_is_slow_to_send_its_body_holds_no_turn(settings, rf):
     settings.API_REQUESTS_AT_A_TIME = 1
-    middleware = shedding.SheddingMiddleware(lambda request: HttpResponse(read_body(request, most_bytes=10)))
+    middleware = load_shedding.SheddingMiddleware(lambda request: HttpResponse(read_body(request, most_bytes=10)))
     client, server = socket.socketpair()
     with client, server, server.makefile("rb") as arriving, ThreadPoolExecutor(1) as pool:
         request = rf.generic("POST", "/api/v1/slow", CONTENT_LENGTH="2", **{"wsgi.input": arriving})

@@ -3,12 +3,12 @@
 from playwright.sync_api import expect
 
 from access.models import Staff
-from tests.backoffice.desk import PASSWORD, Desk
+from tests.backoffice.staff_client import PASSWORD, StaffClient
 
 
 def log_in(page, role):
     if not Staff.objects.filter(username=role).exists():
-        Desk(role)
+        StaffClient(role)
     page.context.clear_cookies()
     page.goto("/admin/")
     page.fill("[name=username]", role)

@@ -1,24 +1,24 @@
 import pytest
 
-from tests.backoffice.desk import Desk
-from tests.backoffice.world import World
+from tests.backoffice.sample_data import SampleData
+from tests.backoffice.staff_client import StaffClient
 
 
 @pytest.fixture
-def world(open_shop, workers):
-    return World(open_shop, workers)
+def sample(open_shop, workers):
+    return SampleData(open_shop, workers)
 
 
 @pytest.fixture
 def support(db):
-    return Desk("support")
+    return StaffClient("support")
 
 
 @pytest.fixture
 def finance(db):
-    return Desk("finance")
+    return StaffClient("finance")
 
 
 @pytest.fixture
 def approver(db):
-    return Desk("approver")
+    return StaffClient("approver")

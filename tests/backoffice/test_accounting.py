@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from access.audit import SYSTEM
 from access.models import Approval
-from ledger import manual, months, posting
+from ledger import manual_journals, months, posting
 from ledger.models import Account, AccountKind, ClosedMonth, Journal
 from reconciliation.models import Payout
-from tests.backoffice.desk import Desk, limit, rows_of
+from tests.backoffice.staff_client import StaffClient, limit, rows_of
 from tests.support.races import at_once, uncommitted, wait_until_blocked
 from tests.support.verification import find_faults
 
@@ -44,7 +44,7 @@ def test_the_reports_agree_after_a_reconciled_cycle(first, shop, provider, worke
     provider.in_dashboard("dispute", disputed, amount=6_000)
     workers.drain()
     books.close_cycle()
-    finance, fees = Desk("finance"), Decimal(books.ledger()["processor_fees", "EUR"]).scaleb(-2)
+    finance, fees = StaffClient("finance"), Decimal(books.ledger()["processor_fees", "EUR"]).scaleb(-2)
     paid = 300 - 25 - 60 - fees
 
     trial = {row["Account"]: (row["Debit"], row["Credit"]) for row in finance.csv("ledger/account/")}
@@ -85,10 +85,10 @@ def test_a_manual_journal_is_posted_and_reversed_once(shop, books, finance):
     finance.do(ADD, **journal(shop))
     assert books.ledger() == {("bank_fees", "EUR"): 1_250, ("write_offs", "EUR"): -1_250}
     path = f"ledger/journal/{Journal.objects.get().pk}/reverse/"
-    forms = [(desk, desk.open(path)) for desk in (finance, Desk("colleague", "finance"))]
+    forms = [(staff_client, staff_client.open(path)) for staff_client in (finance, StaffClient("colleague", "finance"))]
 
     answers = at_once(
-        *(lambda desk=desk, form=form: desk.send(path, form) for desk, form in forms),
+        *(lambda staff_client=staff_client, form=form: staff_client.send(path, form) for staff_client, form in forms),
         behind=f"SELECT pg_advisory_xact_lock(hashtextextended('books:{shop.merchant.pk}', 0))",
     )
 
@@ -105,7 +105,7 @@ def test_a_journal_of_a_fact_cannot_be_reversed(shop, finance):
 def test_the_threshold_is_on_the_whole_journal(shop, books, finance, approver):
     limit(shop, journal=1_000)
 
-    asked = manual.request_journal(
+    asked = manual_journals.request_journal(
         shop.merchant,
         lines(shop, 600) * 2,
         day=timezone.now().date(),
@@ -145,10 +145,10 @@ def test_a_closed_month_never_changes(first, shop, workers, books, clock):
     shop.captured_payment()
     books.close_cycle()
     query = f"?merchant={shop.merchant.pk}&month={first:%Y-%m}"
-    assert "not over yet" in Desk("early", "finance").do(f"month/close/{query}", anyway="on")
+    assert "not over yet" in StaffClient("early", "finance").do(f"month/close/{query}", anyway="on")
     clock.advance(days=25)
     books.reconcile()
-    finance = Desk("finance")
+    finance = StaffClient("finance")
     finance.do(f"month/codes/{query}", merchant_payable="2100")
 
     assert "its reports add up to 0.00 EUR" in finance.do(f"month/close/{query}", **{shop.provider.account.pk: "5 EUR"})
@@ -170,7 +170,7 @@ def test_open_points_are_listed_and_closing_over_them_is_recorded(first, shop, b
     books.plant("external_charge", amount=1_100)
     books.close_cycle()
     clock.advance(days=25)
-    finance = Desk("finance")
+    finance = StaffClient("finance")
 
     refused = finance.do("month/close/")
 

@@ -2,7 +2,7 @@ import pytest
 
 from access.models import Approval, AuditEntry, Staff
 from payments.models import Operation
-from tests.backoffice.desk import Desk, limit, on, text_of
+from tests.backoffice.staff_client import StaffClient, limit, on, text_of
 from tests.support.races import at_once
 
 NOBODY_ELSE = "Nobody else may approve"
@@ -33,8 +33,8 @@ def test_a_refund_waits_above_the_threshold_even_in_parts_or_another_currency(sh
 
 
 def test_a_superuser_waits_too_and_is_warned_when_nobody_can_approve(payment, open_shop):
-    root = Desk("superuser")
-    Desk("elsewhere", "approver", only=open_shop().merchant)
+    root = StaffClient("superuser")
+    StaffClient("elsewhere", "approver", only=open_shop().merchant)
     form = root.open(on(payment, "refund"))
 
     assert [NOBODY_ELSE in root.send(on(payment, "refund"), form) for _ in range(2)] == [True, True]
@@ -46,10 +46,13 @@ def test_a_superuser_waits_too_and_is_warned_when_nobody_can_approve(payment, op
 def test_two_approvers_at_once_run_it_once(payment, support, approver):
     support.do(on(payment, "refund"), amount="50.01")
     path = waiting()
-    forms = [(desk, desk.open(path)) for desk in (approver, Desk("second", "approver"))]
+    forms = [(staff_client, staff_client.open(path)) for staff_client in (approver, StaffClient("second", "approver"))]
 
     answers = at_once(
-        *(lambda desk=desk, form=form: desk.client.post(f"/admin/{path}", form, follow=True) for desk, form in forms),
+        *(
+            lambda staff_client=staff_client, form=form: staff_client.client.post(f"/admin/{path}", form, follow=True)
+            for staff_client, form in forms
+        ),
         behind="SELECT FROM access_approval FOR UPDATE",
     )
 
@@ -92,10 +95,10 @@ def test_only_the_requester_or_an_approver_may_reject(payment, support, finance)
 
 
 def test_a_threshold_is_typed_in_major_units_and_is_not_negative(shop):
-    desk, path = Desk("administrator"), f"access/merchant/{shop.merchant.pk}/thresholds/"
+    staff_client, path = StaffClient("administrator"), f"access/merchant/{shop.merchant.pk}/thresholds/"
 
-    assert "cannot be negative" in desk.do(path, refund="-5 EUR")
-    desk.do(path, refund="500 EUR; 60000 jpy; 1.500 KWD", journal="0 EUR")
+    assert "cannot be negative" in staff_client.do(path, refund="-5 EUR")
+    staff_client.do(path, refund="500 EUR; 60000 jpy; 1.500 KWD", journal="0 EUR")
 
     shop.merchant.refresh_from_db()
     assert shop.merchant.thresholds == {

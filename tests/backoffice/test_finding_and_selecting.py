@@ -3,12 +3,12 @@ from django.utils import timezone
 
 from access.models import AuditEntry
 from payments.models import Event
-from tests.backoffice.desk import on, text_of
+from tests.backoffice.staff_client import on, text_of
 from webhooks.models import Delivery
 
 
-def found(desk, text):
-    return {row["Order"] for row in desk.csv("payments/payment/", q=text)}
+def found(staff_client, text):
+    return {row["Order"] for row in staff_client.csv("payments/payment/", q=text)}
 
 
 def test_partial_capture_shows_and_is_found_by_what_was_captured(shop, workers, finance):

@@ -6,7 +6,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from tests.backoffice.browsing import follow, log_in, press, refund, sees
-from tests.backoffice.desk import limit, rows_of
+from tests.backoffice.staff_client import limit, rows_of
 from tests.support.verification import find_faults
 
 

@@ -6,8 +6,8 @@ from backoffice.ui import paging
 from reconciliation.models import Payout
 
 
-def orders(desk, **query):
-    return [payment.order_id for payment in desk.get("payments/payment/", **query).context["cl"].result_list]
+def orders(staff_client, **query):
+    return [payment.order_id for payment in staff_client.get("payments/payment/", **query).context["cl"].result_list]
 
 
 def test_a_list_counts_only_ahead_of_its_page_and_says_so(shop, finance, monkeypatch):
@@ -32,8 +32,8 @@ def test_a_search_lists_the_newest_first_whether_it_is_rare_or_frequent(shop, fi
     assert orders(finance, q="WEB-") == ["WEB-1", "WEB-3", "WEB-2"]
 
 
-def test_a_payout_shows_the_sums_it_was_booked_with_until_its_lines_may_have_changed(world, finance):
-    payout = world.row("reconciliation/payout")
+def test_a_payout_shows_the_sums_it_was_booked_with_until_its_lines_may_have_changed(sample, finance):
+    payout = sample.row("reconciliation/payout")
     page, stored = f"reconciliation/payout/{payout.pk}/change/", Payout.objects.filter(pk=payout.pk)
     booked = finance.tables(page)[0]
     assert "Captures" in str(booked)

@@ -6,7 +6,7 @@ import pytest
 from access.models import Approval
 from core.models import Alert
 from payments.models import Dispute, Operation, Payment
-from tests.backoffice.desk import Desk, limit, on
+from tests.backoffice.staff_client import StaffClient, limit, on
 from tests.support.provider import PROVIDERS, only_with
 
 
@@ -28,8 +28,8 @@ def unknown_refund(shop, provider, workers):
     return payment, f"payments/operation/{refund['id']}/resolve/"
 
 
-def buttons(desk, path):
-    page = lxml.html.fromstring(desk.get(path).content.decode())
+def buttons(staff_client, path):
+    page = lxml.html.fromstring(staff_client.get(path).content.decode())
     return {link.text_content(): link.get("href") for link in page.find_class("tb-button") if link.get("href")}
 
 
@@ -188,15 +188,15 @@ def test_refund_that_no_longer_fits_leaves_the_approvers_queue(shop, provider, w
 
 
 def test_advice_comes_with_only_the_buttons_that_the_reader_has(provider, support, finance, unknown_refund):
-    path, auditor = f"core/alert/{Alert.objects.get(kind='operation_unresolved').pk}/change/", Desk("auditor")
+    path, auditor = f"core/alert/{Alert.objects.get(kind='operation_unresolved').pk}/change/", StaffClient("auditor")
     check = ["Check with the provider"] * provider.capabilities.lookup
 
     assert list(buttons(finance, path)) == ["Mark as resolved", "Resolve with evidence", *check]
     assert (list(buttons(support, path)), list(buttons(auditor, path))) == (check, [])
     assert "Someone with the finance role can" in support.read(path)
-    for desk in (support, finance):
-        for url in buttons(desk, path).values():
-            desk.open(url.removeprefix("/admin/"))
+    for staff_client in (support, finance):
+        for url in buttons(staff_client, path).values():
+            staff_client.open(url.removeprefix("/admin/"))
 
 
 def test_disputes_are_listed_by_deadline_assigned_and_told_apart_when_lost(

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.backoffice.browsing import follow, log_in, press, refund, sees
-from tests.backoffice.world import routes
+from tests.backoffice.sample_data import routes
 from tests.support.provider import PROVIDERS
 
 # The texts of the boxes that hold more than they show, and of those that reach past the window.
@@ -95,22 +95,22 @@ def test_back_after_a_refund_shows_no_live_form(page, open_shop):
     expect(page.get_by_label("Amount in EUR")).to_have_count(0)
 
 
-def test_nothing_is_cut_off_at_1280_pixels(page, world):
+def test_nothing_is_cut_off_at_1280_pixels(page, sample):
     email = "alexandra.featherstonehaugh@purchasing.example.com"
-    long = world.shop.captured_payment(
+    long = sample.shop.captured_payment(
         12_345_678, order_id="8f14e45f-ceea-467f-a0e6-8d3f5b2c9a71", customer_email=email
     )
-    world.shop.refund(long, amount=1_000_000, reason="The parcel was returned to the warehouse unopened. " * 3)
-    world.workers.drain()
-    world.shop.provider.in_dashboard("dispute", long, amount=10_000_000)
-    world.books.close_cycle()
+    sample.shop.refund(long, amount=1_000_000, reason="The parcel was returned to the warehouse unopened. " * 3)
+    sample.workers.drain()
+    sample.shop.provider.in_dashboard("dispute", long, amount=10_000_000)
+    sample.books.close_cycle()
     page.set_viewport_size({"width": 1280, "height": 720})
     log_in(page, "superuser")
     records = [route for route in routes() if route.endswith("/change/")]
     lists = [route.removesuffix("<id:pk>/change/") for route in records]
 
     cut = {}
-    for path in ["", *lists, *map(world.path, records), f"payments/payment/{long['id']}/change/"]:
+    for path in ["", *lists, *map(sample.path, records), f"payments/payment/{long['id']}/change/"]:
         assert page.goto(f"/admin/{path}").ok
         cut[path] = page.evaluate(CUT_OFF)[:1]
 

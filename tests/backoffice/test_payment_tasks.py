@@ -4,7 +4,7 @@ from django.core.exceptions import ValidationError
 from access.models import ApiKey, AuditEntry
 from backoffice.ui.fields import parse_amount
 from payments.models import Operation, Payment
-from tests.backoffice.desk import Desk, on, text_of
+from tests.backoffice.staff_client import StaffClient, on, text_of
 from tests.support.races import at_once
 from webhooks.models import Receipt
 
@@ -101,17 +101,17 @@ def test_a_form_opened_before_a_colleague_acted_is_refused(shop, support, financ
 
 
 def test_a_second_click_on_a_new_key_says_why_it_is_not_shown(shop):
-    desk, path = Desk("administrator"), "access/apikey/add/"
-    form = desk.open(path) | {"merchant": shop.merchant.pk, "name": "Till"}
+    staff_client, path = StaffClient("administrator"), "access/apikey/add/"
+    form = staff_client.open(path) | {"merchant": shop.merchant.pk, "name": "Till"}
 
-    assert "Copy it now" in desk.send(path, form)
-    assert "shown only once" in desk.send(path, form)
+    assert "Copy it now" in staff_client.send(path, form)
+    assert "shown only once" in staff_client.send(path, form)
     assert ApiKey.objects.filter(name="Till").count() == 1
 
 
 def test_every_view_of_a_payload_takes_a_reason_and_is_audited(shop):
     shop.captured_payment()
-    auditor, receipt = Desk("auditor"), Receipt.objects.earliest("received_at")
+    auditor, receipt = StaffClient("auditor"), Receipt.objects.earliest("received_at")
     path = f"webhooks/receipt/{receipt.pk}/payload/"
     form = auditor.open(path)
 
@@ -157,10 +157,12 @@ def test_the_timeline_tells_the_story_and_keeps_the_books_from_support(
 
 
 def test_a_card_number_in_a_reason_is_refused_and_not_repeated(shop):
-    payment, desk = shop.captured_payment(), Desk("support")
+    payment, staff_client = shop.captured_payment(), StaffClient("support")
     path = f"payments/payment/{payment['id']}/refund/"
 
-    response = desk.client.post(f"/admin/{path}", desk.open(path) | {"reason": "Card 4242 4242 4242 4242 was lost"})
+    response = staff_client.client.post(
+        f"/admin/{path}", staff_client.open(path) | {"reason": "Card 4242 4242 4242 4242 was lost"}
+    )
 
     assert ("looks like card data" in response.text, "4242 4242" in response.text) == (True, False)
     assert not Operation.objects.filter(kind="refund").exists()

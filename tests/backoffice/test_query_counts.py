@@ -1,8 +1,8 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from tests.backoffice.desk import Desk
-from tests.backoffice.world import routes
+from tests.backoffice.sample_data import routes
+from tests.backoffice.staff_client import StaffClient
 
 # The list, then a record's page. Each count includes the session and the user.
 PINNED = {
@@ -46,16 +46,16 @@ OTHER_PAGES = {
 }
 
 
-def measure(world, desk):
+def measure(sample, staff_client):
     def count(route):
-        path = world.path(route) + "?first=2000-01-01" * route.startswith("ledger/account/<")
+        path = sample.path(route) + "?first=2000-01-01" * route.startswith("ledger/account/<")
         with CaptureQueriesContext(connection) as queries:
-            desk.download(path)
+            staff_client.download(path)
         return len(queries)
 
     prefixes = [route.removesuffix("/<id:pk>/change/") for route in routes() if route.endswith("/change/")]
     screens = {prefix: (count(f"{prefix}/"), count(f"{prefix}/<id:pk>/change/")) for prefix in prefixes}
-    month = f"month/?month={world.row('ledger/journal').effective_date:%Y-%m}"
+    month = f"month/?month={sample.row('ledger/journal').effective_date:%Y-%m}"
     exported = [
         "payments/payment",
         "payments/refund",
@@ -69,11 +69,11 @@ def measure(world, desk):
     return screens | {name: count(path) for name, path in others.items()}
 
 
-def test_query_counts_are_pinned_and_do_not_grow_with_rows(world):
-    desk = Desk("superuser")
-    few = measure(world, desk)
+def test_query_counts_are_pinned_and_do_not_grow_with_rows(sample):
+    staff_client = StaffClient("superuser")
+    few = measure(sample, staff_client)
 
-    world.grow(4)
+    sample.grow(4)
 
-    assert measure(world, desk) == few
+    assert measure(sample, staff_client) == few
     assert few == PINNED | OTHER_PAGES

@@ -12,8 +12,8 @@ from django.test import Client
 
 from access.models import AuditEntry
 from backoffice.ui.records import RecordAdmin
-from tests.backoffice.desk import Desk
-from tests.backoffice.world import MARKUP, routes
+from tests.backoffice.sample_data import MARKUP, routes
+from tests.backoffice.staff_client import StaffClient
 
 ALL = {"support", "finance", "approver", "auditor", "administrator"}
 LEDGER = ALL - {"support"}
@@ -108,14 +108,14 @@ def test_the_table_knows_every_route():
     assert all(isinstance(screen, RecordAdmin) for screen in admin.site._registry.values())
 
 
-def test_each_role_gets_what_the_table_says_with_users_text_escaped(world):
-    desks = {name: Desk(name) for name in [*ALL, "nobody"]}
+def test_each_role_gets_what_the_table_says_with_users_text_escaped(sample):
+    desks = {name: StaffClient(name) for name in [*ALL, "nobody"]}
     entries, wrong = AuditEntry.objects.count(), []
 
     for route, allowed in allowed_by_route().items():
-        path = world.path(route)
-        for name, desk in desks.items():
-            for response in both(desk.client, path, draw=name == max(allowed)):
+        path = sample.path(route)
+        for name, staff_client in desks.items():
+            for response in both(staff_client.client, path, draw=name == max(allowed)):
                 if response.status_code != (200 if name in allowed else 403) or MARKUP.encode() in response.content:
                     wrong.append((route, name, response.request["REQUEST_METHOD"], response.status_code))
         for response in both(Client(), path):
@@ -125,12 +125,19 @@ def test_each_role_gets_what_the_table_says_with_users_text_escaped(world):
     assert AuditEntry.objects.count() == entries
 
 
-def test_staff_of_another_merchant_find_nothing_of_this_one(world, open_shop):
+def test_staff_of_another_merchant_find_nothing_of_this_one(sample, open_shop):
     other = open_shop("Other Shop")
-    paths = {route: world.path(route) for route in allowed_by_route()}
+    paths = {route: sample.path(route) for route in allowed_by_route()}
     other.captured_payment(700, "JPY")
-    stranger = Desk("stranger", "superuser", only=other.merchant)
-    secrets = ["zebra", world.shop.merchant.pk, world.payment["id"], world.shop.provider.account.pk, "100.00", "97.00"]
+    stranger = StaffClient("stranger", "superuser", only=other.merchant)
+    secrets = [
+        "zebra",
+        sample.shop.merchant.pk,
+        sample.payment["id"],
+        sample.shop.provider.account.pk,
+        "100.00",
+        "97.00",
+    ]
     installation_wide = {"access/merchant/add/", "access/staff/add/"}
 
     for route, path in paths.items():
@@ -142,34 +149,34 @@ def test_staff_of_another_merchant_find_nothing_of_this_one(world, open_shop):
     for screen in admin.site._registry.values():
         if screen.exportable:
             path = f"{screen.opts.app_label}/{screen.opts.model_name}/"
-            assert world.row(path[:-1]).pk not in [row["Id"] for row in stranger.csv(path)]
+            assert sample.row(path[:-1]).pk not in [row["Id"] for row in stranger.csv(path)]
             assert b"zebra" not in stranger.download(path, export="csv"), path
     for query in [
-        {"q": world.payment["id"]},
+        {"q": sample.payment["id"]},
         {"q": "100.00 EUR"},
-        {"merchant__id__exact": world.shop.merchant.pk},
+        {"merchant__id__exact": sample.shop.merchant.pk},
     ]:
         assert stranger.csv("payments/payment/", **query) == []
-    assert stranger.csv("reconciliation/reportline/", payout=world.row("reconciliation/payout").pk) == []
+    assert stranger.csv("reconciliation/reportline/", payout=sample.row("reconciliation/payout").pk) == []
     for path in ["", "ledger/account/", "month/", "month/close/", "month/codes/"]:
         for export in ["", "&export=csv"]:
-            responses = both(stranger.client, f"{path}?merchant={world.shop.merchant.pk}{export}")
+            responses = both(stranger.client, f"{path}?merchant={sample.shop.merchant.pk}{export}")
             assert [response.status_code for response in responses] == [404, 404], path
-    assert "Select a valid choice" in stranger.do("access/apikey/add/", merchant=world.shop.merchant.pk, name="Mine")
-    assert "Select a valid choice" in stranger.do("reconciliation/import/add/", account=world.books.bank.pk)
-    bulk = {"action": "approve", "_selected_action": world.row("access/approval").pk}
+    assert "Select a valid choice" in stranger.do("access/apikey/add/", merchant=sample.shop.merchant.pk, name="Mine")
+    assert "Select a valid choice" in stranger.do("reconciliation/import/add/", account=sample.books.bank.pk)
+    bulk = {"action": "approve", "_selected_action": sample.row("access/approval").pk}
     assert stranger.client.post("/admin/access/approval/", bulk).status_code == 404
 
 
-def test_a_superuser_has_no_stock_views_and_no_task_crashes_where_it_does_not_fit(world):
-    root = Desk("superuser")
+def test_a_superuser_has_no_stock_views_and_no_task_crashes_where_it_does_not_fit(sample):
+    root = StaffClient("superuser")
     for prefix in SCREENS:
-        pk = world.row(prefix).pk
+        pk = sample.row(prefix).pk
         stock = [f"{prefix}/{pk}/delete/", f"{prefix}/{pk}/history/"]
         stock += [] if f"{prefix}/add/" in allowed_by_route() else [f"{prefix}/add/"]
         assert {response.status_code for path in stock for response in both(root.client, path)} == {404}, prefix
         root.client.post(f"/admin/{prefix}/", {"action": "delete_selected", "_selected_action": pk, "post": "yes"})
-        assert world.row(prefix).pk == pk
+        assert sample.row(prefix).pk == pk
     for path in [*SWITCHED_OFF.values(), "auth/group/"]:
         assert [response.status_code for response in both(root.client, path)] == [404, 404], path
     for app in {prefix.split("/")[0] for prefix in SCREENS}:
@@ -177,7 +184,7 @@ def test_a_superuser_has_no_stock_views_and_no_task_crashes_where_it_does_not_fi
 
     for route in allowed_by_route():
         if route and route != "month/" and not re.fullmatch(r"\w+/\w+/(<id:pk>/change/)?", route):
-            path = world.path(route)
+            path = sample.path(route)
             with transaction.atomic():
                 form = root.open(path) | {"reason": MARKUP, "form_token": uuid.uuid4()}
                 response = root.client.post(f"/admin/{path}", form, follow=True)
@@ -186,10 +193,10 @@ def test_a_superuser_has_no_stock_views_and_no_task_crashes_where_it_does_not_fi
                 transaction.set_rollback(True)
 
 
-def test_odd_requests_are_answered_without_a_crash(world):
-    client = Desk("superuser").client
+def test_odd_requests_are_answered_without_a_crash(sample):
+    client = StaffClient("superuser").client
     client.raise_request_exception = False
-    pages = ["", "month/", world.path("ledger/account/<id:pk>/change/"), "core/job/selected/retry/"]
+    pages = ["", "month/", sample.path("ledger/account/<id:pk>/change/"), "core/job/selected/retry/"]
     everywhere = {"q=%00", "p=x", "id=x", "merchant__id__exact=x&merchant__isnull=x"}
     with_most_filters = ["payments/payment/", "reconciliation/discrepancy/", "access/auditentry/", "ledger/account/"]
     paths = [f"{path}?{query}" for path in pages + with_most_filters for query in ODD_QUERIES]
@@ -211,7 +218,7 @@ def test_odd_requests_are_answered_without_a_crash(world):
 
 
 def test_a_list_cannot_be_filtered_by_a_column_that_it_does_not_offer(db):
-    client = Desk("auditor").client
+    client = StaffClient("auditor").client
 
     for path in [
         "access/staff/?password__startswith=md5",
@@ -221,9 +228,9 @@ def test_a_list_cannot_be_filtered_by_a_column_that_it_does_not_offer(db):
         assert client.get(f"/admin/{path}").status_code == 400, path
 
 
-def test_every_link_on_the_home_page_and_every_filter_leads_somewhere(world, open_shop):
+def test_every_link_on_the_home_page_and_every_filter_leads_somewhere(sample, open_shop):
     open_shop("Other Shop")
-    root = Desk("superuser")
+    root = StaffClient("superuser")
 
     for path in ["", *(f"{prefix}/" for prefix in SCREENS)]:
         links = re.findall(r'href="((?:/admin/[\w/]*)?\?[^"]+)"', root.get(path).content.decode())

@@ -1,6 +1,6 @@
 from access.models import Approval
 from reconciliation.models import BankLine, Discrepancy, Payout, Repair
-from tests.backoffice.desk import Desk, limit
+from tests.backoffice.staff_client import StaffClient, limit
 from tests.support.verification import find_faults
 
 
@@ -13,7 +13,7 @@ def plant(books, *amounts):
 
 def test_a_stale_repair_is_refused_and_not_reported_as_done(books, finance):
     [found] = plant(books, 1_100)
-    path, colleague = f"reconciliation/discrepancy/{found.pk}/repair/", Desk("colleague", "finance")
+    path, colleague = f"reconciliation/discrepancy/{found.pk}/repair/", StaffClient("colleague", "finance")
     stale = colleague.open(path)
 
     assert "Closed: 1." in finance.do(path)
@@ -30,7 +30,7 @@ def test_a_bulk_repair_waits_only_for_what_is_over_the_threshold(shop, books, fi
     assert "Closed: 1. Waiting for approval: 1." in answer
     assert "Nobody else may approve" in answer
     assert books.open_discrepancies() == [("external_only", 9_900, "EUR")]
-    Desk("approver").do(f"access/approval/{Approval.objects.get().pk}/approve/")
+    StaffClient("approver").do(f"access/approval/{Approval.objects.get().pk}/approve/")
     assert (books.open_discrepancies(), find_faults()) == ([], [])
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from bench.chaos import sabotage
-from bench.chaos.auditor import Chargebacks, Planted, Witnesses, audit
+from bench.chaos.auditor import Chargebacks, Observations, Planted, audit
 from payments.models import Operation
 
 
@@ -26,7 +26,7 @@ def faults_after_lost_replies(open_shop, workers, services):
             shop.post(f"/payments/{paid['id']}/refunds")
             workers.drain()
         movements = shop.provider.control("movements", "GET")
-        witnesses = Witnesses(told, [], movements, shop.events, shop.shipped, planted)
+        witnesses = Observations(told, [], movements, shop.events, shop.shipped, planted)
         return {fault.partition(":")[0] for fault in audit(services.database_url, witnesses)}
 
     return run

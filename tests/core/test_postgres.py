@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from core import outbox, sql
 from core.models import Job
 from core.postgres import rows
-from core.postgres.rows import Given, Query
+from core.postgres.rows import Parameter, Query
 from core.postgres.statements import Statement
 from core.secrets import Secret
 from payments.models import Payment
@@ -46,7 +46,7 @@ def test_null_character_is_refused_and_cuts_nothing_short():
 
 
 def test_waiting_write_is_seen_by_the_next_query_of_either_kind():
-    by_subject = Query(lambda: Job.objects.filter(subject=Given("subject"), topic="t"))
+    by_subject = Query(lambda: Job.objects.filter(subject=Parameter("subject"), topic="t"))
     with transaction.atomic():
         add("a")
         assert stored() == ["a"]
@@ -136,7 +136,7 @@ def test_rows_are_written_and_read_as_the_orm_would(shop):
     rows.update(payment, ["description", "metadata", "capture_before", "action_url", "payment_method"])
 
     with_account = Payment.objects.select_related("account")
-    by_orm, compiled = with_account.get(), Query(lambda: with_account.filter(pk=Given("id"))).get(id=payment.pk)
+    by_orm, compiled = with_account.get(), Query(lambda: with_account.filter(pk=Parameter("id"))).get(id=payment.pk)
 
     def values(row):
         return [getattr(row, name) for name in rows.names(type(row))]

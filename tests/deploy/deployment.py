@@ -20,11 +20,11 @@ import yaml
 from ops.launcher.accounts import postgres_account
 from ops.launcher.children import answers
 from ops.launcher.interpreter import CODE_ROOT
+from ops.launcher.pid_files import StopOrder
 from ops.launcher.ports import LOOPBACK, choose_port
 from ops.launcher.postgres_server import PostgresServer
 from ops.launcher.programs import postgres_folder
 from ops.launcher.redis_server import RedisServer
-from ops.launcher.roster import Tier
 from ops.launcher.supervisor import Child
 from tests.launcher.running import TILLBOOK, environment, eventually, http_session, tillbook
 
@@ -180,7 +180,7 @@ class Deployment:
         pooled = direct.replace(f":{self.ports['postgres']}/", f":{self.ports['pgbouncer']}/")
         (self.secrets / "pooled_url").write_text(pooled)
         is_ready, account = partial(_listens, self.ports["pgbouncer"]), postgres_account(self.folder / "postgres")
-        self.supervisor.start(Child("pgbouncer", [PGBOUNCER, str(config)], {}, Tier.PROVIDER, is_ready, account))
+        self.supervisor.start(Child("pgbouncer", [PGBOUNCER, str(config)], {}, StopOrder.PROVIDER, is_ready, account))
         self.supervisor.await_ready()
 
     def _start_nginx(self):

@@ -8,7 +8,7 @@ from config.topics import HANDLERS
 from core import http
 from ops.launcher.children import PROCESSES
 from ops.launcher.interpreter import CODE_ROOT
-from ops.launcher.roster import GRACE_SECONDS, Tier
+from ops.launcher.pid_files import GRACE_SECONDS, StopOrder
 from payments.topics import DRIVE_OPERATION
 from tests.deploy.deployment import COMPOSE, DEPLOY
 
@@ -32,7 +32,7 @@ def test_compose_runs_every_process_that_the_launcher_does():
 
 
 def test_a_stopping_worker_is_given_longer_than_a_provider_call_can_take():
-    grace = GRACE_SECONDS[Tier.APPLICATION]
+    grace = GRACE_SECONDS[StopOrder.APPLICATION]
 
     assert grace >= HANDLERS[DRIVE_OPERATION].lease.total_seconds() > http.TOTAL_SECONDS
     assert {COMPOSE["services"][name]["stop_grace_period"] for name in PROCESSES} == {f"{grace}s"}

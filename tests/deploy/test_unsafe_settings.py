@@ -3,7 +3,7 @@ from django.core.management import CommandError, call_command
 
 from ops.deploy_checks import database_is_guarded, settings_are_safe
 from ops.launcher.instance import new_secrets
-from ops.safety import require_safe_settings, unsafe_settings
+from ops.settings_checks import require_safe_settings, unsafe_settings
 
 GOOD = new_secrets()
 FERNET, ZEROS = GOOD["TILLBOOK_ENCRYPTION_KEYS"], "A" * 43 + "="

@@ -7,15 +7,15 @@ import sys
 
 import pytest
 
-from ops.launcher import roster
+from ops.launcher import pid_files
 from ops.launcher.errors import LaunchError
 from ops.launcher.interruption import Interrupted, interruptible
-from ops.launcher.roster import Tier
+from ops.launcher.pid_files import StopOrder
 from ops.launcher.supervisor import Child, supervise
 from tests.launcher.running import eventually, survivors
 
 
-def stand_in(tmp_path, name, tier=Tier.APPLICATION, on_stop="exit"):
+def stand_in(tmp_path, name, tier=StopOrder.APPLICATION, on_stop="exit"):
     ready = tmp_path / f"{name}.ready"
     script = (
         f"trap 'echo {name} >> ../stopped; {on_stop}' TERM INT; echo $$ > ../{ready.name}; while :; do sleep 1; done"
@@ -25,14 +25,14 @@ def stand_in(tmp_path, name, tier=Tier.APPLICATION, on_stop="exit"):
 
 def test_users_of_a_service_stop_before_it(tmp_path):
     with supervise(tmp_path) as supervisor:
-        supervisor.start(*(stand_in(tmp_path, tier.name, tier) for tier in reversed(Tier)))
+        supervisor.start(*(stand_in(tmp_path, tier.name, tier) for tier in reversed(StopOrder)))
         supervisor.await_ready()
 
     assert (tmp_path / "stopped").read_text().split() == ["APPLICATION", "PROVIDER", "STORAGE"]
 
 
 def test_a_child_that_will_not_stop_is_killed(tmp_path, monkeypatch):
-    monkeypatch.setitem(roster.GRACE_SECONDS, Tier.APPLICATION, 0.2)
+    monkeypatch.setitem(pid_files.GRACE_SECONDS, StopOrder.APPLICATION, 0.2)
     with supervise(tmp_path) as supervisor:
         supervisor.start(stand_in(tmp_path, "stubborn", on_stop=":"))
         supervisor.await_ready()
@@ -47,9 +47,9 @@ def test_a_failed_step_shows_only_what_it_logged_this_time(tmp_path):
             supervisor.run(Child("step", ["sh", "-c", "echo no room; exit 3"], os.environ))
 
 
-def test_a_start_stops_the_orphans_of_a_launcher_that_died_with_its_guardian(tmp_path):
+def test_a_start_stops_the_orphans_of_a_launcher_that_died_with_its_watchdog(tmp_path):
     (tmp_path / "run").mkdir()
-    with roster.enrol(tmp_path / "run", "orphan", Tier.APPLICATION) as entry:
+    with pid_files.create_pid_file(tmp_path / "run", "orphan", StopOrder.APPLICATION) as entry:
         orphan = subprocess.Popen(["sleep", "60"], pass_fds=[entry.fileno()], start_new_session=True)
         entry.write(b"%d" % orphan.pid)
 
@@ -60,7 +60,7 @@ def test_a_start_stops_the_orphans_of_a_launcher_that_died_with_its_guardian(tmp
 def test_a_process_id_that_has_passed_to_a_stranger_is_left_alone(tmp_path):
     (tmp_path / "run").mkdir()
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE, start_new_session=True) as stranger:
-        with roster.enrol(tmp_path / "run", "gone", Tier.APPLICATION) as entry:
+        with pid_files.create_pid_file(tmp_path / "run", "gone", StopOrder.APPLICATION) as entry:
             entry.write(b"%d" % stranger.pid)
 
         with supervise(tmp_path):

@@ -4,7 +4,7 @@ from django.db import transaction
 
 from core import sql
 from ledger.sealing import rebuild_checkpoints, seal_journals
-from tests.keeping.commands import tillbook
+from tests.maintenance.commands import tillbook
 
 CUT = """
     SET LOCAL session_replication_role = replica;

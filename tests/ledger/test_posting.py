@@ -85,7 +85,7 @@ def test_releasable_is_payable_less_costs_and_holds(merchant, book):
         book(amount, debit=kind, credit=Kind.RECEIVABLE)
     book(770, currency="USD", credit=Kind.CONVERSION)
     for key, amount in [("doubt", 50), ("doubt", 90), ("settled", 400)]:
-        holds.hold(key, merchant_id=merchant.pk, amount=amount, currency="EUR", reason="In doubt")
-    holds.release("settled")
+        holds.place_hold(key, merchant_id=merchant.pk, amount=amount, currency="EUR", reason="In doubt")
+    holds.lift_hold("settled")
 
     assert merchant_balances(merchant.pk) == [MerchantBalance("EUR", 1000, 90, -20), MerchantBalance("USD", 0, 0, 770)]

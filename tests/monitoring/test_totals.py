@@ -20,7 +20,7 @@ COUNTING = """
 import multiprocessing, signal, sys, threading, time
 from django.conf import settings
 settings.configure(REDIS_URL=sys.stdin.read())
-from access.measures import count_request
+from access.metrics import count_request
 
 def count():
     for _ in range(1000):
@@ -60,7 +60,7 @@ def test_totals_are_exact_over_processes_forks_and_threads(scrape, services):
 @pytest.fixture
 def tally():
     """One that sends only when it is told to."""
-    made = totals.Tally()
+    made = totals.CounterBuffer()
     made._has_sender = True
     return made
 

@@ -11,8 +11,8 @@ from core.models import Alert, Job
 from ledger.models import Journal
 from ops.demo.history import prepare_demo
 from ops.demo.sandbox import control
+from payments.commands.resolutions import can_resolve
 from payments.models import Dispute, Operation, Payment
-from payments.resolutions import can_resolve
 from reconciliation.models import Deposit, Discrepancy, Payout
 from tests.support.verification import find_faults
 from webhooks.models import Receipt

@@ -10,7 +10,7 @@ from access.audit import SYSTEM
 from payments.models import Operation, Payment
 from providers.accounts import save_account
 from providers.registry import adapter_class
-from reconciliation import repairs
+from reconciliation.discrepancies import repairs
 from reconciliation.models import Discrepancy
 from tests.scenarios.outcomes import CAPTURED, open_alerts
 from tests.support.provider import PROVIDERS

@@ -12,7 +12,7 @@ from payments.models import Dispute, Operation, Payment
 from providers.accounts import webhook_url
 from providers.registry import adapter_for
 from providers.stripe.facts import NEEDED_EVENTS
-from reconciliation import adoption, import_jobs
+from reconciliation.intake import adoption, import_jobs
 from tests.scenarios.outcomes import CANCELED, CAPTURED, REFUNDED, then
 
 OLD = {"api_version": "2024-06-20"}

@@ -16,13 +16,13 @@ def die_if(reached):
 
 
 def main(discrepancy_id, amount, moment):
-    settings.OUTBOX_NUDGES = False
+    settings.OUTBOX_WAKEUPS = False
     django.setup()
     from access.audit import SYSTEM
     from config.topics import HANDLERS, LANES
     from core import http
     from core.outbox import relay, runner
-    from reconciliation import repairs
+    from reconciliation.discrepancies import repairs
 
     with transaction.atomic():
         repairs.repair(discrepancy_id, "accept_theirs", amount=int(amount), actor=SYSTEM, reason="Checked.")

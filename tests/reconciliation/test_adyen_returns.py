@@ -3,7 +3,7 @@
 import pytest
 
 from reconciliation.models import Discrepancy, Match, Payout
-from tests.backoffice.desk import Desk
+from tests.backoffice.staff_client import StaffClient
 
 PROVIDER = "adyen"
 NO_REFERENCE = "Account closed"
@@ -49,7 +49,7 @@ def test_a_return_that_fits_two_payouts_is_left_to_a_person(shop, workers, books
     assert (failed(), "which payout" in found.summary) == ([], True)
 
     payout = Payout.objects.get(reference__endswith="batch 2")
-    Desk("finance").do(f"reconciliation/payout/{payout.pk}/return/", line=found.line_id)
+    StaffClient("finance").do(f"reconciliation/payout/{payout.pk}/return/", line=found.line_id)
     workers.drain()
 
     assert failed() == [payout.reference]

@@ -8,7 +8,8 @@ from django.utils import timezone
 from access.audit import SYSTEM
 from core.errors import Refusal
 from payments.models import Event, Payment
-from reconciliation import accounts, import_jobs
+from reconciliation import accounts
+from reconciliation.intake import import_jobs
 from reconciliation.models import Discrepancy
 
 

@@ -6,8 +6,8 @@ from django.utils import timezone
 from access.audit import SYSTEM
 from core import sql
 from core.errors import Refusal
-from reconciliation import deposits
 from reconciliation.models import BankLine, Deposit, Discrepancy, Payout
+from reconciliation.payouts import deposits
 
 
 def bank_csv(*lines):

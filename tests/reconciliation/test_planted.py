@@ -1,7 +1,7 @@
 from access.audit import SYSTEM
 from ledger import posting
 from ledger.models import AccountKind
-from reconciliation import remedies, repairs
+from reconciliation.discrepancies import repair_options, repairs
 from reconciliation.models import Discrepancy
 
 
@@ -55,7 +55,7 @@ def test_the_proposed_repairs_leave_nothing_unexplained(shop, provider, workers,
     plant_every_kind(shop, provider, workers, books)
 
     for found in Discrepancy.objects.all():
-        proposed = remedies.remedies_for(found)[0]
+        proposed = repair_options.repair_options_for(found)[0]
         repairs.repair(found.pk, proposed.type, amount=found.amount, actor=SYSTEM, reason="Checked.")
     books.reconcile()
 

@@ -6,7 +6,7 @@ from django.apps import apps
 from core.models import Alert
 from reconciliation.models import Import, Setup
 from sandbox.adyen import reports
-from tests.backoffice.desk import Desk
+from tests.backoffice.staff_client import StaffClient
 
 PROVIDER = "adyen"
 
@@ -23,15 +23,15 @@ def refused(shop, workers, books, monkeypatch):
 
 
 def test_a_fetched_report_that_is_refused_alerts_until_it_is_read(provider, workers, books, refused):
-    desk, page = Desk("superuser"), f"reconciliation/import/{refused.pk}"
+    staff_client, page = StaffClient("superuser"), f"reconciliation/import/{refused.pk}"
     alert = Alert.objects.get(kind="import_refused", resolved_at=None)
-    for text in (alert.advice, desk.read(f"{page}/change/"), desk.read(f"{page}/again/")):
+    for text in (alert.advice, staff_client.read(f"{page}/change/"), staff_client.read(f"{page}/again/")):
         assert "'CST'" in text
         assert "report time zone" in text
         assert "--time-zone" not in text
 
-    desk.do(f"reconciliation/setup/{provider.account.pk}/edit/", report_time_zone="Asia/Shanghai")
-    desk.do(f"{page}/again/")
+    staff_client.do(f"reconciliation/setup/{provider.account.pk}/edit/", report_time_zone="Asia/Shanghai")
+    staff_client.do(f"{page}/again/")
     workers.drain()
     books.close_cycle()
 

@@ -15,7 +15,7 @@ from core import sql
 from core.errors import Refusal
 from ledger.models import Journal
 from payments.models import Event
-from reconciliation import repairs
+from reconciliation.discrepancies import repairs
 from reconciliation.models import Discrepancy, Repair
 from tests.support.races import at_once
 from tests.support.verification import find_faults

@@ -5,9 +5,9 @@ from django.utils import timezone
 
 from ledger.models import Account
 from ledger.roll_forward import roll_forward
-from reconciliation import purposes
+from reconciliation.matching import purposes
 from reconciliation.models import Payout
-from tests.backoffice.desk import Desk
+from tests.backoffice.staff_client import StaffClient
 
 TYPES = {
     "processor_fees": "tax_fee",
@@ -66,11 +66,11 @@ def test_lines_in_suspense_are_booked_once_their_types_are_known(shop, books, mo
 
     assert books.ledger() == expected
     books.assert_explained()
-    desk, payout = Desk("finance"), Payout.objects.get(is_top_up=False)
-    breakdown = {row[0]: row[2] for row in desk.tables(f"reconciliation/payout/{payout.pk}/change/")[0]}
+    staff_client, payout = StaffClient("finance"), Payout.objects.get(is_top_up=False)
+    breakdown = {row[0]: row[2] for row in staff_client.tables(f"reconciliation/payout/{payout.pk}/change/")[0]}
     assert ("200.00" in breakdown["Top-ups"], "5.00" in breakdown["Loans"]) == (True, True)
     assert not breakdown.keys() & {"Other lines", "Not itemized by the provider"}
-    assert "Loans from the provider" in desk.read("ledger/account/")
+    assert "Loans from the provider" in staff_client.read("ledger/account/")
     steps = roll_forward(Account.objects.get(kind="processor_receivable"), date(2020, 1, 1), date.max)
     assert (steps["Captures"], steps["Refunds"], sum(steps.values())) == (0, 0, 0)
 

@@ -19,7 +19,7 @@ def _no_telemetry(monkeypatch):
 
 
 @pytest.fixture
-def stand_in(tmp_path):
+def sandbox_server(tmp_path):
     """Time stands still, so that a slow machine makes nothing due. All traffic is judged by the specs at the end."""
     with time_machine.travel(int(time.time()), tick=False):
         sandbox = Sandbox(tmp_path, background=False)
@@ -42,8 +42,8 @@ def _assert_traffic_conforms(url):
 
 
 @pytest.fixture
-def sdk(stand_in):
-    return sdk_for(stand_in.url)
+def sdk(sandbox_server):
+    return sdk_for(sandbox_server.url)
 
 
 @pytest.fixture
@@ -52,8 +52,8 @@ def merchant(sdk):
 
 
 @pytest.fixture
-def control(stand_in):
-    return Control(stand_in.url)
+def control(sandbox_server):
+    return Control(sandbox_server.url)
 
 
 @pytest.fixture

@@ -81,11 +81,11 @@ def test_fault_in_the_work_spares_a_replay_and_waits_for_new_work(merchant, cont
         merchant.refund(intent, amount=100, key="op_2")
 
 
-def test_delayed_call_takes_effect_after_its_client_has_gone(stand_in, merchant, control):
+def test_delayed_call_takes_effect_after_its_client_has_gone(sandbox_server, merchant, control):
     intent = merchant.confirmed()
     control.fault("capture", "delay", seconds=0.05)
 
-    with closing(HTTPConnection("127.0.0.1", stand_in.port)) as client:
+    with closing(HTTPConnection("127.0.0.1", sandbox_server.port)) as client:
         client.request(
             "POST", f"/v1/payment_intents/{intent.id}/capture", headers={"Authorization": f"Bearer {API_KEY}"}
         )
@@ -94,10 +94,10 @@ def test_delayed_call_takes_effect_after_its_client_has_gone(stand_in, merchant,
     assert (merchant.status(intent), control.pending_faults()) == ("succeeded", [])
 
 
-def test_latency_holds_every_call_but_no_control_route(stand_in, control):
+def test_latency_holds_every_call_but_no_control_route(sandbox_server, control):
     control.post("latency", seconds=HOUR)
 
-    with closing(HTTPConnection("127.0.0.1", stand_in.port, timeout=0.05)) as client:
+    with closing(HTTPConnection("127.0.0.1", sandbox_server.port, timeout=0.05)) as client:
         client.request("GET", "/v1/balance", headers={"Authorization": f"Bearer {API_KEY}"})
         with pytest.raises(TimeoutError):
             client.getresponse()

@@ -99,10 +99,10 @@ def test_key_executes_again_after_a_day(merchant, control):
     assert control.moved("refund") == [100, 100]
 
 
-def test_each_account_has_its_own_keys(stand_in, sdk):
+def test_each_account_has_its_own_keys(sandbox_server, sdk):
     ours = sdk.payment_intents.create(PAYMENT, KEY)
 
-    assert sdk_for(stand_in.url, OTHER_API_KEY).payment_intents.create(PAYMENT, KEY).id != ours.id
+    assert sdk_for(sandbox_server.url, OTHER_API_KEY).payment_intents.create(PAYMENT, KEY).id != ours.id
 
 
 def test_key_has_at_most_255_characters(sdk):
@@ -112,17 +112,17 @@ def test_key_has_at_most_255_characters(sdk):
         sdk.payment_intents.create(PAYMENT, {"idempotency_key": "k" * 256})
 
 
-def test_key_in_use_is_a_conflict_until_its_request_dies(stand_in, merchant, control):
+def test_key_in_use_is_a_conflict_until_its_request_dies(sandbox_server, merchant, control):
     intent = merchant.captured()
     control.fault("refund", "delay", seconds=HOUR)
 
     with ThreadPoolExecutor(1) as pool:
-        stuck = pool.submit(Merchant(sdk_for(stand_in.url)).refund, intent, key="op_1")
+        stuck = pool.submit(Merchant(sdk_for(sandbox_server.url)).refund, intent, key="op_1")
         wait_until(lambda: not control.pending_faults())
         with pytest.raises(stripe.APIError) as clash:
             merchant.refund(intent, key="op_1")
-        stand_in.stop()
-    stand_in.start()
+        sandbox_server.stop()
+    sandbox_server.start()
 
     assert (clash.value.http_status, clash.value.error.code) == (409, "idempotency_key_in_use")
     assert clash.value.headers["Stripe-Should-Retry"] == "true"
@@ -131,30 +131,30 @@ def test_key_in_use_is_a_conflict_until_its_request_dies(stand_in, merchant, con
     assert merchant.refund(intent, key="op_1").status == "succeeded"
 
 
-def test_twenty_at_once_under_one_key_refund_once(stand_in, merchant, control):
+def test_twenty_at_once_under_one_key_refund_once(sandbox_server, merchant, control):
     intent = merchant.captured()
 
-    outcomes = at_once(stand_in.url, [lambda sdk: Merchant(sdk).refund(intent, amount=10, key="op_1")] * 20)
+    outcomes = at_once(sandbox_server.url, [lambda sdk: Merchant(sdk).refund(intent, amount=10, key="op_1")] * 20)
 
     assert len({refund.id for refund in outcomes if isinstance(refund, stripe.Refund)}) == 1
     assert {error.http_status for error in outcomes if isinstance(error, stripe.StripeError)} <= {409}
     assert control.moved("refund") == [10]
 
 
-def test_rival_refunds_under_their_own_keys_never_exceed_the_charge(stand_in, merchant, control):
+def test_rival_refunds_under_their_own_keys_never_exceed_the_charge(sandbox_server, merchant, control):
     intent = merchant.captured()
 
-    outcomes = at_once(stand_in.url, [lambda sdk: Merchant(sdk).refund(intent, amount=300)] * 8)
+    outcomes = at_once(sandbox_server.url, [lambda sdk: Merchant(sdk).refund(intent, amount=300)] * 8)
 
     assert [error.code for error in outcomes if isinstance(error, stripe.StripeError)] == ["amount_too_large"] * 5
     assert control.moved("refund") == [300] * 3
 
 
-def test_of_a_capture_and_a_cancel_racing_one_wins(stand_in, merchant, control):
+def test_of_a_capture_and_a_cancel_racing_one_wins(sandbox_server, merchant, control):
     intent = merchant.confirmed()
 
     capture, cancel = at_once(
-        stand_in.url,
+        sandbox_server.url,
         [lambda sdk: sdk.payment_intents.capture(intent.id), lambda sdk: sdk.payment_intents.cancel(intent.id)],
     )
 

@@ -15,10 +15,10 @@ def send(sandbox, header, body=""):
             return reply.read()
 
 
-def test_request_cut_short_is_not_taken_for_a_smaller_amount(stand_in, sdk):
+def test_request_cut_short_is_not_taken_for_a_smaller_amount(sandbox_server, sdk):
     body = "currency=usd&amount=10000"
 
-    assert send(stand_in, f"Content-Length: {len(body)}", body[:-1]) == ""
+    assert send(sandbox_server, f"Content-Length: {len(body)}", body[:-1]) == ""
     assert sdk.payment_intents.list().data == []
 
 
@@ -26,5 +26,5 @@ def test_request_cut_short_is_not_taken_for_a_smaller_amount(stand_in, sdk):
     ("header", "status"),
     [("Content-Length: 2000000", 413), ("Content-Length: -1", 411), ("Transfer-Encoding: chunked", 411)],
 )
-def test_body_of_unknown_or_excessive_size_is_refused(stand_in, header, status):
-    assert send(stand_in, header).startswith(f"HTTP/1.1 {status} ")
+def test_body_of_unknown_or_excessive_size_is_refused(sandbox_server, header, status):
+    assert send(sandbox_server, header).startswith(f"HTTP/1.1 {status} ")

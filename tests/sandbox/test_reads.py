@@ -57,9 +57,9 @@ def test_event_keeps_the_object_as_it_was_for_thirty_days(sdk, merchant, control
         sdk.events.retrieve(event.id)
 
 
-def test_another_key_is_another_account(stand_in, merchant):
+def test_another_key_is_another_account(sandbox_server, merchant):
     intent = merchant.confirmed()
-    stranger = sdk_for(stand_in.url, OTHER_API_KEY)
+    stranger = sdk_for(sandbox_server.url, OTHER_API_KEY)
 
     with pytest.raises(stripe.InvalidRequestError) as refused:
         stranger.payment_intents.capture(intent.id)

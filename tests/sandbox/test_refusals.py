@@ -88,9 +88,9 @@ def test_refused_capture_keeps_the_hold(sdk, merchant, params):
 
 
 @pytest.mark.parametrize("api_key", ["sk_live_first", "pk_test_first", "sk_test_revoked"])
-def test_only_secret_test_keys_are_accepted(stand_in, api_key):
+def test_only_secret_test_keys_are_accepted(sandbox_server, api_key):
     with pytest.raises(stripe.AuthenticationError) as refused:
-        sdk_for(stand_in.url, api_key).balance.retrieve()
+        sdk_for(sandbox_server.url, api_key).balance.retrieve()
 
     assert api_key not in refused.value.http_body
 
@@ -110,7 +110,7 @@ def test_only_secret_test_keys_are_accepted(stand_in, api_key):
         ("POST", "/v1/payment_intents", b"amount=1000&currency=usd&metadata[a=1", 400),
     ],
 )
-def test_malformed_request_gets_an_error_in_stripes_shape(stand_in, method, path, body, status):
-    response = http(method, stand_in.url + path, data=body, auth=(API_KEY, ""))
+def test_malformed_request_gets_an_error_in_stripes_shape(sandbox_server, method, path, body, status):
+    response = http(method, sandbox_server.url + path, data=body, auth=(API_KEY, ""))
 
     assert (response.status_code, response.json()["error"]["type"]) == (status, "invalid_request_error")

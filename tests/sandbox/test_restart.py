@@ -27,12 +27,12 @@ def url_of(process):
     return process.stdout.readline().split()[-1]
 
 
-def test_timers_deliveries_and_the_clock_survive_but_faults_do_not(stand_in, merchant, control, inbox):
+def test_timers_deliveries_and_the_clock_survive_but_faults_do_not(sandbox_server, merchant, control, inbox):
     control.tick(after=HOUR)
     merchant.refund(merchant.captured("pm_card_refundFail"))
     control.fault("any", "unavailable")
 
-    restart(stand_in)
+    restart(sandbox_server)
     control.tick(after=3)
 
     assert control.pending_faults() == []
@@ -40,10 +40,10 @@ def test_timers_deliveries_and_the_clock_survive_but_faults_do_not(stand_in, mer
     assert inbox.types() == merchant.event_types()
 
 
-def test_open_session_can_be_paid_after_a_restart(stand_in, merchant, control):
+def test_open_session_can_be_paid_after_a_restart(sandbox_server, merchant, control):
     session = merchant.session()
 
-    restart(stand_in)
+    restart(sandbox_server)
 
     assert http("POST", session.url, data={"payment_method": "pm_card_visa"}).status_code == 303
     assert control.movements() == [("authorize", 1000)]
@@ -67,9 +67,9 @@ def test_money_and_keys_survive_a_kill_and_sigterm_ends_it_cleanly(tmp_path):
     assert API_KEY.encode() not in b"".join(file.read_bytes() for file in tmp_path.iterdir())
 
 
-def test_taken_port_is_reported_in_one_line(stand_in, tmp_path):
-    with own_process(tmp_path / "second", stand_in.port) as process:
+def test_taken_port_is_reported_in_one_line(sandbox_server, tmp_path):
+    with own_process(tmp_path / "second", sandbox_server.port) as process:
         assert process.wait(PATIENCE_SECONDS) == 1
         [line] = process.stderr.readlines()
 
-    assert f"cannot start on port {stand_in.port}" in line
+    assert f"cannot start on port {sandbox_server.port}" in line

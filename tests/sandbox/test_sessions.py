@@ -101,5 +101,5 @@ def test_page_shows_a_product_name_as_text(merchant):
     assert "Pay 1,500 JPY" in page
 
 
-def test_page_of_no_session_is_not_found(stand_in):
-    assert http("GET", f"{stand_in.url}/stripe/checkout/cs_test_none").status_code == 404
+def test_page_of_no_session_is_not_found(sandbox_server):
+    assert http("GET", f"{sandbox_server.url}/stripe/checkout/cs_test_none").status_code == 404

@@ -36,8 +36,8 @@ def test_each_secret_signs_during_a_rotation(sdk, merchant, control, inbox):
     assert [endpoint.url for endpoint in sdk.webhook_endpoints.list()] == [inbox.url]
 
 
-def test_refused_call_and_another_account_send_nothing(stand_in, merchant, control, inbox):
-    Merchant(sdk_for(stand_in.url, OTHER_API_KEY)).confirmed()
+def test_refused_call_and_another_account_send_nothing(sandbox_server, merchant, control, inbox):
+    Merchant(sdk_for(sandbox_server.url, OTHER_API_KEY)).confirmed()
     with pytest.raises(stripe.InvalidRequestError):
         merchant.confirmed(allowed_payment_method_types=["ideal"])
 
@@ -109,11 +109,11 @@ def test_delayed_event_waits_and_holds_up_no_other(merchant, control, inbox):
     assert inbox.types() == [CHARGED, HELD, CREATED]
 
 
-def test_early_events_arrive_before_the_reply_and_after_the_effect(stand_in, sdk, merchant, control, inbox):
+def test_early_events_arrive_before_the_reply_and_after_the_effect(sandbox_server, sdk, merchant, control, inbox):
     control.fault("webhook", "early")
     intent = merchant.created(payment_method="pm_card_visa")
     seen = []
-    inbox.on_receipt = lambda: seen.append(Merchant(sdk_for(stand_in.url)).status(intent))
+    inbox.on_receipt = lambda: seen.append(Merchant(sdk_for(sandbox_server.url)).status(intent))
 
     sdk.payment_intents.confirm(intent.id)
 
@@ -142,21 +142,21 @@ def test_refused_early_event_is_retried(merchant, control, inbox):
     assert inbox.types() == [CREATED, CHARGED, HELD] * 2
 
 
-def test_in_the_background_timers_and_a_backlog_need_no_tick(stand_in, merchant, control, inbox):
+def test_in_the_background_timers_and_a_backlog_need_no_tick(sandbox_server, merchant, control, inbox):
     merchant.refund(merchant.captured("pm_card_refundFail"))
     for _ in range(25):
         merchant.confirmed()
     control.post("clock", advance_seconds=3)
-    stand_in.stop()
+    sandbox_server.stop()
 
-    running = Sandbox(stand_in.data_dir, stand_in.port)
+    running = Sandbox(sandbox_server.data_dir, sandbox_server.port)
     running.start()
     try:
         wait_until(lambda: len(inbox.received) >= 84)
         assert control.moved("refund_reversal") == [1000]
     finally:
         running.stop()
-        stand_in.start()
+        sandbox_server.start()
 
     assert sorted(inbox.types()) == sorted(merchant.event_types())
 

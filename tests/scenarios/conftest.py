@@ -4,7 +4,7 @@ import pytest
 
 from access import approvals
 from access.models import Staff
-from payments import resolutions
+from payments.commands import resolutions
 from payments.models import Operation
 from tests.support.provider import PROVIDERS
 
@@ -23,12 +23,12 @@ class Finance:
             )
         )
 
-    def release(self, operation):
-        self._approve(self.ask_to_release(operation))
+    def unreserve(self, operation):
+        self._approve(self.ask_to_unreserve(operation))
 
-    def ask_to_release(self, operation):
+    def ask_to_unreserve(self, operation):
         found = Operation.objects.get(pk=operation["id"])
-        return resolutions.request_release(found, staff=self.asker, reason="The provider will not try again.")
+        return resolutions.request_unreserve(found, staff=self.asker, reason="The provider will not try again.")
 
     def set_aside_evidence(self, payment):
         self._approve(resolutions.request_dismissal(payment["id"], staff=self.asker, reason="Settled by hand."))

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from access.audit import SYSTEM
 from core.secrets import Secret
 from ledger.models import Entry
-from payments.creation import NewPayment, create_payment
+from payments.commands.creation import NewPayment, create_payment
+from payments.commands.modifications import request_capture, request_refund
 from payments.evidence import apply_evidence
 from payments.models import Payment, Source
-from payments.requests import request_capture, request_refund
 from providers.evidence import Evidence, Subject, Verdict
 from tests.support.provider import providers_with
 from tests.support.verification import find_faults

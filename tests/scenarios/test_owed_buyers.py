@@ -5,9 +5,10 @@ import pytest
 from access.audit import SYSTEM
 from core.errors import Refusal
 from core.models import Alert
-from payments import owed, surveys
+from payments.calls import lookups
+from payments.commands.staff_refunds import request_staff_refund
+from payments.follow_up import owed_refunds
 from payments.models import Payment
-from payments.staff_refunds import request_staff_refund
 from tests.scenarios.outcomes import open_alerts
 from tests.support.provider import only_with
 
@@ -17,7 +18,7 @@ def owed_on(payment):
 
 
 def settle(payment, amount, method="paid"):
-    owed.settle(payment["id"], amount=amount, method=method, actor=SYSTEM, reason="By bank transfer.")
+    owed_refunds.settle(payment["id"], amount=amount, method=method, actor=SYSTEM, reason="By bank transfer.")
 
 
 @pytest.fixture
@@ -39,7 +40,7 @@ def returned(provider, workers, finance):
         provider.in_dashboard("fail_refund", payment)
         workers.drain()
         if provider.capabilities.retries_reversals:
-            finance.release(operation)
+            finance.unreserve(operation)
 
     return come_back
 
@@ -50,7 +51,7 @@ def test_refused_twice_is_owed_once_until_it_goes_through(shop, provider, refund
 
     for _ in range(2):
         refund(payment, 3_000)
-        assert (owed_on(payment), open_alerts()) == (3_000, [owed.OWED])
+        assert (owed_on(payment), open_alerts()) == (3_000, [owed_refunds.OWED])
     refund(payment, 3_000)
 
     assert (owed_on(payment), open_alerts()) == (0, [])
@@ -135,8 +136,8 @@ def test_it_is_owed_while_the_provider_may_retry_and_after_we_stop_waiting(shop,
     with pytest.raises(Refusal, match="paid twice"):
         settle(payment, 3_000)
 
-    finance.release(operation)
-    assert (owed_on(payment), open_alerts()) == (3_000, [owed.OWED])
+    finance.unreserve(operation)
+    assert (owed_on(payment), open_alerts()) == (3_000, [owed_refunds.OWED])
 
     provider.in_dashboard("retry_refund", payment)
     workers.drain()
@@ -170,7 +171,7 @@ def test_chargeback_settles_only_its_amount_and_only_while_the_buyer_has_it(shop
     provider.in_dashboard("close_dispute", payment, status="won")
     workers.drain()
 
-    assert (owed_on(payment), open_alerts()) == (2_000, [owed.OWED])
+    assert (owed_on(payment), open_alerts()) == (2_000, [owed_refunds.OWED])
 
 
 @only_with(lookup=True)
@@ -185,7 +186,7 @@ def test_dashboard_refund_from_before_the_loss_does_not_make_it_good_by_being_he
     provider.fail_next("refund", "bad_request")
     refund(payment, 3_000)
 
-    surveys.survey(payment["id"])
+    lookups.try_fetch_payment(payment["id"])
 
     assert (owed_on(payment), shop.read(payment)["refunded_amount"]) == (3_000, 3_000)
 
@@ -205,7 +206,7 @@ def test_only_the_dashboard_knows_of_a_loss_before_we_do(shop, provider, workers
         refund(payment, 3_000)
     workers.clock.advance(hours=1)
 
-    surveys.survey(payment["id"])
+    lookups.try_fetch_payment(payment["id"])
 
     assert (owed_on(payment), shop.read(payment)["refunded_amount"]) == (still_owed, 3_000)
 
@@ -221,4 +222,4 @@ def test_being_paid_twice_does_not_hide_a_later_loss(shop, provider, workers, re
     provider.fail_next("refund", "bad_request")
     refund(payment, 2_000)
 
-    assert (owed_on(payment), open_alerts()) == (2_000, [owed.PAID_TWICE, owed.OWED])
+    assert (owed_on(payment), open_alerts()) == (2_000, [owed_refunds.PAID_TWICE, owed_refunds.OWED])

@@ -62,7 +62,7 @@ def test_failed_capture_keeps_its_order_until_two_people_release_it(shop, provid
     assert shop.post(f"/payments/{payment['id']}/capture").status_code == 409
     assert shop.post("/payments", again).status_code == 409
 
-    finance.release(shop.read(payment)["operations"][1])
+    finance.unreserve(shop.read(payment)["operations"][1])
 
     moved = [("capture_reversal", 10_000)]
     shop.assert_outcome(
@@ -74,7 +74,7 @@ def test_failed_capture_keeps_its_order_until_two_people_release_it(shop, provid
 def test_failed_refund_cannot_be_reissued_until_two_people_release_it(shop, workers, finance, failed_refund):
     payment, refund = failed_refund
     workers.wait(days=30)
-    request = finance.ask_to_release(refund)
+    request = finance.ask_to_unreserve(refund)
     with pytest.raises(Refusal):
         approvals.approve(request.pk, staff=finance.asker)
     assert shop.post(f"/payments/{payment['id']}/refunds", {"amount": 1}).json()["code"] == "amount_exceeds_refundable"
@@ -98,7 +98,7 @@ def test_refund_that_the_provider_repeats_uses_its_reservation(shop, provider, w
 
 def test_repeat_of_a_refund_that_was_released_and_reissued_is_parked(shop, provider, workers, finance, failed_refund):
     payment, refund = failed_refund
-    finance.release(refund)
+    finance.unreserve(refund)
     shop.refund(payment)
     workers.drain()
 

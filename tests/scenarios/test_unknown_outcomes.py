@@ -6,8 +6,8 @@ from django.utils import timezone
 from access.audit import SYSTEM
 from core.errors import Refusal
 from ledger.models import Journal
-from payments import resolutions
-from payments.owed import OWED
+from payments.commands import resolutions
+from payments.follow_up.owed_refunds import OWED
 from tests.scenarios.outcomes import AUTHORIZED, CANCELED, CAPTURED, FAILED, REFUNDED, SUCCEEDED, ready_for, then
 from tests.support.provider import only_with
 

@@ -110,8 +110,8 @@ def test_held_payment_ships_only_when_it_is_released(running, demo, secret):
     assert demo.store.shipments(order) == []
     assert "Payment under review" in demo.order_page(order)
 
-    release = f"from payments.shipping_holds import release; release({payment['id']!r})"
-    assert tillbook("shell", "-c", release, TILLBOOK_DATA_DIR=str(running.directory)).returncode == 0
+    lift_hold = f"from payments.follow_up.fulfillment_holds import lift_hold; lift_hold({payment['id']!r})"
+    assert tillbook("shell", "-c", lift_hold, TILLBOOK_DATA_DIR=str(running.directory)).returncode == 0
 
     demo.assert_outcome(order, statuses=["captured"], charged=[9500], shipped=[{"atlas": 1}])
 

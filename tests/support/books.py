@@ -10,8 +10,9 @@ from core.models import Alert
 from ledger.balances import balances
 from ledger.models import Account
 from providers.stripe.adapter import StripeAdapter
-from reconciliation import repairs, runs
+from reconciliation import runs
 from reconciliation.accounts import save_bank_account
+from reconciliation.discrepancies import repairs
 from reconciliation.intake import files
 from reconciliation.models import BankAccount, Discrepancy, Match
 from tests.support.verification import find_faults

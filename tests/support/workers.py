@@ -11,8 +11,8 @@ from access.audit import SYSTEM
 from config.topics import HANDLERS, LANES
 from core.models import Job
 from core.outbox import relay, runner
-from payments import lapses, surveys
-from payments.calls import driver
+from payments.calls import driver, lookups
+from payments.follow_up import expiring_authorizations
 from payments.models import Payment
 
 MOST_ROUNDS = 200
@@ -52,15 +52,15 @@ class Workers:
 
     def check_with_provider(self, payment):
         """Where the provider can be asked. Then drains."""
-        if not surveys.why_not_check(Payment.objects.get(pk=payment["id"])):
-            surveys.request_check(payment["id"], actor=SYSTEM, reason="To be sure.")
+        if not lookups.why_not_check(Payment.objects.get(pk=payment["id"])):
+            lookups.request_check(payment["id"], actor=SYSTEM, reason="To be sure.")
         self.drain()
 
     def wait(self, *, steps=1, **span):
         """Let `span` pass `steps` times, draining after each."""
         for _ in range(steps):
             self.clock.advance(**span)
-            lapses.watch_lapsing(now=timezone.now())
+            expiring_authorizations.watch_expiring(now=timezone.now())
             self.drain()
 
     @contextmanager

@@ -38,8 +38,8 @@ def freeze(into: Path) -> None:
         supervisor.start(children.sandbox(sandbox_port), children.web(LOOPBACK, port, 1))
         supervisor.await_ready()
         history = SHORTEST_HISTORY.format(sandbox_url=local_url(LOOPBACK, sandbox_port))
-        cast = json.loads(supervisor.output_of(children.step("shell", "-c", history)).splitlines()[-1])
-        exchange = _last_request(url, next(iter(cast["api_keys"].values())))
+        credentials = json.loads(supervisor.output_of(children.step("shell", "-c", history)).splitlines()[-1])
+        exchange = _last_request(url, next(iter(credentials["api_keys"].values())))
         supervisor.run(children.step("verify"))
         pg_dump = postgres_folder(major=None, account=None) / "pg_dump"
         dump = subprocess.check_output([pg_dump, "--no-owner", "--no-privileges", services.database_url])

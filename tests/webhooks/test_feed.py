@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from django.db import connection, transaction
 from django.utils import timezone
 
-from payments import events
+from payments.events import feed
 from payments.models import Event, Payment
 
 
@@ -18,7 +18,7 @@ def test_poller_and_endpoint_miss_no_event_that_commits_late(shop, workers):
             event = Event.objects.create(type="payment.held", created_at=timezone.now(), **about)
             written.set()
             may_commit.wait(30)
-            events.store(Payment.objects.get(pk=slow["id"]), [])
+            feed.store(Payment.objects.get(pk=slow["id"]), [])
         connection.close()
         return event.pk
 

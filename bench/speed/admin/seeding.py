@@ -21,8 +21,10 @@ from ledger.models import Account, AccountKind
 from ops import retention
 from ops.models import Bookmark
 from providers.models import ProviderAccount
-from reconciliation import booking, coverage, runs
+from reconciliation import runs
 from reconciliation.accounts import setup_of
+from reconciliation.intake import coverage
+from reconciliation.matching import booking
 from reconciliation.models import BankLine, BankStatement, Import, Match, Payout, ReportLine, Setup
 from webhooks.models import Endpoint, Receipt
 

@@ -5,7 +5,7 @@ from typing import Any
 from celery import current_app, signals
 from django.core.management.base import BaseCommand
 
-from ops.safety import require_safe_settings
+from ops.settings_checks import require_safe_settings
 
 
 class Command(BaseCommand):

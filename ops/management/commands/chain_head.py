@@ -1,6 +1,6 @@
 from typing import Any
 
-from ledger.heads import current_head
+from ledger.chain_heads import current_head
 from ops.commands import TillbookCommand
 
 

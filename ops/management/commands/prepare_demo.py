@@ -6,7 +6,7 @@ from django.conf import settings
 
 from core.errors import Refusal
 from ops.commands import TillbookCommand
-from ops.demo.cast import connect_shop
+from ops.demo.fixtures import connect_shop
 from ops.demo.history import prepare_demo
 
 

@@ -4,7 +4,7 @@ from django.conf import settings
 
 from access.audit import COMMAND_LINE
 from ops.commands import TillbookCommand
-from ops.rotation import rotate_keys
+from ops.key_rotation import rotate_keys
 
 
 class Command(TillbookCommand):

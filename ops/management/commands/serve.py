@@ -8,10 +8,10 @@ from django.utils.module_loading import import_string
 from granian import Granian
 from granian.constants import Interfaces
 
-from access import shedding
+from access import load_shedding
 from ops.launcher.arguments import add_web_options
 from ops.launcher.ports import require_free
-from ops.safety import require_safe_settings
+from ops.settings_checks import require_safe_settings
 
 FINISH_REQUESTS_SECONDS = 8  # Without a limit, one stalled client would keep a stopping server alive.
 
@@ -32,7 +32,7 @@ class Command(BaseCommand):
             interface=Interfaces.WSGI,
             websockets=False,
             workers=workers,
-            blocking_threads=shedding.THREADS,
+            blocking_threads=load_shedding.THREADS,
             workers_kill_timeout=FINISH_REQUESTS_SECONDS,
             log_dictconfig=settings.LOGGING,
             log_access=False,  # Query strings carry order ids and the tokens of returning buyers.

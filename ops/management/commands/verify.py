@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from core.errors import Refusal
-from ledger.heads import Head
+from ledger.chain_heads import ChainHead
 from ops.commands import TillbookCommand
 from ops.verification import run_checks
 
@@ -31,7 +31,7 @@ class Command(TillbookCommand):
             raise CommandError(f"{len(failed)} of {len(results)} checks failed. The first fault: {failed[0][0]}")
 
 
-def _read_heads(path: Path) -> list[Head]:
+def _read_heads(path: Path) -> list[ChainHead]:
     """An empty file is refused, since an export that has been failing would otherwise pass for a sound chain."""
     try:
         lines = path.read_text(errors="replace").split()
@@ -39,4 +39,4 @@ def _read_heads(path: Path) -> list[Head]:
         raise Refusal(f"{path} cannot be read: {error.strerror}.") from None
     if not lines:
         raise Refusal(f"{path} holds no head. `tillbook chain_head` prints one.")
-    return [Head.parse(line) for line in lines]
+    return [ChainHead.parse(line) for line in lines]

@@ -6,7 +6,7 @@ from celery import current_app, signals
 from django.core.management.base import BaseCommand
 
 from ops.launcher.arguments import positive
-from ops.safety import require_safe_settings
+from ops.settings_checks import require_safe_settings
 
 QUEUES = ("relay", "calls", "background")
 

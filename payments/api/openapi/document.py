@@ -3,9 +3,9 @@
 from copy import deepcopy
 from typing import Any
 
-from payments import events
 from payments.api.openapi import errors, objects
-from payments.snapshots import Json
+from payments.events import feed
+from payments.events.snapshots import Json
 
 DESCRIPTION = """\
 Create, capture, cancel and refund card payments.
@@ -42,7 +42,7 @@ def complete(result: Json, **_: Any) -> Json:
     result["info"]["description"] = DESCRIPTION
     result["tags"] = [{"name": name, "description": about} for name, about in TAGS.items()]
     result["paths"]["/api/v1/provider/webhooks/{account_id}"] = {"post": _provider_webhook()}
-    result["webhooks"] = {name: {"post": _delivery(name, meaning)} for name, meaning in events.TYPES.items()}
+    result["webhooks"] = {name: {"post": _delivery(name, meaning)} for name, meaning in feed.TYPES.items()}
     return deepcopy(result)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from http import HTTPStatus
 
 from payments.api.openapi.objects import PAYMENT_ID, choice, integer, record, ref, text
-from payments.snapshots import Json
+from payments.events.snapshots import Json
 
 CODES = {
     "invalid_request": (400, "`fields` names what is wrong. Unknown fields and card data are wrong too."),

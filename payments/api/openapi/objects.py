@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from payments import events
+from payments.events import feed
+from payments.events.snapshots import Json
 from payments.models import Dispute, Kind, Operation, Payment
 from payments.models.operation import Origin
-from payments.snapshots import Json
 from providers.evidence import Stage
 
 PAYMENT_ID = "pay_01kd3v0q7e8xk2m5t9w4c6r1za"
@@ -140,7 +140,7 @@ DISCREPANCY = record(
 EVENT = record(
     "Something that happened. The feed and the deliveries give the same JSON.",
     id=text("Skip an id that you have seen.", "evt_01kd3v0s1j5e8r2g4w7b9p6nxf"),
-    type=choice("What happened.", events.TYPES),
+    type=choice("What happened.", feed.TYPES),
     created_at=_moment("When it happened."),
     data=record(
         "The payment as it then stood, and what else the event is about.",

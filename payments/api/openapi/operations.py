@@ -9,7 +9,7 @@ from drf_spectacular.utils import OpenApiParameter
 from payments.api.openapi import errors
 from payments.api.openapi.objects import ref
 from payments.api.openapi.routes import ROUTES, Route
-from payments.snapshots import Json
+from payments.events.snapshots import Json
 
 PREFIX = "/api/v1"
 ALWAYS = ["invalid_request", "unauthorized", "missing_scope", "rate_limited", "internal_error", "unavailable"]

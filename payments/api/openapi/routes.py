@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from payments.snapshots import Json
+from payments.events.snapshots import Json
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from tests.support.adyen_spec import SPECS, assert_conforms, assert_notification
 
 
 @pytest.fixture
-def stand_in(tmp_path, monkeypatch):
+def sandbox_server(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with time_machine.travel(int(time.time()), tick=False):
         sandbox = Sandbox(tmp_path, background=False)
@@ -25,13 +25,13 @@ def stand_in(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def merchant(stand_in):
-    return Merchant(stand_in.url)
+def merchant(sandbox_server):
+    return Merchant(sandbox_server.url)
 
 
 @pytest.fixture
-def control(stand_in):
-    return Control(stand_in.url)
+def control(sandbox_server):
+    return Control(sandbox_server.url)
 
 
 @pytest.fixture

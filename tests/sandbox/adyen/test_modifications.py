@@ -15,9 +15,9 @@ def test_capture_is_only_received_and_the_webhook_has_the_result(merchant, contr
     assert control.movements() == [("authorize", 1000), ("capture", 600)]
 
 
-def test_impossible_modifications_fail_only_in_the_webhook(stand_in, merchant, control, inbox):
+def test_impossible_modifications_fail_only_in_the_webhook(sandbox_server, merchant, control, inbox):
     held, captured = merchant.pay(), merchant.captured()
-    of_another_account = Merchant(stand_in.url, "adyen_test_second").pay()
+    of_another_account = Merchant(sandbox_server.url, "adyen_test_second").pay()
     before = control.movements()
 
     replies = [

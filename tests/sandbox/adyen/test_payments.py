@@ -95,12 +95,12 @@ def test_bad_request_moves_nothing(merchant, control, fields, status, code):
 
 
 @pytest.mark.parametrize("api_key", ["adyen_test_revoked", "sk_test_first"])
-def test_other_keys_are_refused(stand_in, merchant, api_key):
+def test_other_keys_are_refused(sandbox_server, merchant, api_key):
     request = {"merchantAccount": MERCHANT}
     assert merchant.payments.payment_methods(request).message["paymentMethods"]
 
     with pytest.raises(AdyenError) as refusal:
-        Merchant(stand_in.url, api_key).payments.payment_methods(request)
+        Merchant(sandbox_server.url, api_key).payments.payment_methods(request)
     assert refusal.value.status_code == 401
 
 

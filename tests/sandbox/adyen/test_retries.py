@@ -8,10 +8,10 @@ from tests.sandbox.adyen.clients import money
 from tests.sandbox.clients import DAY, wait_until
 
 
-def test_key_gives_the_old_reply_for_seven_days_whatever_the_body(stand_in, merchant, control):
+def test_key_gives_the_old_reply_for_seven_days_whatever_the_body(sandbox_server, merchant, control):
     first = merchant.pay(key="k")
-    stand_in.stop()
-    stand_in.start()
+    sandbox_server.stop()
+    sandbox_server.start()
     control.tick(after=7 * DAY - 1)
     assert merchant.pay(key="k", amount=money(5)) == first
 

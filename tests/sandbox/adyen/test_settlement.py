@@ -11,7 +11,7 @@ def rows(control):
     return [(row["Type"], row["Net Credit (NC)"] or f"-{row['Net Debit (NC)']}") for row in control.report()]
 
 
-def test_batch_is_announced_downloaded_and_paid_into_the_bank(stand_in, merchant, control, inbox):
+def test_batch_is_announced_downloaded_and_paid_into_the_bank(sandbox_server, merchant, control, inbox):
     merchant.refund(merchant.captured(), value=100)
     assert control.settle(after=DAY) == []
     [payout] = control.settle(after=DAY)
@@ -20,7 +20,7 @@ def test_batch_is_announced_downloaded_and_paid_into_the_bank(stand_in, merchant
 
     item, name = inbox.items()[-1], "settlement_detail_report_batch_1.csv"
     assert (item["eventCode"], item["pspReference"]) == ("REPORT_AVAILABLE", name)
-    assert item["reason"] == f"{stand_in.url}/reports/download/MerchantAccount/TeaShop/{name}"
+    assert item["reason"] == f"{sandbox_server.url}/reports/download/MerchantAccount/TeaShop/{name}"
     assert http("GET", item["reason"], headers={"X-API-Key": API_KEY}).content == control.download("report", {})
     assert http("GET", item["reason"], headers={"X-API-Key": "adyen_test_second"}).status_code == 404
     assert http("GET", item["reason"]).status_code == 401

@@ -1,0 +1,82 @@
+"""Events for the storefront, and their order in the feed.
+
+A transaction that starts early can commit late, so no id or time given at insert is safe to resume from. An event gets
+its position only after it has committed, and always beyond every position that a reader can have seen.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from core import outbox, sql
+from core.postgres import rows
+from core.postgres.statements import Statement
+from payments import topics
+from payments.models import Event, Payment
+
+TYPES = {
+    "payment.requires_action": "The buyer has to pay on the provider's page, or pass a challenge.",
+    "payment.authorized": "The amount is held on the card.",
+    "payment.expiring": "The hold lapses within a day.",
+    "payment.captured": "The money is taken: ship. It comes once per payment, and not while the payment is held.",
+    "payment.failed": "The payment is over, and nothing is held or taken.",
+    "payment.canceled": "The payment was canceled or has expired, and nothing is held or taken.",
+    "payment.held": "Do not ship until `payment.released`.",
+    "payment.released": "The hold on shipping has ended.",
+    "cancel.failed": "A cancel did not go through.",
+    "capture.failed": "A capture did not go through.",
+    "capture.reversed": "The provider took back a capture that had succeeded.",
+    "capture.restored": "The provider captured again. Do not ship again.",
+    "refund.succeeded": "A refund is on its way to the buyer.",
+    "refund.failed": "A refund did not go through.",
+    "refund.reversed": "A refund that had succeeded came back. The buyer does not have the money.",
+    "dispute.opened": "The buyer's bank disputes the payment, or has taken a dispute to its next stage.",
+    "dispute.closed": "A dispute was won or lost.",
+    "discrepancy.repaired": "Finance staff corrected the books. `data.payment` is null if it was about no payment.",
+}
+
+PLACED_AT_ONCE = 5_000
+# A merchant's events share a few jobs, so that busy payments neither queue on one row nor make a job each.
+JOBS_PER_MERCHANT = 16
+
+# Without the ANY, a plan made during a backlog merges over every event there is.
+PLACE = Statement("""
+    WITH placed AS (
+        SELECT id, row_number() OVER (ORDER BY created_at, id) + (
+            SELECT coalesce(max(position), 0) FROM payments_event WHERE merchant_id = %(merchant)s
+        ) AS position
+        FROM (
+            SELECT id, created_at FROM payments_event WHERE merchant_id = %(merchant)s AND position IS NULL
+            ORDER BY created_at LIMIT %(most)s
+        ) unplaced
+    )
+    UPDATE payments_event SET position = placed.position FROM placed
+    WHERE payments_event.id = placed.id AND payments_event.id = ANY(ARRAY(SELECT id FROM placed))
+    RETURNING 1
+""")
+
+
+def store(payment: Payment, events: Sequence[Event]) -> None:
+    rows.insert(events)
+    announce(payment.merchant_id, shard=ord(payment.pk[-1]) % JOBS_PER_MERCHANT)
+
+
+def store_without_payment(merchant_id: str, event_type: str, data: dict[str, Any]) -> None:
+    Event.objects.create(
+        merchant_id=merchant_id, type=event_type, data={"payment": None, **data}, created_at=timezone.now()
+    )
+    announce(merchant_id)
+
+
+def announce(merchant_id: str, *, shard: int = 0) -> None:
+    outbox.enqueue(topics.EVENTS_CREATED, f"{merchant_id}:{shard}", lane=f"events:{merchant_id}")
+
+
+def assign_feed_positions(merchant_id: str) -> None:
+    placed = PLACED_AT_ONCE
+    while placed == PLACED_AT_ONCE:
+        with transaction.atomic():
+            sql.lock_name(f"feed:{merchant_id}")
+            placed = len(PLACE.rows(merchant=merchant_id, most=PLACED_AT_ONCE))

@@ -1,0 +1,84 @@
+"""A merchant with a record for every screen, and the admin's routes with those records' ids in them."""
+
+from django.apps import apps
+from django.urls import get_resolver
+
+from access.audit import SYSTEM
+from payments.commands.staff_refunds import request_staff_refund
+from payments.disputes import handling
+from payments.models import Dispute, Payment
+from reconciliation.discrepancies import repairs
+from reconciliation.models import Discrepancy, Payout
+from tests.backoffice.staff_client import StaffClient, limit
+from tests.support.books import Books
+
+# In every text that a user gives. No page may hold it as markup, and no other merchant's page at all.
+MARKUP = "<zebra>"
+
+
+class SampleData:
+    def __init__(self, open_shop, workers):
+        self.shop, self.workers = open_shop(f"Shop {MARKUP}"), workers
+        self.books = Books(self.shop, workers)
+        self.books.bank.name = f"Bank {MARKUP}"
+        self.books.bank.save()
+        self.clerk = StaffClient("clerk", "finance")
+        limit(self.shop, refund=1_000)
+        self.payment = self._payment()
+        self.grow(1)
+
+    def grow(self, count):
+        for _ in range(count):
+            self.shop.refund(self.payment, amount=100, reason=MARKUP)
+            payment = self._payment()
+            self.books.plant("wrong_amount", payment, amount=-300)
+            self.shop.provider.fail_next("refund", "bad_request")
+            self.shop.refund(payment, amount=100, reason=MARKUP)
+            self.workers.drain()
+            self.shop.provider.in_dashboard("dispute", payment, amount=200)
+            self.books.plant("unrelated", amount=900, text=MARKUP)
+        self.books.close_cycle()
+        for number in range(count):
+            waiting = Payment.objects.get(pk=self._payment()["id"])
+            request_staff_refund(
+                waiting.pk, amount=5_000, version=waiting.version, staff=self.clerk.staff, reason=MARKUP
+            )
+            repairs.add_note(self.row("reconciliation/discrepancy"), f"{MARKUP} {number}", actor=SYSTEM)
+            handling.add_note(self.row("payments/dispute"), f"{MARKUP} {number}", actor=SYSTEM)
+        for queue in (Discrepancy, Dispute):
+            queue.objects.update(assignee=self.clerk.staff)
+        for _ in range(count):
+            self.shop.create()  # Its operation stays open, as no worker runs now.
+
+    def row(self, prefix):
+        model = apps.get_model(*prefix.split("/"))
+        if model is Payment:
+            return Payment.objects.get(pk=self.payment["id"])
+        if model._meta.model_name == "staff":
+            return self.clerk.staff
+        if model._meta.model_name == "account":
+            return model.objects.get(kind="merchant_payable")
+        rows = model.objects.order_by("pk")
+        return (rows.order_by("created_at") if model in (Payout, Discrepancy) else rows)[0]
+
+    def path(self, route):
+        if "<id:pk>" not in route and "/selected/" not in route:
+            return route
+        pk = self.row("/".join(route.split("/")[:2])).pk
+        return f"{route}?id={pk}" if "/selected/" in route else route.replace("<id:pk>", str(pk))
+
+    def _payment(self):
+        order = f"{MARKUP} {Payment.objects.count()}"
+        return self.shop.captured_payment(order_id=order, description=MARKUP, metadata={MARKUP: MARKUP})
+
+
+def routes(patterns=None, start=""):
+    """Everything under /admin/, without that prefix."""
+    found = []
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        route = start + str(pattern.pattern)
+        if hasattr(pattern, "url_patterns"):
+            found += routes(pattern.url_patterns, route)
+        elif route.startswith("admin/"):
+            found.append(route.removeprefix("admin/"))
+    return list(dict.fromkeys(found))

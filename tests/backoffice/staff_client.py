@@ -1,0 +1,83 @@
+"""A staff member at the back office, without a browser: opens a form, fills it in and reads the answer."""
+
+import csv
+import io
+
+import lxml.html
+from django.contrib.auth.models import Group
+from django.test import Client
+
+from access.audit import SYSTEM
+from access.merchants import set_thresholds
+from access.models import Staff
+
+PASSWORD = "their first phrase"
+
+
+class StaffClient:
+    def __init__(self, name, role=None, *, only=None):
+        """The role is the name, unless given. `only` limits them to one merchant."""
+        role = role or name
+        self.staff = Staff.objects.create_user(
+            name, password=PASSWORD, is_staff=True, is_superuser=role == "superuser", all_merchants=only is None
+        )
+        self.staff.groups.set(Group.objects.filter(name=role))
+        self.staff.merchants.set([only] if only else [])
+        self.client = self.another_tab()
+
+    def another_tab(self):
+        client = Client()
+        client.force_login(self.staff)
+        return client
+
+    def get(self, path, **query):
+        response = self.client.get(f"/admin/{path}", query or None, follow=True)
+        assert response.status_code == 200, (path, response.status_code)
+        return response
+
+    def read(self, path, **query):
+        return text_of(self.get(path, **query))
+
+    def tables(self, path, **query):
+        page = lxml.html.fromstring(self.get(path, **query).content.decode())
+        return [[[_text(cell) for cell in row] for row in table.iter("tr")] for table in page.find_class("tb-table")]
+
+    def open(self, path):
+        """What the form would send untouched."""
+        [form] = lxml.html.fromstring(self.get(path).content.decode()).find_class("tb-form")
+        return dict(form.form_values()) | {"reason": "The buyer asked."}
+
+    def send(self, path, form, **data):
+        return text_of(self.client.post(f"/admin/{path}", form | data, follow=True))
+
+    def do(self, path, **data):
+        return self.send(path, self.open(path), **data)
+
+    def download(self, path, **query):
+        return self.get(path, **query).getvalue()
+
+    def csv(self, path, **query):
+        return rows_of(self.download(path, export="csv", **query))
+
+
+def rows_of(content):
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+
+
+def text_of(response):
+    assert response.status_code == 200, response.status_code
+    return _text(lxml.html.fromstring(response.content.decode()).body)
+
+
+def on(payment, task="change"):
+    return f"payments/payment/{payment['id']}/{task}/"
+
+
+def limit(shop, **euro_cents):
+    thresholds = {action: {"EUR": amount} for action, amount in euro_cents.items()}
+    set_thresholds(shop.merchant, thresholds, actor=SYSTEM, reason="Policy")
+    shop.merchant.refresh_from_db()
+
+
+def _text(element):
+    return " ".join(" ".join(element.itertext()).split())
