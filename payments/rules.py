@@ -1,53 +1,47 @@
-"""What may be asked of a payment now. Each function returns why not, or nothing."""
+"""Read from `Payment`'s transitions what may be asked of a payment now. To change a rule, change the transition."""
 
 from collections.abc import Sequence
+from typing import cast
 
-from payments.models import Kind, Operation, Payment
+from django_fsm import Transition
 
+from core.errors import Refusal
+from payments.models import Operation, Payment, PaymentAction
+from payments.models.conditions import Condition
 
-def why_not_capture(payment: Payment, operations: Sequence[Operation]) -> str:
-    if payment.status != Payment.Status.AUTHORIZED:
-        return f"Only an authorized payment can be captured, and this one is {_status(payment)}."
-    if payment.fulfillment_hold:
-        return "This payment is on hold until finance staff release it."
-    return _under_way(payment, operations)
-
-
-def why_not_cancel(payment: Payment, operations: Sequence[Operation]) -> str:
-    if payment.is_closed:
-        return f"This payment is already {_status(payment)}."
-    if payment.is_paid:
-        return "This payment has been captured. Refund it instead."
-    return _under_way(payment, operations)
-
-
-def why_not_refund(payment: Payment, operations: Sequence[Operation]) -> str:
-    if not payment.is_paid:
-        return f"Only a captured payment can be refunded, and this one is {_status(payment)}."
-    if payment.parked_since:
-        return "The provider has reported something about this payment that does not fit yet. Try again later."
-    return ""
+_ALL: list[Transition] = list(Payment.status.field.get_all_transitions(Payment))
+# For each action, its transition from each status that has one.
+TRANSITIONS = {
+    action: {one.source: one for one in _ALL if one.custom.get("action") is action} for action in PaymentAction
+}
 
 
 def allowed_actions(payment: Payment, operations: Sequence[Operation]) -> list[str]:
-    obstacles = {
-        "capture": why_not_capture(payment, operations),
-        "cancel": why_not_cancel(payment, operations),
-        "refund": why_not_refund(payment, operations) or not payment.refundable_amount,
-    }
-    return [action for action, obstacle in obstacles.items() if not obstacle]
+    """The API's `allowed_actions`, and the admin's buttons."""
+    return [
+        action.value
+        for action, by_status in TRANSITIONS.items()
+        if (transition := by_status.get(payment.status)) and not _unmet_condition(transition, payment, operations)
+    ]
 
 
-def _under_way(payment: Payment, operations: Sequence[Operation]) -> str:
-    for operation in operations:
-        if operation.kind in (Kind.CAPTURE, Kind.CANCEL) and operation.is_open:
-            return f"A {operation.kind} of this payment is already under way."
-        if operation.kind == Kind.RELEASE and operation.is_open and operation.reference == payment.provider_reference:
-            return "This payment is being voided."
-        if operation.kind == Kind.CAPTURE and operation.awaits_retry:
-            return "The provider took the capture back, and may try it again by itself."
-    return ""
+def check_allowed(action: PaymentAction, payment: Payment, operations: Sequence[Operation]) -> None:
+    """Refuses exactly what `allowed_actions` leaves out."""
+    transition = TRANSITIONS[action].get(payment.status)
+    if transition is None:
+        raise _wrong_status(action, payment)
+    if refusal := _unmet_condition(transition, payment, operations):
+        raise refusal
 
 
-def _status(payment: Payment) -> str:
-    return str(Payment.Status(payment.status).label).lower()
+def _unmet_condition(transition: Transition, payment: Payment, operations: Sequence[Operation]) -> Refusal | None:
+    for condition in cast(list[Condition], transition.conditions):
+        if refusal := condition.refusal(payment, operations):
+            return refusal
+    return None
+
+
+def _wrong_status(action: PaymentAction, payment: Payment) -> Refusal:
+    custom = next(iter(TRANSITIONS[action].values())).custom
+    message = custom.get("refusal_by_status", {}).get(payment.status, custom["refusal"])
+    return Refusal(message.format(status=Payment.Status(payment.status).label.lower()))

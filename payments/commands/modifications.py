@@ -6,12 +6,9 @@ from core.errors import InvalidField, Refusal
 from core.money import format_money
 from payments import rules
 from payments.changes import Change, changing
-from payments.models import Kind, Operation, Origin
+from payments.models import Kind, Operation, Origin, PaymentAction
+from payments.models.conditions import ExceedsRefundable
 from providers.registry import adapter_class
-
-
-class ExceedsRefundable(Refusal):
-    code = "amount_exceeds_refundable"
 
 
 def request_capture(
@@ -20,7 +17,8 @@ def request_capture(
     """There is one capture. What it leaves is released."""
     with changing(payment_id) as change:
         payment = change.payment
-        check_allowed(change, rules.why_not_capture(payment, change.operations), version)
+        check_version(change, version)
+        rules.check_allowed(PaymentAction.CAPTURE, payment, change.operations)
         amount = payment.authorized_amount if amount is None else amount
         adapter = adapter_class(change.account.provider)
         if amount > payment.authorized_amount:
@@ -34,7 +32,8 @@ def request_capture(
 
 def request_cancel(payment_id: str, *, actor: Actor, reason: str = "", version: int | None = None) -> Operation:
     with changing(payment_id) as change:
-        check_allowed(change, rules.why_not_cancel(change.payment, change.operations), version)
+        check_version(change, version)
+        rules.check_allowed(PaymentAction.CANCEL, change.payment, change.operations)
         return open_operation(change, Kind.CANCEL, change.payment.amount, actor, reason)
 
 
@@ -48,22 +47,21 @@ def request_refund(
 
 def check_refund(change: Change, amount: int | None, version: int | None) -> int:
     payment = change.payment
-    check_allowed(change, rules.why_not_refund(payment, change.operations), version)
+    check_version(change, version)
+    rules.check_allowed(PaymentAction.REFUND, payment, change.operations)
     left = payment.refundable_amount
     amount = left if amount is None else amount
-    if not left or amount > left:
-        remains = f"Only {format_money(left, payment.currency)}" if left else "Nothing"
-        raise ExceedsRefundable(f"{remains} of this payment is left to refund.", refundable_amount=left)
+    if amount > left:
+        remains = format_money(left, payment.currency)
+        raise ExceedsRefundable(f"Only {remains} of this payment is left to refund.", refundable_amount=left)
     adapter_class(change.account.provider).units.to_provider(amount, payment.currency)
     return amount
 
 
-def check_allowed(change: Change, obstacle: str, version: int | None) -> None:
+def check_version(change: Change, version: int | None) -> None:
     """`version` is the one that a person was looking at when they decided."""
     if version not in (None, change.payment.version):
         raise Refusal("This payment has changed since the form was opened. Look at it again first.")
-    if obstacle:
-        raise Refusal(obstacle)
 
 
 def open_operation(change: Change, kind: Kind, amount: int, actor: Actor, reason: str) -> Operation:

@@ -9,7 +9,7 @@ from core.money import format_money
 from payments.calls import lookups
 from payments.calls.instructions import SUBJECTS
 from payments.changes import Change, changing
-from payments.commands.modifications import check_allowed, open_operation
+from payments.commands.modifications import check_version, open_operation
 from payments.descriptions import describe_evidence
 from payments.effects import captures
 from payments.evidence import apply_evidence
@@ -37,7 +37,9 @@ def why_not_void(change: Change) -> str:
 def request_void(payment_id: str, *, actor: Actor, reason: str, version: int | None = None) -> Operation:
     """The provider either voids it, so the capture never happened, or refuses because it did."""
     with changing(payment_id) as change:
-        check_allowed(change, why_not_void(change), version)
+        check_version(change, version)
+        if obstacle := why_not_void(change):
+            raise Refusal(obstacle)
         release = open_operation(change, Kind.RELEASE, change.payment.amount, actor, reason)
         release.reference = change.payment.provider_reference
     return release

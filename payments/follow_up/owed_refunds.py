@@ -19,7 +19,7 @@ from core.models import Job, Severity
 from core.money import format_money
 from payments import topics
 from payments.changes import Change, changing
-from payments.commands.modifications import check_allowed
+from payments.commands.modifications import check_version
 from payments.descriptions import describe_failure
 from payments.models import Kind, Operation, Origin, OwedSettlement, Payment
 
@@ -155,7 +155,9 @@ def settle(
 ) -> OwedSettlement:
     with changing(payment_id) as change:
         payment = change.payment
-        check_allowed(change, why_not_settle(payment, change.operations), version)
+        check_version(change, version)
+        if obstacle := why_not_settle(payment, change.operations):
+            raise Refusal(obstacle)
         if amount > (most := min(_debt(change).uncovered, payment.owed_amount)):
             raise InvalidField("amount", f"Only {format_money(most, payment.currency)} is left to settle.")
         if method == OwedSettlement.Method.CHARGEBACK:

@@ -1,6 +1,7 @@
 from payments.models.dispute import Dispute, DisputeNote, DisputeUpdate
-from payments.models.operation import Attempt, Kind, Operation, Origin, Progress, Step
-from payments.models.payment import Payment
+from payments.models.kinds import Kind
+from payments.models.operation import Attempt, Operation, Origin, Progress, Step
+from payments.models.payment import Payment, PaymentAction
 from payments.models.records import Disposition, Event, EvidenceRecord, IdempotencyRecord, Source, TokenOwner
 from payments.models.refund import OwedSettlement, Refund
 
@@ -18,6 +19,7 @@ __all__ = [
     "Origin",
     "OwedSettlement",
     "Payment",
+    "PaymentAction",
     "Progress",
     "Refund",
     "Source",

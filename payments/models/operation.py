@@ -5,19 +5,10 @@ from django_fsm import FSMField, transition
 
 from core.fsm import HasStatus
 from core.ids import id_field
+from payments.models.kinds import Kind
 from payments.models.payment import Payment
 from providers.adapter import Result
 from providers.models import ProviderAccount
-
-
-class Kind(models.TextChoices):
-    AUTHORIZE = "authorize", "Authorization"
-    CAPTURE = "capture"
-    CANCEL = "cancel"
-    REFUND = "refund"
-    RELEASE = "release", "Release of a hold"
-    CAPTURE_REVERSAL = "capture_reversal", "Reversal of a capture"
-    REFUND_REVERSAL = "refund_reversal", "Reversal of a refund"
 
 
 class Origin(models.TextChoices):

@@ -1,3 +1,5 @@
+from enum import StrEnum
+
 from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import Lower
@@ -9,6 +11,7 @@ from core.fsm import HasStatus
 from core.ids import id_field
 from core.money import MAX_AMOUNT
 from core.secrets import SecretField
+from payments.models import conditions
 from providers.models import ProviderAccount
 
 
@@ -21,6 +24,14 @@ class PaymentStatus(models.TextChoices):
     REFUNDED = "refunded"
     FAILED = "failed"
     CANCELED = "canceled"
+
+
+class PaymentAction(StrEnum):
+    """What a storefront or a person can ask of a payment, in the order of `allowed_actions`."""
+
+    CAPTURE = "capture"
+    CANCEL = "cancel"
+    REFUND = "refund"
 
 
 UNAUTHORIZED = [PaymentStatus.CREATED, PaymentStatus.REQUIRES_ACTION]
@@ -155,6 +166,48 @@ class Payment(HasStatus):
     @property
     def is_unauthorized(self) -> bool:
         return self.status in UNAUTHORIZED
+
+    # What may be asked. `payments.rules` reads these for `allowed_actions`, the admin's buttons and `invalid_state`.
+    # They have no target, since asking only opens an operation. `refusal` is the answer in any other status.
+
+    @transition(
+        field=status,
+        source=PaymentStatus.AUTHORIZED,
+        conditions=[conditions.no_fulfillment_hold, conditions.no_capture_or_cancel_under_way],
+        custom={
+            "action": PaymentAction.CAPTURE,
+            "refusal": "Only an authorized payment can be captured, and this one is {status}.",
+        },
+    )
+    def allow_capture(self) -> None:
+        pass
+
+    @transition(
+        field=status,
+        source=UNCAPTURED,
+        conditions=[conditions.no_capture_or_cancel_under_way],
+        custom={
+            "action": PaymentAction.CANCEL,
+            "refusal": "This payment is already {status}.",
+            "refusal_by_status": dict.fromkeys(PAID, "This payment has been captured. Refund it instead."),
+        },
+    )
+    def allow_cancel(self) -> None:
+        pass
+
+    @transition(
+        field=status,
+        source=PAID,
+        conditions=[conditions.no_parked_evidence, conditions.something_left_to_refund],
+        custom={
+            "action": PaymentAction.REFUND,
+            "refusal": "Only a captured payment can be refunded, and this one is {status}.",
+        },
+    )
+    def allow_refund(self) -> None:
+        pass
+
+    # What has happened. These have no conditions: what the provider has done is booked even on a payment on hold.
 
     @transition(field=status, source=PaymentStatus.CREATED, target=PaymentStatus.REQUIRES_ACTION)
     def await_buyer(self) -> None:

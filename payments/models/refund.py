@@ -1,7 +1,8 @@
 from django.db import models
 from django.db.models import Q
 
-from payments.models.operation import Kind, Operation
+from payments.models.kinds import Kind
+from payments.models.operation import Operation
 from payments.models.payment import Payment
 
 

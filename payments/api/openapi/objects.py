@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from payments.events import feed
 from payments.events.snapshots import Json
-from payments.models import Dispute, Kind, Operation, Payment
+from payments.models import Dispute, Kind, Operation, Payment, PaymentAction
 from payments.models.operation import Origin
 from providers.evidence import Stage
 
@@ -78,7 +78,7 @@ PAYMENT = record(
     disputed_amount=integer("In chargebacks and appeals that are open or lost.", 0),
     fulfillment_hold=_flag("Do not ship while this is true."),
     livemode=_flag("The money is real."),
-    allowed_actions=_list("What can be asked now.", choice("A request.", ["capture", "cancel", "refund"])),
+    allowed_actions=_list("What can be asked now.", choice("A request.", [action.value for action in PaymentAction])),
     next_action=_or_null(
         record(
             "What the buyer has to do, while the status is `requires_action`.",
