@@ -1,8 +1,10 @@
 """Every outgoing HTTP request.
 
-It adds what HTTP libraries lack and payments need: a total deadline that a trickling peer cannot outlast, the
-difference between "never sent" and "no answer", and a guard against private addresses. It never retries and never
-follows a redirect.
+A transport adapter adds what `requests` lacks and payments need: a total deadline that a trickling peer cannot
+outlast, the difference between "never sent" and "no answer", and a guard against private addresses.
+
+Requests go straight to that adapter. A `Session` would share cookies between merchants, take proxies and logins from
+the environment, and read a redirect's body without a limit. So nothing is retried, and no redirect is followed.
 """
 
 import http.client
@@ -19,8 +21,10 @@ from functools import cache
 from typing import IO, Any
 
 import certifi
+import requests
 import urllib3
 from django.conf import settings
+from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from core.sql import return_connection
@@ -73,26 +77,46 @@ def send(
     """`public_only` is for addresses that users type. With `into`, the body is a download, and is written there."""
     return_connection()
     with deadline(DOWNLOAD_SECONDS if into else TOTAL_SECONDS):
-        if _ends_at.get() <= time.monotonic():
-            raise NotSent("no time was left to send it")
-        try:
-            response = _pools(public_only).request(
-                method, url, headers=headers, body=body, redirect=False, preload_content=False
-            )
-            while into and into.tell() < MAX_DOWNLOAD_BYTES and (part := response.read(1 << 20, decode_content=False)):
-                into.write(part)
-            content = b"" if into else response.read(MAX_BODY_BYTES, decode_content=False)
-            if response.read(1, decode_content=False):
-                response.close()
-                raise NoAnswer(f"the answer is over {MAX_DOWNLOAD_BYTES if into else MAX_BODY_BYTES} bytes")
-            response.release_conn()
-        except urllib3.exceptions.LocationValueError as error:
-            raise NotSent("the address is not a valid URL") from error
-        except urllib3.exceptions.TimeoutError as error:
-            raise NoAnswer("no answer came in time") from error
-        except (urllib3.exceptions.HTTPError, OSError) as error:
-            raise NoAnswer("the connection broke before the answer came") from error
-    return Response(response.status, response.headers, content)
+        response = _transport(public_only).send(_prepare(method, url, headers, body))
+        with response, _translate_errors():
+            return Response(response.status_code, response.headers, _read_body(response.raw, into))
+
+
+def _prepare(method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> requests.PreparedRequest:
+    """Without the steps for cookies and logins, so that `user:password@` in a URL cannot replace our own header."""
+    request = requests.PreparedRequest()
+    request.prepare_method(method)
+    with _translate_errors():
+        request.prepare_url(url, None)
+    try:
+        request.prepare_headers(headers)
+    except requests.exceptions.InvalidHeader:
+        raise NotSent("a header is not valid") from None  # The error quotes the header, which may be a key.
+    request.prepare_body(body, None)
+    return request
+
+
+def _read_body(raw: urllib3.BaseHTTPResponse, into: IO[bytes] | None) -> bytes:
+    """Never decompressed, so that the limit on what is received is also one on memory."""
+    while into and into.tell() < MAX_DOWNLOAD_BYTES and (part := raw.read(1 << 20, decode_content=False)):
+        into.write(part)
+    content = b"" if into else raw.read(MAX_BODY_BYTES, decode_content=False)
+    if raw.read(1, decode_content=False):
+        raise NoAnswer(f"the answer is over {MAX_DOWNLOAD_BYTES if into else MAX_BODY_BYTES} bytes")
+    return content
+
+
+@contextmanager
+def _translate_errors() -> Iterator[None]:
+    """A failure to connect is `NotSent` already. Whatever fails after that may have arrived."""
+    try:
+        yield
+    except (requests.exceptions.InvalidURL, requests.exceptions.MissingSchema) as error:
+        raise NotSent("the address is not a valid URL") from error
+    except (requests.Timeout, urllib3.exceptions.TimeoutError) as error:
+        raise NoAnswer("no answer came in time") from error
+    except (urllib3.exceptions.HTTPError, OSError) as error:
+        raise NoAnswer("the connection broke before the answer came") from error
 
 
 def is_allowed_address(text: str) -> bool:
@@ -160,16 +184,36 @@ class _Connection(HTTPConnection):
         )
 
 
+class DeadlineAdapter(HTTPAdapter):
+    """Keeps to the current `deadline`, and raises only `NotSent` and `NoAnswer`."""
+
+    def __init__(self, *, public_only: bool) -> None:
+        self._public_only = public_only
+        super().__init__(pool_connections=100, pool_maxsize=64, max_retries=urllib3.Retry(False))
+
+    def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
+        tls = ssl.create_default_context()
+        tls.load_verify_locations(certifi.where())
+        super().init_poolmanager(*args, **kwargs | {"ssl_context": tls})
+        guard = {"public_only": self._public_only}
+        self.poolmanager.pool_classes_by_scheme = {
+            scheme: type(pool.__name__, (pool,), {"ConnectionCls": type("Connection", bases, guard)})
+            for scheme, pool, bases in [
+                ("http", urllib3.HTTPConnectionPool, (_Connection,)),
+                ("https", urllib3.HTTPSConnectionPool, (_Connection, HTTPSConnection)),
+            ]
+        }
+
+    def cert_verify(self, *args: Any, **kwargs: Any) -> None:
+        """The pools' TLS context verifies. The inherited method would load every authority anew for each connection."""
+
+    def send(self, request: requests.PreparedRequest, *args: Any, **kwargs: Any) -> requests.Response:
+        if _ends_at.get() <= time.monotonic():
+            raise NotSent("no time was left to send it")
+        with _translate_errors():
+            return super().send(request, stream=True, timeout=CONNECT_SECONDS)
+
+
 @cache
-def _pools(public_only: bool) -> urllib3.PoolManager:
-    tls = ssl.create_default_context()
-    tls.load_verify_locations(certifi.where())
-    pools = urllib3.PoolManager(num_pools=100, maxsize=64, retries=False, timeout=CONNECT_SECONDS, ssl_context=tls)
-    pools.pool_classes_by_scheme = {
-        scheme: type(pool.__name__, (pool,), {"ConnectionCls": type("Connection", bases, {"public_only": public_only})})
-        for scheme, pool, bases in [
-            ("http", urllib3.HTTPConnectionPool, (_Connection,)),
-            ("https", urllib3.HTTPSConnectionPool, (_Connection, HTTPSConnection)),
-        ]
-    }
-    return pools
+def _transport(public_only: bool) -> DeadlineAdapter:
+    return DeadlineAdapter(public_only=public_only)
