@@ -62,8 +62,7 @@ def logging_config(level: str) -> dict[str, Any]:
         "loggers": {
             "django": {"handlers": [], "level": "ERROR"},
             "celery": {"level": "WARNING"},
-            # These two log URLs and bodies, which hold client secrets.
-            "stripe": {"level": "ERROR"},
+            # It logs URLs, which hold secrets.
             "urllib3": {"level": "ERROR"},
         },
     }

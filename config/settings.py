@@ -13,6 +13,7 @@ from config.database import database
 from config.logs import logging_config
 from ops.launcher.env_file import read_settings
 from ops.launcher.secret_files import read_secret_files
+from providers.plugins import installed_adapters
 
 garbage_collection.collect_seldom()  # Before the imports of a start, which make many objects and free few.
 django_stubs_ext.monkeypatch()
@@ -41,10 +42,7 @@ CHECKOUT_MINUTES = env.int("TILLBOOK_CHECKOUT_MINUTES", default=60)
 INBOX = env.str("TILLBOOK_INBOX", default=str(Path(data_dir) / "inbox") if data_dir else "")
 METRICS_TOKEN = env.str("TILLBOOK_METRICS_TOKEN", default="")
 RETENTION_DAYS = env.int("TILLBOOK_RETENTION_DAYS", default=90)
-PROVIDER_ADAPTERS = {
-    "stripe": "providers.stripe.adapter.StripeAdapter",
-    "adyen": "providers.adyen.adapter.AdyenAdapter",
-}
+PROVIDER_ADAPTERS = installed_adapters()
 
 # Tillbook speaks no TLS itself, so an https address means a proxy in front.
 BEHIND_TLS = PUBLIC_URL.startswith("https://")

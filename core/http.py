@@ -194,7 +194,8 @@ class DeadlineAdapter(HTTPAdapter):
     def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
         tls = ssl.create_default_context()
         tls.load_verify_locations(certifi.where())
-        super().init_poolmanager(*args, **kwargs | {"ssl_context": tls})
+        kwargs["ssl_context"] = tls
+        super().init_poolmanager(*args, **kwargs)
         guard = {"public_only": self._public_only}
         self.poolmanager.pool_classes_by_scheme = {
             scheme: type(pool.__name__, (pool,), {"ConnectionCls": type("Connection", bases, guard)})

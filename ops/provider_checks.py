@@ -64,7 +64,7 @@ def _step(check: ProviderCheck) -> None:
     if not check.stage:
         if check.account.livemode or not check.findings[0][0]:
             check.finished_at = timezone.now()
-        elif not test_token(check.account):
+        elif not adapter_for(check.account).token_for_setup_check():
             _finish(
                 check, True, "This provider has no shared test token. Pay once on its hosted page to test the rest."
             )
@@ -93,14 +93,9 @@ def _step(check: ProviderCheck) -> None:
         _finish(check, False, f"The test {stage} of order {payment.order_id} has no outcome yet. {why}")
 
 
-def test_token(account: ProviderAccount) -> str:
-    """The sandbox takes the same names for every provider."""
-    return "pm_card_visa" if account.api_url else adapter_for(account).test_token
-
-
 def _test_payment(check: ProviderCheck) -> Payment:
     account = check.account
-    currency, token = next(iter(account.currencies), "EUR"), test_token(account)
+    currency, token = next(iter(account.currencies), "EUR"), adapter_for(account).token_for_setup_check()
     new = NewPayment(
         order_id=f"tillbook-check-{check.pk}",
         amount=TEST_AMOUNT * 10 ** EXPONENTS[currency],

@@ -112,7 +112,7 @@ class Change:
 
     def _finish(self, operation: Operation) -> None:
         operation.finished_at = self.now
-        health.note_recovery(operation.account_id, previous=operation.last_result)
+        health.resolve_alerts(operation.account_id, previous=operation.last_result)
         if operation.alerted:
             alerts.resolve(NEEDS_A_PERSON, operation.pk)
         self.recompute()

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from core.metrics import Counter, Histogram
 from payments.models import Kind, Operation, Payment
-from providers.measures import ACCOUNT_LABELS, labels_of
+from providers.metrics import ACCOUNT_LABELS, labels_of
 
 PAYMENTS = Counter(
     "tillbook_payments_total", "Payments that reached a status.", **ACCOUNT_LABELS, status=Payment.Status.values

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import IO, ClassVar
+from typing import IO, Any, ClassVar
 
 from django.db import models
 
@@ -12,7 +12,7 @@ from core.secrets import Secret
 from providers.capabilities import Capabilities
 from providers.evidence import Evidence, Stage, Subject, Verdict
 from providers.models import ProviderAccount
-from providers.reports import ReportSource
+from providers.reports import Category, Purpose, ReportSource
 from providers.units import Units
 
 
@@ -76,7 +76,7 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class Notice:
+class WebhookEvent:
     """One event out of a verified webhook. `key` is the same on every delivery of that event."""
 
     key: str
@@ -85,13 +85,17 @@ class Notice:
 
 
 @dataclass(frozen=True)
-class Finding:
+class SetupCheck:
+    """One line of what `check_provider` prints."""
+
     ok: bool
     text: str
 
 
 @dataclass(frozen=True)
 class Setting:
+    """A field of an account, such as a merchant code. It is in `account.options`, or else `account.secret_option`."""
+
     label: str
     secret: bool = False
 
@@ -100,16 +104,43 @@ class BadWebhook(Exception):
     """Not provably from the provider. The message says why, and quotes nothing of the request."""
 
 
+# Earlier names, which adapters outside this package may use.
+Notice = WebhookEvent
+Finding = SetupCheck
+RENAMED_METHODS = [{"fetch_payment", "survey"}, {"read_webhook_event", "read_notice"}]
+
+
 class Adapter(ABC):
     label: ClassVar[str]
     capabilities: ClassVar[Capabilities]
     units: ClassVar[Units]
     # A token that any test account authorizes without a challenge, if the provider has one.
     test_token: ClassVar[str] = ""
+    # How the tokens begin that all test accounts share, and that so belong to no customer. These are the sandbox's.
+    test_token_prefixes: ClassVar[tuple[str, ...]] = ("pm_card_",)
     # What an account needs besides its key and its webhook secret.
     settings: ClassVar[Mapping[str, Setting]] = {}
     # The parameter of a buyer's return that the provider wants back, if any.
     return_parameter: ClassVar[str] = ""
+
+    # The body of the answer to a webhook that was stored.
+    webhook_response: ClassVar[str] = "[accepted]"
+    # What report lines of the category `other` are booked as. Each value is line types, separated by spaces.
+    line_purposes: ClassVar[Mapping[Purpose | Category, str]] = {}
+    # A word in the type of each line that is one of several installments of a capture or refund, if there are such.
+    installment_marker: ClassVar[str] = ""
+    # A sentence, without its full stop, on where else to look for an operation that is in no report.
+    unreported_advice: ClassVar[str] = ""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        """An adapter may define, and call, a renamed method by either name."""
+        super().__init_subclass__(**kwargs)
+        for names in RENAMED_METHODS:
+            owner = next(base for base in cls.__mro__ if names & vars(base).keys())
+            if owner is not Adapter:
+                for missing in names - vars(owner).keys():
+                    [defined] = names - {missing}
+                    setattr(cls, missing, vars(owner)[defined])
 
     def __init__(self, account: ProviderAccount) -> None:
         self.account = account
@@ -119,8 +150,8 @@ class Adapter(ABC):
         """Raise `ValidationError` for credentials that cannot be right. Calls nobody."""
 
     @abstractmethod
-    def check_setup(self, webhook_url: str) -> Iterator[Finding]:
-        """Try the credentials and the configuration, moving no money."""
+    def check_setup(self, webhook_url: str) -> Iterator[SetupCheck]:
+        """Try the credentials and the configuration, moving no money. Yield first whether the key works."""
 
     @abstractmethod
     def owns_token(self, token: Secret) -> bool:
@@ -128,7 +159,12 @@ class Adapter(ABC):
 
     def is_test_token(self, token: Secret) -> bool:
         """One of the names that everybody's test accounts share."""
-        return not self.account.livemode and token.reveal().startswith("pm_card_")
+        name = token.reveal()
+        return not self.account.livemode and (name == self.test_token or name.startswith(self.test_token_prefixes))
+
+    def token_for_setup_check(self) -> str:
+        """What `check_provider` pays with. The sandbox takes the same names for every provider."""
+        return self.test_token or ("pm_card_visa" if self.account.api_url else "")
 
     @abstractmethod
     def prepare(self, instruction: Instruction) -> Reply:
@@ -150,18 +186,18 @@ class Adapter(ABC):
 
     @abstractmethod
     def look_up(self, instruction: Instruction) -> Reply:
-        """Read what became of one operation. Finding nothing is no evidence."""
+        """Read what became of one operation. SetupCheck nothing is no evidence."""
 
     @abstractmethod
-    def survey(self, payment_reference: str) -> Reply:
+    def fetch_payment(self, payment_reference: str) -> Reply:
         """Read everything that has happened to a payment."""
 
     @abstractmethod
-    def verify_webhook(self, headers: Mapping[str, str], body: bytes) -> list[Notice]:
+    def verify_webhook(self, headers: Mapping[str, str], body: bytes) -> list[WebhookEvent]:
         """Raise `BadWebhook` unless the current or the previous secret signed it."""
 
     @abstractmethod
-    def read_notice(self, payload: Secret) -> tuple[Evidence, ...]:
+    def read_webhook_event(self, payload: Secret) -> tuple[Evidence, ...]:
         """Empty for an event that says nothing about a payment."""
 
     def check_reference(self, subject: Subject, reference: str) -> str:
@@ -175,6 +211,10 @@ class Adapter(ABC):
     def read_dispute_line(self, type: str, gross: int) -> tuple[Stage, Verdict]:
         """What a report's chargeback line of this type and signed amount says of its dispute."""
         return Stage.CHARGEBACK, Verdict.NOTED if gross < 0 else Verdict.PENDING
+
+    def payout_named_in(self, reference: str) -> str:
+        """The `reference` or `bank_reference` of the payout or top-up that a report line's reference names, if any."""
+        return ""
 
     def reports(self) -> ReportSource | None:
         """None if its reports come only as files."""

@@ -16,7 +16,7 @@ OUTAGE_AFTER = timedelta(minutes=5)
 ALERT_OF = {Result.UNAUTHORIZED: CREDENTIALS, Result.NOT_EXECUTED: OUTAGE, Result.UNKNOWN: OUTAGE}
 
 
-def note_reply(account: ProviderAccount, reply: Reply, *, previous: str, failing_for: timedelta) -> None:
+def update_alerts(account: ProviderAccount, reply: Reply, *, previous: str, failing_for: timedelta) -> None:
     """`previous` is the result of the same operation's call before this one."""
     about: dict[str, Any] = {
         "merchant_id": account.merchant_id,
@@ -32,7 +32,7 @@ def note_reply(account: ProviderAccount, reply: Reply, *, previous: str, failing
             **about,
         )
     elif reply.result not in ALERT_OF:
-        note_recovery(account.pk, previous=previous)
+        resolve_alerts(account.pk, previous=previous)
     elif failing_for > OUTAGE_AFTER:
         alerts.raise_alert(
             OUTAGE,
@@ -44,7 +44,7 @@ def note_reply(account: ProviderAccount, reply: Reply, *, previous: str, failing
         )
 
 
-def note_recovery(account_id: str, *, previous: str) -> None:
+def resolve_alerts(account_id: str, *, previous: str) -> None:
     """One spell of trouble can raise both alerts, and only its last failure is remembered."""
     if previous in ALERT_OF:
         alerts.resolve(CREDENTIALS, account_id)

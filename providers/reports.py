@@ -3,11 +3,15 @@
 Amounts are ISO minor units. Money that comes into the balance is positive.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
-from typing import Protocol
+from typing import Literal, Protocol
+
+from core.tables.headers import Header
+from core.tables.options import ReadOptions
+from core.tables.rows import Progress
 
 
 class Category(StrEnum):
@@ -22,6 +26,26 @@ class Category(StrEnum):
     PAYOUT_REVERSAL = "payout_reversal"  # A payout failed, and is back in the balance.
     CARRY = "carry"  # Moves a balance from one batch to the next.
     OTHER = "other"
+
+
+class Purpose(StrEnum):
+    """What a line is booked as, where its category does not say."""
+
+    EXPENSE = "expense"
+    LOAN = "loan"
+    CARD_SPENDING = "card_spending"
+    PLATFORM_INCOME = "platform_income"
+    TRANSFER = "transfer"
+    CUSTOMER_FUNDS = "customer_funds"
+    TOP_UP = "top_up"
+    TOP_UP_REVERSAL = "top_up_reversal"
+    # The buyer has the money, and the provider has credited it back. Also the debit that may follow.
+    UNCLEARED_REFUND = "uncleared_refund"
+    # Tells of money that another line moves, or that only a bank statement can prove.
+    NOTICE = "notice"
+    # These two are part of an operation that another line is matched to.
+    UNCAPTURED = "uncaptured"
+    INSTALLMENT = "installment"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -104,6 +128,25 @@ class PaymentRow:
     customer_email: str = ""
     card_brand: str = ""
     card_last4: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProviderFile:
+    """`format` is the provider's name. `rows` are of one type, are read lazily and once, and may raise midway."""
+
+    format: str
+    rows: Iterable[ReportRow] | Iterable[PayoutRow] | Iterable[PaymentRow]
+    content: Literal["balance", "payouts", "payments"] = "balance"
+
+
+class ReportReader(Protocol):
+    """Reads a provider's report files. Usually a module, which must be importable without Django's settings."""
+
+    def recognises(self, header: Header) -> bool:
+        """Asked of each of the first rows of every CSV file and workbook, whoever made it."""
+
+    def read(self, header: Header, options: ReadOptions, progress: Progress) -> ProviderFile:
+        """Raise `UnreadableFile` for a report of this provider's that is of no use."""
 
 
 class ReportsUnavailable(Exception):

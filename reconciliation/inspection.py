@@ -16,8 +16,10 @@ from typing import Any, TextIO
 from tqdm import tqdm
 
 from core.money import EXPONENTS, format_money
-from providers.reports import PaymentRow, PayoutRow, ReportRow
-from reconciliation.formats.document import COLUMN_ROLES, BankFile, BankRow, Options, ProviderFile, UnreadableFile
+from core.tables.errors import UnreadableFile
+from core.tables.options import ReadOptions
+from providers.reports import PaymentRow, PayoutRow, ProviderFile, ReportRow
+from reconciliation.formats.document import COLUMN_ROLES, BankFile, BankRow
 from reconciliation.formats.reading import read_file
 
 AnyRow = BankRow | ReportRow | PayoutRow | PaymentRow
@@ -34,7 +36,7 @@ class Summary:
 
 def inspect(arguments: list[str], description: str) -> int:
     given = _parser(description).parse_args(arguments)
-    options = Options(**reading_options(vars(given)))
+    options = ReadOptions(**reading_options(vars(given)))
     # Rows wait on disk, so that a large report takes no memory and a refusal at its end prints none of them.
     with tempfile.TemporaryFile("w+", encoding="utf-8") as rows:
         try:
@@ -134,7 +136,7 @@ def _parser(description: str) -> argparse.ArgumentParser:
 
 def reading_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """Only those that were given, so that an account's own settings can fill in the rest."""
-    return {option.name: given[option.name] for option in fields(Options) if given[option.name]}
+    return {option.name: given[option.name] for option in fields(ReadOptions) if given[option.name]}
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:

@@ -13,7 +13,7 @@ from core.ids import first_id, new_id
 from core.models import Alert
 from core.postgres.rows import Parameter, Query
 from core.postgres.statements import Statement
-from providers.adapter import BadWebhook, Notice
+from providers.adapter import BadWebhook, WebhookEvent
 from providers.models import ProviderAccount
 from providers.registry import adapter_for
 from webhooks import metrics, receipts
@@ -55,8 +55,9 @@ def _receive(request: HttpRequest, account_id: str) -> HttpResponse:
     account = ACCOUNT.first(id=account_id)
     if account is None:
         return problem(404, "not_found", "There is no such provider account.")
+    adapter = adapter_for(account)
     try:
-        notices = adapter_for(account).verify_webhook(request.headers, read_body(request, most_bytes=MAX_BODY_BYTES))
+        events = adapter.verify_webhook(request.headers, read_body(request, most_bytes=MAX_BODY_BYTES))
     except BadWebhook as error:
         _count_refusal(account, "signature", str(error))
         return problem(400, "invalid_signature", str(error))
@@ -64,14 +65,14 @@ def _receive(request: HttpRequest, account_id: str) -> HttpResponse:
         _count_refusal(account, "size", str(error))
         return handle_exception(error)
     with transaction.atomic():
-        for notice in notices:
-            _store(account, notice)
-    return HttpResponse("[accepted]", content_type="text/plain")  # Older Adyen endpoints insist on these words.
+        for event in events:
+            _store(account, event)
+    return HttpResponse(adapter.webhook_response, content_type="text/plain")
 
 
-def _store(account: ProviderAccount, notice: Notice) -> None:
-    payload = Receipt._meta.get_field("payload").get_prep_value(notice.payload)
-    values = {"account": account.pk, "key": notice.key[:255], "type": notice.type[:100], "payload": payload}
+def _store(account: ProviderAccount, event: WebhookEvent) -> None:
+    payload = Receipt._meta.get_field("payload").get_prep_value(event.payload)
+    values = {"account": account.pk, "key": event.key[:255], "type": event.type[:100], "payload": payload}
     [(receipt_id, duplicates)] = STORE.rows(id=new_id("rcp"), now=timezone.now(), **values)
     metrics.count_accepted(account, is_duplicate=bool(duplicates))
     if not duplicates:

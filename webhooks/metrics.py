@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from core.metrics import Counter, Histogram
 from providers.evidence import Evidence
-from providers.measures import ACCOUNT_LABELS, labels_of
+from providers.metrics import ACCOUNT_LABELS, labels_of
 from providers.models import ProviderAccount
 from webhooks.models import Receipt
 

@@ -21,7 +21,7 @@ from payments.evidence import apply_evidence, find_payment
 from payments.models import Disposition, Payment, Source
 from providers.adapter import Adapter, Result
 from providers.evidence import Evidence, Subject
-from providers.measures import measured_call
+from providers.metrics import measured_call
 from providers.registry import adapter_for
 from webhooks import metrics
 from webhooks.models import Receipt
@@ -39,7 +39,7 @@ def lane(account_id: str) -> str:
 def process_receipt(job: Job) -> datetime | None:
     receipt = RECEIPT.get(id=job.subject)
     adapter = adapter_for(receipt.account)
-    facts = adapter.read_notice(receipt.payload) if receipt.payload else ()
+    facts = adapter.read_webhook_event(receipt.payload) if receipt.payload else ()
     metrics.time_arrival(receipt, facts, runs=job.runs)
     if receipt.payload and adapter.announced_report(receipt.payload):
         outbox.enqueue(REPORT_ANNOUNCED, receipt.pk, lane=f"reports:{receipt.account_id}")
@@ -89,7 +89,7 @@ def _fetch(adapter: Adapter, payment_reference: str) -> Sequence[Evidence] | Non
         return ()
     if not may_call(adapter.account):
         return None
-    reply = measured_call(adapter.account, "survey", adapter.survey, payment_reference)
+    reply = measured_call(adapter.account, "survey", adapter.fetch_payment, payment_reference)
     return reply.evidence if reply.result in (Result.ANSWERED, Result.REFUSED) else None
 
 

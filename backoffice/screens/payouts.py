@@ -16,8 +16,7 @@ from backoffice.ui.records import OwnedFilter, RecordAdmin, column
 from backoffice.ui.tasks import Done, Task
 from core.money import format_money
 from ledger.models import Journal
-from providers.reports import Category
-from reconciliation.matching.purposes import Purpose
+from providers.reports import Category, Purpose
 from reconciliation.models import BankLine, Deposit, Payout, ReportLine, State
 from reconciliation.payouts import deposits, top_ups_and_returns
 from reconciliation.payouts.payout_journals import line_sums, lines_of

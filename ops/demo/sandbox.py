@@ -10,7 +10,7 @@ from django.conf import settings
 from core import http
 from providers.accounts import webhook_url
 from providers.models import ProviderAccount
-from providers.stripe.facts import NEEDED_EVENTS
+from providers.stripe.constants import NEEDED_EVENTS
 
 GOOD_CARDS = ("pm_card_visa", "pm_card_mastercard")
 DECLINED_CARDS = (

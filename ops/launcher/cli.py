@@ -11,6 +11,7 @@ from ops.launcher.arguments import add_web_options
 from ops.launcher.command_list import overview
 from ops.launcher.errors import LaunchError
 from ops.launcher.secret_files import read_secret_files
+from providers.plugins import PluginError
 
 LAUNCHERS = {
     "demo": "Run everything, with a sandbox provider, two merchants and a login for each role.",
@@ -25,7 +26,7 @@ def run(arguments: list[str]) -> int:
     try:
         read_secret_files(os.environ)
         return _route(arguments)
-    except (LaunchError, PermissionError, FileExistsError, NotADirectoryError) as error:
+    except (LaunchError, PluginError, PermissionError, FileExistsError, NotADirectoryError) as error:
         print(f"tillbook: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -14,7 +14,8 @@ def python_module(module: str, *arguments: str) -> list[str]:
 
 
 def python_environment(base: Mapping[str, str]) -> dict[str, str]:
-    environment = {**base, "PYTHONUNBUFFERED": "1"}
-    if (CODE_ROOT / "pyproject.toml").exists():  # A checkout, which need not be installed.
-        environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(CODE_ROOT), base.get("PYTHONPATH")]))
-    return environment
+    # Children start in another working directory, where a relative path would not find the user's settings.
+    folders = [Path(folder).resolve() for folder in base.get("PYTHONPATH", "").split(os.pathsep) if folder]
+    if (CODE_ROOT / "pyproject.toml").exists():  # A checkout, which need not be the one that is installed.
+        folders.insert(0, CODE_ROOT)
+    return {**base, "PYTHONUNBUFFERED": "1", "PYTHONPATH": os.pathsep.join(map(str, folders))}

@@ -10,7 +10,7 @@ from core.models import Severity
 from ops.metrics.gauges import Reading
 from payments.models import Kind
 from payments.models.payment import UNCAPTURED
-from providers.measures import ACCOUNT_LABELS
+from providers.metrics import ACCOUNT_LABELS
 from reconciliation.models import Risk
 
 # A shop that captures on shipping has days of payments authorized, which at full size are millions.

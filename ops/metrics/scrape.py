@@ -12,7 +12,7 @@ import access.metrics
 import core.outbox.metrics
 import ledger.metrics
 import payments.metrics
-import providers.measures
+import providers.metrics
 import webhooks.metrics
 from core.metrics import totals
 from core.metrics.instruments import Instrument
@@ -25,7 +25,7 @@ METRIC_MODULES = (
     core.outbox.metrics,
     ledger.metrics,
     payments.metrics,
-    providers.measures,
+    providers.metrics,
     webhooks.metrics,
 )
 INSTRUMENTS = [one for module in METRIC_MODULES for one in vars(module).values() if isinstance(one, Instrument)]

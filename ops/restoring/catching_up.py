@@ -124,7 +124,7 @@ def _payment_from(account: ProviderAccount, row: PaymentRow) -> Payment:
 
 
 def _was_voided(adapter: Adapter, row: PaymentRow) -> bool:
-    reply = adapter.survey(row.payment_reference)
+    reply = adapter.fetch_payment(row.payment_reference)
     if reply.result is not Result.ANSWERED:
         raise ReportsUnavailable(f"{row.payment_reference} cannot be read. {reply.note}")
     return any(evidence.subject is Subject.CANCEL for evidence in reply.evidence)

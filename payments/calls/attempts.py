@@ -115,5 +115,5 @@ def _note_health(change: Change, operation: Operation, reply: Reply) -> None:
     is_failing = reply.result in health.ALERT_OF
     operation.failing_since = (operation.failing_since or change.now) if is_failing else None
     failing_for = change.now - (operation.failing_since or change.now)
-    health.note_reply(change.account, reply, previous=operation.last_result, failing_for=failing_for)
+    health.update_alerts(change.account, reply, previous=operation.last_result, failing_for=failing_for)
     operation.last_result = reply.result

@@ -10,7 +10,7 @@ from payments.calls import attempts, plan
 from payments.calls.attempts import Call
 from payments.changes import changing
 from payments.models import Step
-from providers import measures
+from providers import metrics
 from providers.adapter import Adapter, Reply
 from providers.models import ProviderAccount
 from providers.registry import adapter_for
@@ -47,13 +47,13 @@ def drive_operation(job: Job) -> datetime | None:
 
 def may_call(account: ProviderAccount) -> bool:
     is_admitted = rate_limits.admit(f"provider:{account.pk}", per_second=account.requests_per_second)
-    return measures.count_admission(account, is_admitted)
+    return metrics.count_admission(account, is_admitted)
 
 
 def _make(adapter: Adapter, step: Step, call: Call) -> Reply:
     calls = {Step.PREPARE: adapter.prepare, Step.SEND: adapter.send, Step.VOID: adapter.void}
     instruction = call.instruction
-    reply = measures.measured_call(adapter.account, step.value, calls.get(step, adapter.look_up), instruction)
+    reply = metrics.measured_call(adapter.account, step.value, calls.get(step, adapter.look_up), instruction)
     log.info(
         "provider called",
         payment_id=instruction.payment_id,

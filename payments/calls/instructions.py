@@ -9,6 +9,7 @@ from payments.checkout.links import provider_return_url
 from payments.models import Kind, Operation
 from providers.adapter import Browser, Instruction
 from providers.evidence import Subject
+from providers.registry import adapter_class
 
 SUBJECTS: dict[str, Subject] = {
     Kind.AUTHORIZE: Subject.AUTHORIZATION,
@@ -17,8 +18,6 @@ SUBJECTS: dict[str, Subject] = {
     Kind.RELEASE: Subject.CANCEL,
     Kind.REFUND: Subject.REFUND,
 }
-# Stripe's hosted pages live from 30 minutes to 24 hours.
-SHORTEST_CHECKOUT_MINUTES, LONGEST_CHECKOUT_MINUTES = 31, 23 * 60
 
 
 def instruction_for(change: Change, operation: Operation, *, key: str = "") -> Instruction:
@@ -42,11 +41,11 @@ def instruction_for(change: Change, operation: Operation, *, key: str = "") -> I
         description=payment.description,
         return_url=Secret(provider_return_url(payment.pk)) if is_authorization else None,
         returned=payment.returned,
-        expires_at=checkout_end(change.now) if is_authorization and payment.hosted else None,
+        expires_at=checkout_end(change) if is_authorization and payment.hosted else None,
         browser=Browser(**json.loads(payment.browser.reveal())) if payment.browser else Browser(),
     )
 
 
-def checkout_end(now: datetime) -> datetime:
-    minutes = min(max(settings.CHECKOUT_MINUTES, SHORTEST_CHECKOUT_MINUTES), LONGEST_CHECKOUT_MINUTES)
-    return now + timedelta(minutes=minutes)
+def checkout_end(change: Change) -> datetime:
+    shortest, longest = adapter_class(change.account.provider).capabilities.checkout_minutes
+    return change.now + timedelta(minutes=min(max(settings.CHECKOUT_MINUTES, shortest), longest))

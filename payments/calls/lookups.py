@@ -76,6 +76,6 @@ def fetch_payment(payment_id: str) -> Reply | None:
         return None
     if not may_call(payment.account):
         return Reply(Result.NOT_EXECUTED, note="The account's rate limit is used up.")
-    reply = adapter.survey(payment.provider_reference)
+    reply = adapter.fetch_payment(payment.provider_reference)
     apply_evidence(payment_id, reply.evidence, source=Source.LOOKUP)
     return reply

@@ -16,7 +16,7 @@ from providers.evidence import Evidence, Subject, Verdict
 
 # Clocks differ and requests take time. Past the provider's memory, the same key would move the money again.
 KEY_MARGIN = timedelta(hours=1)
-# Stripe may yet finish a request that it answered with an error. The buyer is waiting, so it gets this long.
+# A provider may yet finish a request that it answered with an error. The buyer is waiting, so it gets this long.
 STUCK_AUTHORIZATION_WAIT = timedelta(seconds=30)
 # A provider normally tells the outcome of what it has accepted in seconds, and of a slow refund in days.
 ALERT_AFTER: dict[str, timedelta] = {Kind.REFUND: timedelta(days=10)}
@@ -138,7 +138,7 @@ def _consider_giving_up(change: Change, operation: Operation, *, has_looked: boo
     """
     payment = change.payment
     if operation.progress == Progress.ACCEPTED and payment.checkout_expires_at is None:
-        payment.checkout_expires_at = checkout_end(change.now)
+        payment.checkout_expires_at = checkout_end(change)
     if operation.giving_up or change.open_of_kind(Kind.CANCEL) or not has_looked:
         return
     sent_for = change.now - (operation.first_sent_at or operation.created_at)

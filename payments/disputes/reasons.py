@@ -1,6 +1,6 @@
 """Why a payment is disputed, in plain words."""
 
-# By Stripe's word for it, then by the codes of Visa, Mastercard and American Express.
+# By the name that an adapter may give as `Evidence.reason`, then by Visa's, Mastercard's and Amex's codes.
 _REASONS = {
     "The cardholder says that they did not make this payment.": (
         "fraudulent 10.1 10.2 10.3 10.4 10.5 4837 4840 4849 4870 4871 F24 F29 4540"

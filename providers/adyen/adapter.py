@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import IO
 
 from core.secrets import Secret
-from providers.adapter import Adapter, Finding, Instruction, Notice, Reply, Result
-from providers.adyen import client, disputes, notifications, reports, setup, shoppers
+from providers.adapter import Adapter, Instruction, Reply, Result, SetupCheck, WebhookEvent
+from providers.adyen import client, disputes, reports, setup, shoppers, webhooks
 from providers.adyen.client import Json
-from providers.adyen.facts import CAPABILITIES, SETTINGS, UNITS
-from providers.adyen.results import Reader
+from providers.adyen.constants import CAPABILITIES, LINE_PURPOSES, SETTINGS, UNITS
+from providers.adyen.report_files import BANK_TEXT
+from providers.adyen.results import EvidenceReader
 from providers.evidence import Evidence, Stage, Subject, Verdict
 
 MODIFICATIONS = {Subject.CAPTURE: "captures", Subject.REFUND: "refunds"}
@@ -22,11 +23,17 @@ class AdyenAdapter(Adapter):
     units = UNITS
     settings = SETTINGS
     return_parameter = "redirectResult"
+    webhook_response = "[accepted]"  # Older endpoints insist on these words.
+    line_purposes = LINE_PURPOSES
+    installment_marker = "installment"
+    unreported_advice = (
+        "If Amex, PayPal or another acquirer pays you directly, import Adyen's External settlement detail report"
+    )
 
     def check_credentials(self) -> None:
         setup.check_credentials(self.account)
 
-    def check_setup(self, webhook_url: str) -> Iterator[Finding]:
+    def check_setup(self, webhook_url: str) -> Iterator[SetupCheck]:
         return setup.check_setup(self.account)
 
     def owns_token(self, token: Secret) -> bool:
@@ -39,13 +46,13 @@ class AdyenAdapter(Adapter):
             "expiresAt": expires_at,
             "allowedPaymentMethods": ["scheme"],
         }
-        return self._call("/sessions", instruction, body, Reader.session)
+        return self._call("/sessions", instruction, body, EvidenceReader.session)
 
     def send(self, instruction: Instruction) -> Reply:
         if instruction.subject is not Subject.AUTHORIZATION:
             path = f"/payments/{instruction.payment_reference}/{MODIFICATIONS[instruction.subject]}"
             body = {"amount": _amount(instruction), "reference": instruction.operation_id}
-            return self._call(path, instruction, body, Reader.received)
+            return self._call(path, instruction, body, EvidenceReader.received)
         token = instruction.payment_method.reveal() if instruction.payment_method else ""
         stored_card = {
             "paymentMethod": {"type": "scheme", "storedPaymentMethodId": token},
@@ -53,7 +60,7 @@ class AdyenAdapter(Adapter):
             "recurringProcessingModel": "CardOnFile",
         }
         body = self._authorization(instruction) | stored_card | shoppers.browser(instruction)
-        return self._call("/payments", instruction, body, Reader.payment)
+        return self._call("/payments", instruction, body, EvidenceReader.payment)
 
     def void(self, instruction: Instruction) -> Reply:
         """Adyen cannot close a page or a challenge, so a payment that is not authorized is ended on our side.
@@ -62,13 +69,17 @@ class AdyenAdapter(Adapter):
         """
         body = {"reference": instruction.operation_id}
         if instruction.payment_reference:
-            return self._call(f"/payments/{instruction.payment_reference}/cancels", instruction, body, Reader.received)
+            return self._call(
+                f"/payments/{instruction.payment_reference}/cancels", instruction, body, EvidenceReader.received
+            )
         # Under one key, the cancel of a hold that we hear of later would only get this reply again.
         unheard = replace(instruction, key=f"{instruction.key}:unheard")
         reply = self._call("/cancels", unheard, body | {"paymentReference": instruction.payment_id}, lambda *_: ())
         if reply.result not in (Result.ANSWERED, Result.REFUSED):
             return reply
-        return replace(reply, result=Result.ANSWERED, evidence=(Reader(self.account.pk, instruction).given_up(),))
+        return replace(
+            reply, result=Result.ANSWERED, evidence=(EvidenceReader(self.account.pk, instruction).canceled_locally(),)
+        )
 
     def can_look_up(self, instruction: Instruction) -> bool:
         return instruction.subject is Subject.AUTHORIZATION and bool(
@@ -78,17 +89,17 @@ class AdyenAdapter(Adapter):
     def look_up(self, instruction: Instruction) -> Reply:
         """There is no lookup, but what a buyer brings back from a challenge can be handed in for the result."""
         details = {"redirectResult": instruction.returned.reveal() if instruction.returned else ""}
-        reader = Reader(self.account.pk, instruction)
+        reader = EvidenceReader(self.account.pk, instruction)
         return client.call(self.account, "/payments/details", instruction.key, {"details": details}, reader.details)
 
-    def survey(self, payment_reference: str) -> Reply:
+    def fetch_payment(self, payment_reference: str) -> Reply:
         return Reply(Result.ANSWERED)
 
-    def verify_webhook(self, headers: Mapping[str, str], body: bytes) -> list[Notice]:
-        return notifications.verify(self.account, headers, body, self.webhook_secrets)
+    def verify_webhook(self, headers: Mapping[str, str], body: bytes) -> list[WebhookEvent]:
+        return webhooks.verify(self.account, headers, body, self.webhook_secrets)
 
-    def read_notice(self, payload: Secret) -> tuple[Evidence, ...]:
-        return notifications.read(self.account, payload)
+    def read_webhook_event(self, payload: Secret) -> tuple[Evidence, ...]:
+        return webhooks.read(self.account, payload)
 
     def check_reference(self, subject: Subject, reference: str) -> str:
         is_psp_reference = re.fullmatch("[A-Z0-9]{16}", reference)
@@ -101,32 +112,39 @@ class AdyenAdapter(Adapter):
         is_final = type.startswith("SecondChargeback")
         return (Stage.APPEAL, Verdict.LOST) if is_final else super().read_dispute_line(type, gross)
 
+    def payout_named_in(self, reference: str) -> str:
+        return text[0].upper() if (text := BANK_TEXT.search(reference)) else ""
+
     def announced_report(self, payload: Secret) -> str:
         return reports.announced(self.account, payload)
 
     def download_report(self, payload: Secret, into: IO[bytes]) -> None:
         reports.download(self.account, payload, into)
 
-    def _authorization(self, order: Instruction) -> Json:
-        has_stored_card = order.payment_method is not None and not self.is_test_token(order.payment_method)
+    def _authorization(self, instruction: Instruction) -> Json:
+        has_stored_card = instruction.payment_method is not None and not self.is_test_token(instruction.payment_method)
         return {
-            "amount": _amount(order),
-            "reference": order.payment_id,
-            "returnUrl": order.return_url.reveal() if order.return_url else None,
+            "amount": _amount(instruction),
+            "reference": instruction.payment_id,
+            "returnUrl": instruction.return_url.reveal() if instruction.return_url else None,
             # Without this, Adyen captures at once and sends no webhook for it.
             "additionalData": {"manualCapture": "true"},
-            "metadata": {"order_id": order.order_id[:80], "tillbook_operation": order.operation_id},
-            "shopperReference": shoppers.reference(self.account, order, has_stored_card=has_stored_card),
-            "shopperEmail": order.customer_email,
+            "metadata": {"order_id": instruction.order_id[:80], "tillbook_operation": instruction.operation_id},
+            "shopperReference": shoppers.reference(self.account, instruction, has_stored_card=has_stored_card),
+            "shopperEmail": instruction.customer_email,
         }
 
     def _call(
-        self, path: str, order: Instruction, body: Json, read: Callable[[Reader, Json], Iterable[Evidence]]
+        self,
+        path: str,
+        instruction: Instruction,
+        body: Json,
+        read: Callable[[EvidenceReader, Json], Iterable[Evidence]],
     ) -> Reply:
         body = body | {"merchantAccount": self.account.options["merchant_account"]}
-        reader = Reader(self.account.pk, order)
-        return client.call(self.account, path, order.key, body, lambda answer: read(reader, answer))
+        reader = EvidenceReader(self.account.pk, instruction)
+        return client.call(self.account, path, instruction.key, body, lambda answer: read(reader, answer))
 
 
-def _amount(order: Instruction) -> Json:
-    return {"value": UNITS.to_provider(order.amount, order.currency), "currency": order.currency}
+def _amount(instruction: Instruction) -> Json:
+    return {"value": UNITS.to_provider(instruction.amount, instruction.currency), "currency": instruction.currency}

@@ -7,7 +7,7 @@ from typing import Any
 
 from core import http
 from providers.adapter import Reply, Result
-from providers.adyen.facts import API_VERSION
+from providers.adyen.constants import API_VERSION
 from providers.evidence import Evidence
 from providers.models import ProviderAccount
 
@@ -38,7 +38,7 @@ def call(
         except (KeyError, TypeError, ValueError, AttributeError):
             return Reply(Result.UNKNOWN, note="Adyen's answer could not be read.", digest=digest)
     code = str(answer.get("errorCode", ""))
-    result, note = _judge(response.status, code, answer.get("errorType"))
+    result, note = _classify_error(response.status, code, answer.get("errorType"))
     # Adyen may not have kept the key of a request that ended in its own error, so a repeat could move money twice.
     is_final_error = response.status >= 500 and code and response.headers.get("transient-error") != "true"
     if result is Result.UNKNOWN and is_final_error and path not in SAFE_TO_REPEAT:
@@ -58,7 +58,7 @@ def base_url(account: ProviderAccount) -> str:
     return f"https://checkout-test.adyen.com/{API_VERSION}"
 
 
-def _judge(status: int, code: str, error_type: object) -> tuple[Result, str]:
+def _classify_error(status: int, code: str, error_type: object) -> tuple[Result, str]:
     if code == KEY_IN_USE:
         return Result.UNKNOWN, "Adyen is still working on a request with this key, or has finished it."
     if status in (401, 403):

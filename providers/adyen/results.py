@@ -11,7 +11,7 @@ from django.utils import timezone
 from core.secrets import Secret
 from providers.adapter import Instruction
 from providers.adyen.client import Json
-from providers.adyen.facts import UNITS
+from providers.adyen.constants import UNITS
 from providers.evidence import Evidence, Subject, Verdict
 
 BRANDS = {"mc": "mastercard", "bcmc": "bancontact", "bcmc_mobile": "bancontact"}
@@ -29,7 +29,7 @@ REFUSALS = {
 }
 
 
-class Reader:
+class EvidenceReader:
     def __init__(self, account_id: str, instruction: Instruction) -> None:
         self._asked: Json = {"amount": instruction.amount, "currency": instruction.currency}
         self._about = Evidence(
@@ -49,11 +49,11 @@ class Reader:
                 amount_of(answer) if "amount" in answer else self._asked if result == "Authorised" else {"amount": 0}
             )
             details = stated | card_of(answer.get("additionalData"), (answer.get("paymentMethod") or {}).get("brand"))
-            yield authorized(
+            yield capture_if_immediate(
                 replace(about, verdict=Verdict.SUCCEEDED, payment_reference=answer["pspReference"], **details)
             )
         elif result in ("Refused", "Cancelled", "Error"):
-            yield replace(about, verdict=Verdict.FAILED, **refusal(answer.get("refusalReason") or result))
+            yield replace(about, verdict=Verdict.FAILED, **decline_fields(answer.get("refusalReason") or result))
         elif action.get("type") == "redirect":
             form = Secret(json.dumps(dict(action.get("data") or {}))) if action.get("method") == "POST" else None
             yield replace(about, verdict=Verdict.NEEDS_BUYER, action_url=Secret(action["url"]), action_form=form)
@@ -72,11 +72,11 @@ class Reader:
         """That is no result. Even an unknown payment fails only in the webhook."""
         yield replace(self._about, reference=answer["pspReference"])
 
-    def given_up(self) -> Evidence:
+    def canceled_locally(self) -> Evidence:
         return replace(self._about, subject=Subject.CANCEL, verdict=Verdict.SUCCEEDED)
 
 
-def authorized(authorization: Evidence) -> Evidence:
+def capture_if_immediate(authorization: Evidence) -> Evidence:
     """A capture proves its authorization too."""
     if authorization.card_brand not in CAPTURED_AT_ONCE:
         return authorization
@@ -94,6 +94,6 @@ def card_of(additional: Json | None, brand: str | None) -> dict[str, Any]:
     return {"card_brand": BRANDS.get(brand, brand), "card_last4": (additional or {}).get("cardSummary") or ""}
 
 
-def refusal(reason: str) -> dict[str, Any]:
+def decline_fields(reason: str) -> dict[str, Any]:
     code = re.sub(r"\W+", "_", reason.lower()).strip("_") or "refused"
     return {"failure_code": REFUSALS.get(code, code), "failure_message": f"The card was declined: {reason}."}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from django.core.exceptions import ValidationError
 
 from core.ids import new_id
-from providers.adapter import Finding, Result
+from providers.adapter import Result, SetupCheck
 from providers.adyen import client
 from providers.models import ProviderAccount
 
@@ -25,13 +25,13 @@ def check_credentials(account: ProviderAccount) -> None:
         raise ValidationError("Adyen's webhook secret is the HMAC key, in hexadecimal.")
 
 
-def check_setup(account: ProviderAccount) -> Iterator[Finding]:
+def check_setup(account: ProviderAccount) -> Iterator[SetupCheck]:
     """The Checkout API cannot show the webhook's configuration. A test payment proves that."""
     body = {"merchantAccount": account.options["merchant_account"]}
     reply = client.call(account, "/paymentMethods", new_id("chk"), body, lambda _: ())
     if reply.result is Result.ANSWERED:
-        yield Finding(True, "Adyen accepts the key for this merchant account.")
+        yield SetupCheck(True, "Adyen accepts the key for this merchant account.")
     else:
-        yield Finding(False, reply.note)
+        yield SetupCheck(False, reply.note)
     if not (account.webhook_secret and account.secret_option("webhook_password")):
-        yield Finding(False, "Without both the HMAC key and the webhook password, every webhook is refused.")
+        yield SetupCheck(False, "Without both the HMAC key and the webhook password, every webhook is refused.")

@@ -13,20 +13,20 @@ SHORTEST_REFERENCE = 3
 IMPERSONAL = re.compile(r"[!-?A-~]+")
 
 
-def reference(account: ProviderAccount, order: Instruction, *, has_stored_card: bool) -> str:
+def reference(account: ProviderAccount, instruction: Instruction, *, has_stored_card: bool) -> str:
     """A stored card is found only under the reference that Adyen already has for it, so any that it takes is kept."""
-    given = order.customer_id
+    given = instruction.customer_id
     is_usable = len(given) >= SHORTEST_REFERENCE and (
         given.isprintable() if has_stored_card else IMPERSONAL.fullmatch(given)
     )
-    if order.provider_customer_id or is_usable or not given:
-        return order.provider_customer_id or given
+    if instruction.provider_customer_id or is_usable or not given:
+        return instruction.provider_customer_id or given
     return "customer_" + hmac.digest(account.merchant_id.encode(), given.encode(), "sha256").hex()[:32]
 
 
-def browser(order: Instruction) -> Json:
+def browser(instruction: Instruction) -> Json:
     """Without these, Adyen refuses a card whose bank wants a challenge."""
-    browser, site = order.browser, urlsplit(order.return_url.reveal() if order.return_url else "")
+    browser, site = instruction.browser, urlsplit(instruction.return_url.reveal() if instruction.return_url else "")
     return {
         "channel": "Web",
         "origin": f"{site.scheme}://{site.netloc}",

@@ -1,19 +1,21 @@
 """Stripe's Payment Intents and Checkout, always with manual capture."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import stripe
 
 from core.secrets import Secret
-from providers.adapter import Adapter, Finding, Instruction, Notice, Reply, Result
+from providers.adapter import Adapter, Instruction, Reply, Result, SetupCheck, WebhookEvent
 from providers.evidence import Evidence, Stage, Subject, Verdict
 from providers.models import ProviderAccount
 from providers.reports import ReportSource
-from providers.stripe import events, setup
+from providers.stripe import setup, webhooks
+from providers.stripe.categories import LINE_PURPOSES
 from providers.stripe.client import Client, Json, intent_in
-from providers.stripe.facts import CAPABILITIES, CAPTURE_TAG, OPERATION_TAG, PAYMENT_TAG, UNITS
-from providers.stripe.objects import Reader
+from providers.stripe.constants import CAPABILITIES, CAPTURE_TAG, OPERATION_TAG, PAYMENT_TAG, UNITS
+from providers.stripe.objects import EvidenceReader
 from providers.stripe.reports import StripeReports
 
 WITH_CHARGE = ["latest_charge"]
@@ -28,6 +30,7 @@ class StripeAdapter(Adapter):
     capabilities = CAPABILITIES
     units = UNITS
     test_token = "pm_card_visa"
+    line_purposes = LINE_PURPOSES
 
     def __init__(self, account: ProviderAccount) -> None:
         super().__init__(account)
@@ -36,7 +39,7 @@ class StripeAdapter(Adapter):
     def check_credentials(self) -> None:
         setup.check_credentials(self.account)
 
-    def check_setup(self, webhook_url: str) -> Iterator[Finding]:
+    def check_setup(self, webhook_url: str) -> Iterator[SetupCheck]:
         return setup.check_setup(self.account, webhook_url)
 
     def owns_token(self, token: Secret) -> bool:
@@ -60,14 +63,14 @@ class StripeAdapter(Adapter):
     def look_up(self, instruction: Instruction) -> Reply:
         return self._client.reply(lambda: self._read(instruction))
 
-    def survey(self, payment_reference: str) -> Reply:
+    def fetch_payment(self, payment_reference: str) -> Reply:
         return self._client.reply(lambda: self._history(payment_reference))
 
-    def verify_webhook(self, headers: Mapping[str, str], body: bytes) -> list[Notice]:
-        return [events.verify(headers.get("Stripe-Signature", ""), body, self.webhook_secrets)]
+    def verify_webhook(self, headers: Mapping[str, str], body: bytes) -> list[WebhookEvent]:
+        return [webhooks.verify(headers.get("Stripe-Signature", ""), body, self.webhook_secrets)]
 
-    def read_notice(self, payload: Secret) -> tuple[Evidence, ...]:
-        return events.read(self.account.pk, payload)
+    def read_webhook_event(self, payload: Secret) -> tuple[Evidence, ...]:
+        return webhooks.read(self.account.pk, payload)
 
     def check_reference(self, subject: Subject, reference: str) -> str:
         prefixes = ID_PREFIXES.get(subject, ("pi_",))
@@ -82,6 +85,9 @@ class StripeAdapter(Adapter):
         """Stripe gives the money back only once the dispute is won."""
         return Stage.CHARGEBACK, Verdict.NOTED if gross < 0 else Verdict.WON
 
+    def payout_named_in(self, reference: str) -> str:
+        return reference if re.fullmatch(r"(?:po|tr|tu)_\w+", reference) else ""
+
     def reports(self) -> ReportSource:
         return StripeReports(self.account)
 
@@ -92,48 +98,48 @@ class StripeAdapter(Adapter):
             return replace(reply, evidence=reply.evidence + self.look_up(instruction).evidence)
         return reply
 
-    def _create_intent(self, order: Instruction) -> Iterable[Evidence]:
+    def _create_intent(self, instruction: Instruction) -> Iterable[Evidence]:
         intent = self._client.post(
             "/v1/payment_intents",
-            order.key,
-            amount=_amount(order),
-            currency=order.currency.lower(),
+            instruction.key,
+            amount=_amount(instruction),
+            currency=instruction.currency.lower(),
             allowed_payment_method_types=["card"],
-            customer=order.provider_customer_id or None,
-            **_intent_data(order),
+            customer=instruction.provider_customer_id or None,
+            **_intent_data(instruction),
         )
         return self._reader().new_intent(intent)
 
-    def _create_session(self, order: Instruction) -> Iterable[Evidence]:
+    def _create_session(self, instruction: Instruction) -> Iterable[Evidence]:
         price = {
-            "currency": order.currency.lower(),
-            "unit_amount": _amount(order),
-            "product_data": {"name": order.description[:250] or f"Order {order.order_id}"},
+            "currency": instruction.currency.lower(),
+            "unit_amount": _amount(instruction),
+            "product_data": {"name": instruction.description[:250] or f"Order {instruction.order_id}"},
         }
         session = self._client.post(
             "/v1/checkout/sessions",
-            order.key,
+            instruction.key,
             mode="payment",
             line_items=[{"price_data": price, "quantity": 1}],
             allowed_payment_method_types=["card"],
-            client_reference_id=order.payment_id,
-            customer=order.provider_customer_id or None,
-            customer_email=None if order.provider_customer_id else order.customer_email or None,
-            success_url=_revealed(order.return_url),
-            cancel_url=_revealed(order.return_url),
-            expires_at=order.expires_at and int(order.expires_at.timestamp()),
-            metadata=_tags(order),
-            payment_intent_data=_intent_data(order),
+            client_reference_id=instruction.payment_id,
+            customer=instruction.provider_customer_id or None,
+            customer_email=None if instruction.provider_customer_id else instruction.customer_email or None,
+            success_url=_revealed(instruction.return_url),
+            cancel_url=_revealed(instruction.return_url),
+            expires_at=instruction.expires_at and int(instruction.expires_at.timestamp()),
+            metadata=_tags(instruction),
+            payment_intent_data=_intent_data(instruction),
         )
         return self._reader().session(session)
 
-    def _confirm(self, order: Instruction) -> Iterable[Evidence]:
+    def _confirm(self, instruction: Instruction) -> Iterable[Evidence]:
         try:
             intent = self._client.post(
-                f"/v1/payment_intents/{order.payment_reference}/confirm",
-                order.key,
-                payment_method=_revealed(order.payment_method),
-                return_url=_revealed(order.return_url),
+                f"/v1/payment_intents/{instruction.payment_reference}/confirm",
+                instruction.key,
+                payment_method=_revealed(instruction.payment_method),
+                return_url=_revealed(instruction.return_url),
                 expand=WITH_CHARGE,
             )
         except stripe.CardError as error:
@@ -142,44 +148,48 @@ class StripeAdapter(Adapter):
             intent = declined
         return self._reader().intent(intent)
 
-    def _capture(self, order: Instruction) -> Iterable[Evidence]:
-        path = f"/v1/payment_intents/{order.payment_reference}/capture"
-        tags = {CAPTURE_TAG: order.operation_id}
+    def _capture(self, instruction: Instruction) -> Iterable[Evidence]:
+        path = f"/v1/payment_intents/{instruction.payment_reference}/capture"
+        tags = {CAPTURE_TAG: instruction.operation_id}
         return self._reader().intent(
-            self._client.post(path, order.key, amount_to_capture=_amount(order), metadata=tags, expand=WITH_CAPTURE)
+            self._client.post(
+                path, instruction.key, amount_to_capture=_amount(instruction), metadata=tags, expand=WITH_CAPTURE
+            )
         )
 
-    def _refund(self, order: Instruction) -> Iterable[Evidence]:
+    def _refund(self, instruction: Instruction) -> Iterable[Evidence]:
         refund = self._client.post(
             "/v1/refunds",
-            order.key,
-            payment_intent=order.payment_reference,
-            amount=_amount(order),
-            metadata=_tags(order),
+            instruction.key,
+            payment_intent=instruction.payment_reference,
+            amount=_amount(instruction),
+            metadata=_tags(instruction),
         )
         return self._reader().refund(refund)
 
-    def _cancel(self, order: Instruction) -> Iterable[Evidence]:
-        path = f"/v1/payment_intents/{order.payment_reference}/cancel"
-        return self._reader(order.key).intent(self._client.post(path, order.key, expand=WITH_CHARGE))
+    def _cancel(self, instruction: Instruction) -> Iterable[Evidence]:
+        path = f"/v1/payment_intents/{instruction.payment_reference}/cancel"
+        return self._reader(instruction.key).intent(self._client.post(path, instruction.key, expand=WITH_CHARGE))
 
-    def _close_session(self, order: Instruction) -> Iterable[Evidence]:
+    def _close_session(self, instruction: Instruction) -> Iterable[Evidence]:
         """A page that the buyer has just completed cannot be expired, but its intent can be canceled."""
-        path = f"/v1/checkout/sessions/{order.checkout_reference}"
+        path = f"/v1/checkout/sessions/{instruction.checkout_reference}"
         try:
-            return self._reader(order.key).session(self._client.post(f"{path}/expire", order.key))
+            return self._reader(instruction.key).session(self._client.post(f"{path}/expire", instruction.key))
         except stripe.InvalidRequestError:
             session = self._client.get(path)
             if session["status"] != "complete":
                 raise
-        return self._cancel(replace(order, payment_reference=session["payment_intent"], key=f"{order.key}:intent"))
+        return self._cancel(
+            replace(instruction, payment_reference=session["payment_intent"], key=f"{instruction.key}:intent")
+        )
 
-    def _read(self, order: Instruction) -> Iterable[Evidence]:
-        if order.subject is Subject.REFUND:
-            return self._refunds(order.payment_reference)
-        if order.payment_reference:
-            return self._intent(order.payment_reference)
-        path = f"/v1/checkout/sessions/{order.checkout_reference}"
+    def _read(self, instruction: Instruction) -> Iterable[Evidence]:
+        if instruction.subject is Subject.REFUND:
+            return self._refunds(instruction.payment_reference)
+        if instruction.payment_reference:
+            return self._intent(instruction.payment_reference)
+        path = f"/v1/checkout/sessions/{instruction.checkout_reference}"
         return self._reader().session(self._client.get(path, expand=[f"payment_intent.{WITH_CAPTURE[0]}"]))
 
     def _history(self, reference: str) -> Iterator[Evidence]:
@@ -200,20 +210,24 @@ class StripeAdapter(Adapter):
         for refund in reversed(list(newest_first)):
             yield from self._reader().refund(refund, was_captured=was_captured)
 
-    def _reader(self, key: str | None = None) -> Reader:
-        return Reader(self.account.pk, key=key)
+    def _reader(self, key: str | None = None) -> EvidenceReader:
+        return EvidenceReader(self.account.pk, key=key)
 
 
-def _amount(order: Instruction) -> int:
-    return UNITS.to_provider(order.amount, order.currency)
+def _amount(instruction: Instruction) -> int:
+    return UNITS.to_provider(instruction.amount, instruction.currency)
 
 
-def _tags(order: Instruction) -> Json:
-    return {PAYMENT_TAG: order.payment_id, OPERATION_TAG: order.operation_id, "order_id": order.order_id}
+def _tags(instruction: Instruction) -> Json:
+    return {
+        PAYMENT_TAG: instruction.payment_id,
+        OPERATION_TAG: instruction.operation_id,
+        "order_id": instruction.order_id,
+    }
 
 
-def _intent_data(order: Instruction) -> Json:
-    return {"capture_method": "manual", "description": order.description or None, "metadata": _tags(order)}
+def _intent_data(instruction: Instruction) -> Json:
+    return {"capture_method": "manual", "description": instruction.description or None, "metadata": _tags(instruction)}
 
 
 def _revealed(secret: Secret | None) -> str | None:

@@ -1,6 +1,7 @@
 """Calls through Stripe's SDK, and what each kind of error says about whether the call took effect."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -13,7 +14,7 @@ from core.secrets import Secret
 from providers.adapter import Reply, Result
 from providers.evidence import Evidence
 from providers.models import ProviderAccount
-from providers.stripe.facts import API_VERSION
+from providers.stripe.constants import API_VERSION
 
 Json = dict[str, Any]
 
@@ -21,10 +22,11 @@ Json = dict[str, Any]
 SECRETS = re.compile(r"\b(?:pm|tok|ctoken|sk|rk)_\S*\w|\w+_secret_\w+")
 
 # The SDK passes on any JSON, so this is how an answer in another shape shows itself.
-MISSHAPEN = (KeyError, IndexError, TypeError, ValueError, AttributeError)
+MALFORMED_ANSWER_ERRORS = (KeyError, IndexError, TypeError, ValueError, AttributeError)
 UNREADABLE = "Stripe's answer could not be read."
 
 stripe.enable_telemetry = False
+logging.getLogger("stripe").setLevel(logging.ERROR)  # It logs URLs and bodies, which hold client secrets.
 
 
 class Transport(stripe.HTTPClient):
@@ -79,9 +81,9 @@ class Client:
             return Reply(Result.UNKNOWN, note=f"The request may have arrived, but {error}.")
         except stripe.StripeError as error:
             digest = hashlib.sha256(str(error.http_body).encode()).hexdigest()
-            result, note = _judge(error)
+            result, note = _classify_error(error)
             return Reply(result, note=note, code=error.code or "refused", digest=digest)
-        except MISSHAPEN:
+        except MALFORMED_ANSWER_ERRORS:
             return Reply(Result.UNKNOWN, note=UNREADABLE, digest=self._bodies.hexdigest())
         return Reply(Result.ANSWERED, evidence, digest=self._bodies.hexdigest())
 
@@ -103,7 +105,7 @@ def intent_in(error: stripe.StripeError) -> Json | None:
     return body["error"].get("payment_intent") if isinstance(body, dict) and "error" in body else None
 
 
-def _judge(error: stripe.StripeError) -> tuple[Result, str]:
+def _classify_error(error: stripe.StripeError) -> tuple[Result, str]:
     match error:
         case stripe.AuthenticationError():
             return Result.UNAUTHORIZED, "Stripe does not know this key."

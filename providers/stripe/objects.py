@@ -10,7 +10,7 @@ from django.utils import timezone
 from core.secrets import Secret
 from providers.evidence import EXPIRED, Evidence, Stage, Subject, Verdict
 from providers.stripe.client import Json, without_secrets
-from providers.stripe.facts import CAPTURE_TAG, OPERATION_TAG, PAYMENT_TAG, UNITS
+from providers.stripe.constants import CAPTURE_TAG, OPERATION_TAG, PAYMENT_TAG, UNITS
 
 REFUND_VERDICTS = {"succeeded": Verdict.SUCCEEDED, "failed": Verdict.FAILED, "canceled": Verdict.FAILED}
 DISPUTE_STATUSES = {
@@ -27,7 +27,7 @@ DISPUTE_STATUSES = {
 }
 
 
-class Reader:
+class EvidenceReader:
     """`seen_at` is when the objects were as shown, and `key` the idempotency key of the request that made them so."""
 
     def __init__(self, account_id: str, *, seen_at: datetime | None = None, key: str | None = None) -> None:
@@ -88,7 +88,7 @@ class Reader:
         Another system on the account may still use one, and only the refund's balance transaction tells.
         """
         verdict = REFUND_VERDICTS.get(refund["status"], Verdict.PENDING)
-        made_at, transaction = moment(refund["created"]), _expanded(refund, "balance_transaction")
+        made_at, transaction = from_timestamp(refund["created"]), _expanded(refund, "balance_transaction")
         about = self._about(refund, Subject.REFUND, payment_reference=_intent_of(refund), reference=refund["id"])
         # A refund can go from succeeded to failed and never back, so a success must always sort first.
         about = replace(about, verdict=verdict, external=not about.operation_id, occurred_at=made_at)
@@ -113,7 +113,7 @@ class Reader:
         card = _expanded(_expanded(dispute, "payment_method_details"), "card")
         if dispute["status"] == "prevented" and card.get("case_type") == "resolution":  # By repaying the buyer.
             stage, verdict = Stage.CHARGEBACK, Verdict.LOST
-        opened_at, due_by = moment(dispute["created"]), _expanded(dispute, "evidence_details").get("due_by")
+        opened_at, due_by = from_timestamp(dispute["created"]), _expanded(dispute, "evidence_details").get("due_by")
         yield replace(
             self._about(dispute, Subject.DISPUTE, payment_reference=_intent_of(dispute), reference=dispute["id"]),
             verdict=verdict,
@@ -123,13 +123,13 @@ class Reader:
             provider_status=dispute["status"],
             reason=dispute.get("reason") or "",
             reason_code=dispute.get("network_reason_code") or card.get("network_reason_code") or "",
-            respond_by=moment(due_by) if due_by else None,
+            respond_by=from_timestamp(due_by) if due_by else None,
             blocks_refunds=dispute.get("is_charge_refundable") is False,
         )
 
-    def _time_of(self, thing: Json) -> datetime:
+    def _time_of(self, resource: Json) -> datetime:
         """A lookup may come weeks after the fact, so it takes the time of the object that the fact made."""
-        return moment(thing["created"]) if "created" in thing else self._seen_at
+        return from_timestamp(resource["created"]) if "created" in resource else self._seen_at
 
     def _cancel(self, about: Evidence, *, expired: bool) -> Evidence:
         """A cancel takes no metadata. Only the key of the request, where an event shows it, tells whose it was."""
@@ -143,37 +143,37 @@ class Reader:
             failure_code=EXPIRED if expired and not operation_id else "",
         )
 
-    def _about(self, thing: Json, subject: Subject, **references: Any) -> Evidence:
-        currency = (thing["currency"] or "").upper()
+    def _about(self, resource: Json, subject: Subject, **references: Any) -> Evidence:
+        currency = (resource["currency"] or "").upper()
         return Evidence(
             subject=subject,
             verdict=Verdict.PENDING,
             account_id=self._account_id,
-            livemode=thing.get("livemode"),
-            payment_id=_tag(thing, PAYMENT_TAG),
-            operation_id=_tag(thing, OPERATION_TAG),
-            amount=UNITS.from_provider(thing["amount"] or 0, currency),
+            livemode=resource.get("livemode"),
+            payment_id=_tag(resource, PAYMENT_TAG),
+            operation_id=_tag(resource, OPERATION_TAG),
+            amount=UNITS.from_provider(resource["amount"] or 0, currency),
             currency=currency,
             occurred_at=self._seen_at,
             **references,
         )
 
 
-def moment(timestamp: int) -> datetime:
+def from_timestamp(timestamp: int) -> datetime:
     return datetime.fromtimestamp(timestamp, UTC)
 
 
-def _tag(thing: Json, name: str) -> str:
-    return str((thing.get("metadata") or {}).get(name) or "")
+def _tag(resource: Json, name: str) -> str:
+    return str((resource.get("metadata") or {}).get(name) or "")
 
 
-def _intent_of(thing: Json) -> str:
-    return str(thing.get("payment_intent") or "")
+def _intent_of(resource: Json) -> str:
+    return str(resource.get("payment_intent") or "")
 
 
-def _expanded(thing: Json, name: str) -> Json:
+def _expanded(resource: Json, name: str) -> Json:
     """Empty where Stripe gives only an id, or nothing."""
-    return thing[name] if isinstance(thing.get(name), dict) else {}
+    return resource[name] if isinstance(resource.get(name), dict) else {}
 
 
 def _card(charge: Json) -> Json:
@@ -183,5 +183,5 @@ def _card(charge: Json) -> Json:
     return {
         "card_brand": card.get("brand") or "",
         "card_last4": card.get("last4") or "",
-        "capture_before": moment(card["capture_before"]) if card.get("capture_before") else None,
+        "capture_before": from_timestamp(card["capture_before"]) if card.get("capture_before") else None,
     }

@@ -12,9 +12,9 @@ from core import http, rate_limits
 from providers.models import ProviderAccount
 from providers.reports import Category, PaymentRow, PayoutRow, PayoutState, ReportRow, ReportsUnavailable
 from providers.stripe.categories import category_of
-from providers.stripe.client import MISSHAPEN, UNREADABLE, Client, Json, without_secrets
-from providers.stripe.facts import OPERATION_TAG, PAYMENT_TAG, UNITS
-from providers.stripe.objects import moment
+from providers.stripe.client import MALFORMED_ANSWER_ERRORS, UNREADABLE, Client, Json, without_secrets
+from providers.stripe.constants import OPERATION_TAG, PAYMENT_TAG, UNITS
+from providers.stripe.objects import from_timestamp
 
 PAYOUT_STATES = {"paid": PayoutState.PAID, "failed": PayoutState.FAILED, "canceled": PayoutState.FAILED}
 # Those whose source has the buyer's own amount.
@@ -22,7 +22,7 @@ BUYERS = (Category.CAPTURE, Category.CAPTURE_REVERSAL, Category.REFUND, Category
 WITH_SOURCE = ["data.source"]
 
 
-class PatientClient(Client):
+class RateLimitedClient(Client):
     """Waits its turn under the account's rate limit."""
 
     def get(self, path: str, **params: Any) -> Json:
@@ -32,7 +32,7 @@ class PatientClient(Client):
 
 
 @contextmanager
-def _asking() -> Iterator[None]:
+def _translate_errors() -> Iterator[None]:
     """One error for every failure."""
     try:
         yield
@@ -40,17 +40,17 @@ def _asking() -> Iterator[None]:
         raise ReportsUnavailable(f"Stripe cannot be reached: {error}.") from error
     except stripe.StripeError as error:
         raise ReportsUnavailable(f"Stripe answered: {without_secrets(error.user_message or 'an error')}") from error
-    except MISSHAPEN as error:
+    except MALFORMED_ANSWER_ERRORS as error:
         raise ReportsUnavailable(UNREADABLE) from error
 
 
 class StripeReports:
     def __init__(self, account: ProviderAccount) -> None:
-        self._client = PatientClient(account)
+        self._client = RateLimitedClient(account)
 
     def rows(self, start: datetime, end: datetime, cursor: str) -> tuple[list[ReportRow], str]:
         created = {"gte": int(start.timestamp()), "lt": int(end.timestamp())}
-        with _asking():
+        with _translate_errors():
             page = self._client.get(
                 "/v1/balance_transactions",
                 created=created,
@@ -61,17 +61,17 @@ class StripeReports:
             return [_row(found) for found in page["data"]], page["data"][-1]["id"] if page["has_more"] else ""
 
     def payouts(self, since: datetime) -> Iterator[PayoutRow]:
-        with _asking():
+        with _translate_errors():
             yield from map(_payout, self._client.each("/v1/payouts", created={"gte": int(since.timestamp())}))
 
     def rows_of_payout(self, reference: str) -> Iterator[ReportRow]:
-        with _asking():
+        with _translate_errors():
             if self._client.get(f"/v1/payouts/{reference}").get("reconciliation_status") == "completed":
                 for found in self._client.each("/v1/balance_transactions", payout=reference, expand=WITH_SOURCE):
                     yield _row(found, reference)
 
     def payments(self, since: datetime, *, with_holds: bool = False) -> Iterator[PaymentRow]:
-        with _asking():
+        with _translate_errors():
             created = {"gte": int(since.timestamp())}
             for charge in self._client.each("/v1/charges", created=created, expand=["data.balance_transaction"]):
                 is_wanted = charge["captured"] or (with_holds and charge["status"] == "succeeded")
@@ -79,7 +79,7 @@ class StripeReports:
                     yield _payment(charge)
 
     def payment_reference_of(self, reference: str) -> str:
-        with _asking():
+        with _translate_errors():
             try:
                 return str(self._client.get(f"/v1/charges/{reference}").get("payment_intent") or "")
             except stripe.InvalidRequestError:
@@ -93,8 +93,8 @@ def _payout(payout: Json) -> PayoutRow:
         currency=currency,
         amount=_exact(payout["amount"], currency),
         state=PAYOUT_STATES.get(payout["status"], PayoutState.IN_TRANSIT),
-        created_at=moment(payout["created"]),
-        arrives_on=moment(payout["arrival_date"]).date(),
+        created_at=from_timestamp(payout["created"]),
+        arrives_on=from_timestamp(payout["arrival_date"]).date(),
         itemized=payout["automatic"],
         bank_reference=(payout.get("trace_id") or {}).get("value") or "",
     )
@@ -106,12 +106,12 @@ def _payment(charge: Json) -> PaymentRow:
     return PaymentRow(
         payment_reference=charge.get("payment_intent") or "",
         reference=charge["id"],
-        created_at=moment(charge["created"]),
+        created_at=from_timestamp(charge["created"]),
         currency=currency,
         amount=_exact(charge["amount"], currency),
         captured=_exact(charge["amount_captured"], currency),
         refunded=_exact(charge["amount_refunded"] - _shown_as_refund(charge), currency),
-        captured_at=moment(transaction["created"]) if transaction else None,
+        captured_at=from_timestamp(transaction["created"]) if transaction else None,
         disputed=charge["disputed"],
         payment_id=tags.get(PAYMENT_TAG, ""),
         order_id=tags.get("order_id", ""),
@@ -144,8 +144,8 @@ def _row(transaction: Json, payout_reference: str = "") -> ReportRow:
         key=transaction["id"],
         category=category,
         type=transaction["reporting_category"],
-        occurred_at=moment(transaction["created"]),
-        available_on=moment(transaction["available_on"]).date(),
+        occurred_at=from_timestamp(transaction["created"]),
+        available_on=from_timestamp(transaction["available_on"]).date(),
         currency=currency,
         gross=gross,
         fee=fee,

@@ -6,10 +6,10 @@ import stripe
 from django.core.exceptions import ValidationError
 
 from core import http
-from providers.adapter import Finding
+from providers.adapter import SetupCheck
 from providers.models import ProviderAccount
-from providers.stripe.client import MISSHAPEN, UNREADABLE, Client, Json, without_secrets
-from providers.stripe.facts import API_VERSION, NEEDED_EVENTS
+from providers.stripe.client import MALFORMED_ANSWER_ERRORS, UNREADABLE, Client, Json, without_secrets
+from providers.stripe.constants import API_VERSION, NEEDED_EVENTS
 
 OLDEST_READABLE_VERSION = "2025-03-31"
 
@@ -23,33 +23,37 @@ def check_credentials(account: ProviderAccount) -> None:
         raise ValidationError("Stripe's webhook secrets start with whsec_.")
 
 
-def check_setup(account: ProviderAccount, webhook_url: str) -> Iterator[Finding]:
+def check_setup(account: ProviderAccount, webhook_url: str) -> Iterator[SetupCheck]:
     client = Client(account)
     try:
         client.get("/v1/balance")["available"]
-        yield Finding(True, "Stripe accepts the key.")
+        yield SetupCheck(True, "Stripe accepts the key.")
         endpoints = [found for found in client.each("/v1/webhook_endpoints") if found["url"] == webhook_url]
     except (http.NotSent, http.NoAnswer) as error:
-        yield Finding(False, f"Stripe cannot be reached: {error}.")
+        yield SetupCheck(False, f"Stripe cannot be reached: {error}.")
     except stripe.StripeError as error:
-        yield Finding(False, f"Stripe refused: {without_secrets(error.user_message or type(error).__name__)}")
-    except MISSHAPEN:
-        yield Finding(False, UNREADABLE)
+        yield SetupCheck(False, f"Stripe refused: {without_secrets(error.user_message or type(error).__name__)}")
+    except MALFORMED_ANSWER_ERRORS:
+        yield SetupCheck(False, UNREADABLE)
     else:
-        yield _check_endpoint(endpoints[0]) if endpoints else Finding(False, f"Add the webhook endpoint {webhook_url}.")
+        yield (
+            _check_endpoint(endpoints[0])
+            if endpoints
+            else SetupCheck(False, f"Add the webhook endpoint {webhook_url}.")
+        )
     if not account.webhook_secret:
-        yield Finding(False, "The account has no webhook secret, so every webhook is refused.")
+        yield SetupCheck(False, "The account has no webhook secret, so every webhook is refused.")
 
 
-def _check_endpoint(endpoint: Json) -> Finding:
+def _check_endpoint(endpoint: Json) -> SetupCheck:
     events = endpoint["enabled_events"]
     if endpoint["status"] != "enabled":
-        return Finding(False, "The webhook endpoint is disabled at Stripe.")
+        return SetupCheck(False, "The webhook endpoint is disabled at Stripe.")
     if missing := [event for event in NEEDED_EVENTS if event not in events and "*" not in events]:
-        return Finding(False, f"The webhook endpoint must also receive: {', '.join(missing)}.")
+        return SetupCheck(False, f"The webhook endpoint must also receive: {', '.join(missing)}.")
     if not endpoint["api_version"]:
         default = "The webhook endpoint follows the account's default API version, which may be old and can change."
-        return Finding(False, f"{default} Make a new endpoint with the version {API_VERSION}.")
+        return SetupCheck(False, f"{default} Make a new endpoint with the version {API_VERSION}.")
     if endpoint["api_version"] < OLDEST_READABLE_VERSION:
-        return Finding(False, f"The webhook endpoint uses API version {endpoint['api_version']}. Use {API_VERSION}.")
-    return Finding(True, "The webhook endpoint is enabled for every event that Tillbook needs.")
+        return SetupCheck(False, f"The webhook endpoint uses API version {endpoint['api_version']}. Use {API_VERSION}.")
+    return SetupCheck(True, "The webhook endpoint is enabled for every event that Tillbook needs.")

@@ -91,7 +91,7 @@ class BankSide:
         seen = set(proposed)
         for setup in self._setups:
             name = setup.bank_name or adapter_class(setup.account.provider).label
-            # A whole word, so that Pinstripe Tailors is not Stripe.
+            # A whole word, so that Squarefield Tailors is not taken for a provider called Square.
             pattern = rf"(^|[^[:alpha:]]){re.escape(name)}($|[^[:alpha:]])"
             named = deposits.free_lines(self._merchant_id).filter(
                 Q(text__iregex=pattern) | Q(counterparty__iregex=pattern)

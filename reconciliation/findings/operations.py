@@ -14,15 +14,13 @@ from payments.effects.movements import RECEIVABLE_SIGNS
 from payments.follow_up import parked_evidence
 from payments.models import Disposition, Kind, Operation, Payment
 from providers.evidence import Evidence
+from providers.registry import adapter_class
 from reconciliation.findings import finding
 from reconciliation.intake import coverage
 from reconciliation.models import Cleared, DayTotal, Discrepancy, DiscrepancyKind, Match, Repair, Risk, Setup, State
 
 INWARD = [kind for kind, sign in RECEIVABLE_SIGNS.items() if sign > 0]
 SIGNED_AMOUNT = Case(When(kind__in=INWARD, then=F("amount")), default=-F("amount"))
-OTHER_REPORTS = {
-    "adyen": ". If Amex, PayPal or another acquirer pays you directly, import Adyen's External settlement detail report"
-}
 
 
 def unreported(setup: Setup) -> QuerySet[Operation]:
@@ -92,7 +90,8 @@ def missing_at_provider(setup: Setup) -> Iterator[Discrepancy]:
     if Match.objects.filter(account=setup.pk, state=State.NEW).exists():
         # Any of those may be its line, which is no reason yet to close what was found before.
         missing = missing.filter(pk__in=ever_in_doubt(setup))
-    hint = OTHER_REPORTS.get(setup.account.provider, "")
+    advice = adapter_class(setup.account.provider).unreported_advice
+    hint = f". {advice}" if advice else ""
     for operation in missing.select_related("payment").iterator(chunk_size=2_000):
         payment, sign = operation.payment, RECEIVABLE_SIGNS[Kind(operation.kind)]
         what, money = operation.get_kind_display().lower(), format_money(operation.amount, payment.currency)

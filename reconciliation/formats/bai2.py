@@ -5,9 +5,19 @@ from collections import deque
 from dataclasses import dataclass
 from datetime import date
 
+from core.tables.options import ReadOptions
 from reconciliation.formats import bank_fields
-from reconciliation.formats.bank_fields import currency_of, day_of, phrase, quoted, refusal, storable, tidy, unwrap
-from reconciliation.formats.document import BankRow, Options, Statement
+from reconciliation.formats.bank_fields import (
+    check_storable,
+    collapse_spaces,
+    currency_of,
+    day_of,
+    join_text,
+    join_wrapped_lines,
+    quoted,
+    refusal,
+)
+from reconciliation.formats.document import BankRow, Statement
 
 HEADER = re.compile(r"01,[^,\n]*,[^,\n]*, *[0-9]{6},")
 RECORD = re.compile(r" *(01|02|03|16|49|88|98|99),")
@@ -43,7 +53,7 @@ class Record:
         written = self.field()
         if written and not re.fullmatch(r"[+-]?[0-9]{1,40}", written):
             raise refusal(self.line, f"{quoted(written)} is not a whole number")
-        return storable(int(written), self.line) if written else None
+        return check_storable(int(written), self.line) if written else None
 
     def skip_funds_type(self) -> None:
         """When the money becomes available, in as many further fields as the type calls for."""
@@ -62,7 +72,7 @@ class Record:
             del lines[0]
         if lines and lines[-1].rstrip().endswith("/"):
             lines = [line.rstrip().removesuffix("/") for line in lines]
-        return unwrap(lines)
+        return join_wrapped_lines(lines)
 
 
 @dataclass(frozen=True)
@@ -76,7 +86,7 @@ def recognises(head: str) -> bool:
     return bool(HEADER.match(head.lstrip()) and re.search(r"[\r\n/] *(?:02|99),", head))
 
 
-def read(text: str, options: Options) -> list[Statement]:
+def read(text: str, options: ReadOptions) -> list[Statement]:
     """Control totals are checked at each level. Record counts are not, as banks differ on whether 88 counts."""
     records = _records(text)
     statements: list[Statement] = []
@@ -139,10 +149,10 @@ def _group(record: Record) -> Group:
     return Group(status, day_of(bank_fields.with_century(day), record.line), currency)
 
 
-def _account(records: deque[Record], group: Group, options: Options) -> tuple[Statement, int]:
+def _account(records: deque[Record], group: Group, options: ReadOptions) -> tuple[Statement, int]:
     """Amounts are in minor units already, and the standard's currency where none is named is USD."""
     header = records.popleft()
-    account = tidy(header.field())
+    account = collapse_spaces(header.field())
     currency = currency_of(header.field() or group.currency or options.currency or "USD", options, header.line)
     summary: dict[str, int | None] = {}
     total = 0
@@ -186,6 +196,6 @@ def _row(record: Record, kind: int | None, amount: int | None, group: Group, cur
         booked_on=group.day,
         amount=amount if kind in CREDITS else -amount,
         currency=currency,
-        text=phrase([record.text(), ours, banks]),
-        reference=tidy(banks),
+        text=join_text([record.text(), ours, banks]),
+        reference=collapse_spaces(banks),
     )

@@ -4,16 +4,18 @@ import re
 from dataclasses import dataclass
 
 from core.money import EXPONENTS
-from reconciliation.formats.cell_amounts import currency_in, is_amount
-from reconciliation.formats.cell_dates import is_date
-from reconciliation.formats.cells import names, plain, shown
-from reconciliation.formats.document import COLUMN_ROLES, Options, UnreadableFile
-from reconciliation.formats.headers import Header
-from reconciliation.formats.tables import Table
+from core.tables.amounts import currency_in, is_amount
+from core.tables.cells import normalize_name, normalize_names, quote_cell
+from core.tables.dates import is_date
+from core.tables.errors import UnreadableFile
+from core.tables.headers import Header
+from core.tables.options import ReadOptions
+from core.tables.rows import Table
+from reconciliation.formats.document import COLUMN_ROLES
 
 # Within a role, an earlier name wins: the booking date comes before the value date.
 _NAMES = {
-    "date": names(
+    "date": normalize_names(
         "booking date,date booked,booked,book date,posting date,posted date,post date,date posted,completed date,"
         "date completed,entry date,buchungstag,buchungsdatum,buchung,date de comptabilisation,date comptable,"
         "boekdatum,boekingsdatum,fecha contable,data contabile,bokföringsdag,bokföringsdatum,bogføringsdato,"
@@ -23,30 +25,30 @@ _NAMES = {
         "transaktionsdatum,işlem tarihi,交易日期,交易时间,取引日,date time,date (UTC),value date,wertstellung,"
         "valutadatum,date de valeur,date valeur,fecha valor,data valuta,data valor,rentedatum"
     ),
-    "amount": names(
+    "amount": normalize_names(
         "amount,transaction amount,net amount,net,betrag,umsatz,buchungsbetrag,montant,bedrag,transactiebedrag,importe,"
         "monto,importo,valor,montante,belopp,beløb,beløp,määrä,kwota,kwota operacji,částka,tutar,"
         "金额,交易金额,金額,value"
     ),
-    "debit": names(
+    "debit": normalize_names(
         "debit,debits,debit amount,amount debit,withdrawal,withdrawals,withdrawal amount,withdrawal amt,paid out,"
         "money out,outflow,out,soll,belastung,ausgang,lastschrift,af,debet,cargo,cargos,debe,débito,addebiti,addebito,"
         "dare,uscite,uttag,obciążenia,borç,支出,支出金额,借方金额,借方发生额,出金,出金額"
     ),
-    "credit": names(
+    "credit": normalize_names(
         "credit,credits,credit amount,amount credit,deposit,deposits,deposit amount,deposit amt,paid in,money in,"
         "inflow,in,haben,gutschrift,eingang,bij,abono,abonos,haber,crédito,accrediti,accredito,avere,entrate,"
         "insättning,uznania,alacak,收入,收入金额,贷方金额,贷方发生额,入金,入金額"
     ),
-    "direction": names(
+    "direction": normalize_names(
         "direction,debit/credit,credit/debit,dr/cr,cr/dr,d/c,c/d,credit debit indicator,debit credit indicator,"
         "debit or credit,soll/haben,s/h,soll/haben-kennzeichen,af bij,bij/af,debet/credit,sens,借贷标志,收/支"
     ),
-    "currency": names(
+    "currency": normalize_names(
         "currency,currency code,account currency,ccy,curr,währung,waehrung,whg,devise,monnaie,monn,munt,muntsoort,"
         "moneda,divisa,moeda,waluta,měna,para birimi,币种,通貨"
     ),
-    "text": names(
+    "text": normalize_names(
         "description,transaction description,narrative,narration,particulars,details,detail,transaction details,memo,"
         "text,label,notes,message,remarks,purpose,payment reference,remittance information,reference,end to end id,"
         "verwendungszweck,vwz,buchungstext,beschreibung,umsatztext,kundenreferenz (end-to-end),libellé,"
@@ -54,20 +56,22 @@ _NAMES = {
         "descripción,referencia,descrizione,causale,descrição,histórico,tekst,beskrivning,viesti,tytuł,opis,"
         "opis operacji,aç\u0131klama,摘要,备注,附言,用途"
     ),
-    "counterparty": names(
+    "counterparty": normalize_names(
         "counterparty,counterparty name,payee,payer,payer name,payee name,partner name,beneficiary,name,merchant,"
         "auftraggeber/empfänger,beguenstigter/zahlungspflichtiger,begünstigter/zahlungspflichtiger,"
         "begünstigter/auftraggeber,name zahlungsbeteiligter,zahlungspflichtige*r,zahlungsempfänger*in,auftraggeber,"
         "empfänger,auftraggeber/begünstigter,contrepartie,bénéficiaire,tiers,naam/omschrijving,naam tegenpartij,naam,"
         "beneficiario,ordenante,controparte,kontrahent,对方户名"
     ),
-    "reference": names(
+    "reference": normalize_names(
         "transaction id,bank reference,transaction reference,transaction number,reference number,operation number,"
         "n° de transaction,transaktions-nr,referenz,volgnr,id,流水号,交易流水号,reference,référence,referencia"
     ),
-    "status": names("status,state,statut,état,estado,stato,状态"),
-    "balance": names("balance,running balance,running bal,saldo,kontostand,solde,saldo nach buchung,余额,残高"),
-    "account": names("auftragskonto,iban auftragskonto,iban/bban"),
+    "status": normalize_names("status,state,statut,état,estado,stato,状态"),
+    "balance": normalize_names(
+        "balance,running balance,running bal,saldo,kontostand,solde,saldo nach buchung,余额,残高"
+    ),
+    "account": normalize_names("auftragskonto,iban auftragskonto,iban/bban"),
 }
 _ANY_OF = ("text", "counterparty")
 _MONEY_ROLES = ("amount", "debit", "credit")
@@ -121,7 +125,7 @@ def named_columns(header: Header) -> Columns | None:
     return Columns(header, roles, _titled_currency(header, roles))
 
 
-def mapped_columns(table: Table, options: Options) -> Columns | None:
+def mapped_columns(table: Table, options: ReadOptions) -> Columns | None:
     """None if no row has a date and an amount where the mapping says."""
     _check_mapping(options)
     roles = {role: [column] for role, column in options.columns.items()}
@@ -142,11 +146,11 @@ def mapped_columns(table: Table, options: Options) -> Columns | None:
     return Columns(header, roles, _titled_currency(header, roles), is_mapped=True)
 
 
-def _check_mapping(options: Options) -> None:
+def _check_mapping(options: ReadOptions) -> None:
     for role, column in options.columns.items():
         if role not in COLUMN_ROLES or column < 0:
             raise UnreadableFile(
-                f"{shown(role)} cannot be column {column}. Map {', '.join(COLUMN_ROLES)} to numbers from 0."
+                f"{quote_cell(role)} cannot be column {column}. Map {', '.join(COLUMN_ROLES)} to numbers from 0."
             )
     money = [role for role in _MONEY_ROLES if role in options.columns]
     if "date" not in options.columns or money not in (["amount"], ["debit", "credit"]):
@@ -156,7 +160,7 @@ def _check_mapping(options: Options) -> None:
 
 
 def _roles(header: Header) -> dict[str, list[int]]:
-    bare = [plain(_without_unit(title)[0]) for title in header.titles]
+    bare = [normalize_name(_without_unit(title)[0]) for title in header.titles]
     roles = {}
     for role, known in _NAMES.items():
         if role in _ANY_OF:

@@ -9,7 +9,8 @@ from itertools import pairwise
 from babel.numbers import get_currency_precision, is_currency
 
 from core.money import EXPONENTS, MAX_STORED
-from reconciliation.formats.document import Options, UnreadableFile
+from core.tables.errors import UnreadableFile
+from core.tables.options import ReadOptions
 
 EXPORT_AGAIN = "Export the statement from the bank again."
 # Banks wrap at 65 or 80 characters, less a tag, so a shorter line may have been ended on purpose.
@@ -37,7 +38,7 @@ def exponent(currency: str) -> int | None:
     return get_currency_precision(currency) if is_currency(currency) and not currency.startswith("X") else None
 
 
-def currency_of(stated: str, options: Options, line: int) -> str:
+def currency_of(stated: str, options: ReadOptions, line: int) -> str:
     currency = (stated.strip() or options.currency).upper()
     if not currency:
         raise refusal(line, "the statement names no currency", "Give the account's currency with the file.")
@@ -55,10 +56,10 @@ def minor_units(number: str, currency: str, line: int) -> int:
     fraction = (match[3] or "").rstrip("0")
     if len(fraction) > places:
         raise refusal(line, f"{number} has more decimals than {currency}, which has {places}")
-    return storable(int(f"{match[1]}0{match[2]}{fraction.ljust(places, '0')}"), line)
+    return check_storable(int(f"{match[1]}0{match[2]}{fraction.ljust(places, '0')}"), line)
 
 
-def storable(amount: int, line: int) -> int:
+def check_storable(amount: int, line: int) -> int:
     if abs(amount) > MAX_STORED:
         raise refusal(line, "the amount is too large to be stored")
     return amount
@@ -85,7 +86,7 @@ def lines_of(text: str) -> list[str]:
     return [line.rstrip(" ") for line in lines] if is_padded else lines
 
 
-def unwrap(lines: Sequence[str]) -> str:
+def join_wrapped_lines(lines: Sequence[str]) -> str:
     """Banks break lines in the middle of a reference, so only a label after a short line is set apart by a space."""
     parts = list(lines[:1])
     for previous, line in pairwise(lines):
@@ -93,11 +94,11 @@ def unwrap(lines: Sequence[str]) -> str:
     return "".join(parts)
 
 
-def tidy(text: str) -> str:
+def collapse_spaces(text: str) -> str:
     return BLANKS.sub(" ", text).strip()
 
 
-def phrase(parts: Iterable[str]) -> str:
+def join_text(parts: Iterable[str]) -> str:
     """One line of text, without repeats or the words that stand for no reference."""
-    distinct = dict.fromkeys(map(tidy, parts))
+    distinct = dict.fromkeys(map(collapse_spaces, parts))
     return " ".join(part for part in distinct if part not in ("", "NONREF", "NOTPROVIDED"))

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
+from core.tables.amounts import Amounts, is_negative
+from core.tables.cells import BadCell, normalize_name, normalize_names, quote_cell
 from reconciliation.formats.bank_columns import Columns
-from reconciliation.formats.cell_amounts import Amounts, is_negative
-from reconciliation.formats.cells import BadCell, names, plain, shown
 
-_DEBITS = names("debit,d,dr,db,dbit,debet,débito,s,soll,af,out,withdrawal,belastung,cargo,addebito,借,支出")
-_CREDITS = names("credit,c,cr,crdt,crédito,h,haben,bij,in,deposit,gutschrift,abono,accredito,贷,收入")
+_DEBITS = normalize_names("debit,d,dr,db,dbit,debet,débito,s,soll,af,out,withdrawal,belastung,cargo,addebito,借,支出")
+_CREDITS = normalize_names("credit,c,cr,crdt,crédito,h,haben,bij,in,deposit,gutschrift,abono,accredito,贷,收入")
 _SIGNS = dict.fromkeys((*_DEBITS, "-"), -1) | dict.fromkeys((*_CREDITS, "+"), 1)
-_TYPE_COLUMNS = names("type,transaction type,details,typ,art,tipo")
+_TYPE_COLUMNS = normalize_names("type,transaction type,details,typ,art,tipo")
 
 
 class Signs:
@@ -32,7 +32,9 @@ class Signs:
             word = "".join(cells[self._direction : self._direction + 1])
             sign = _sign(word)
             if not sign:
-                raise BadCell(f"{shown(word)} says neither debit nor credit. Write one of those, or sign the amounts.")
+                raise BadCell(
+                    f"{quote_cell(word)} says neither debit nor credit. Write one of those, or sign the amounts."
+                )
             if amount < 0 < sign:
                 raise BadCell("a credit has a negative amount. Correct the one or the other.")
             amount = sign * abs(amount)
@@ -66,4 +68,4 @@ class Signs:
 
 
 def _sign(word: str) -> int:
-    return _SIGNS.get(plain(word) or word.strip(), 0)
+    return _SIGNS.get(normalize_name(word) or word.strip(), 0)

@@ -5,23 +5,25 @@ from collections import defaultdict
 from dataclasses import replace
 from unicodedata import normalize
 
-from reconciliation.formats import bank_notes
+from core.tables.amounts import Amounts, currency_code, currency_in, is_amount, is_blank
+from core.tables.cells import BadCell, normalize_name, normalize_names, quote_cell
+from core.tables.dates import Dates, is_date
+from core.tables.errors import UnreadableFile
+from core.tables.headers import is_total, refusal
+from core.tables.options import ReadOptions
+from core.tables.rows import Progress, Row
+from reconciliation.formats import bank_preamble
 from reconciliation.formats.bank_columns import Columns
 from reconciliation.formats.bank_signs import Signs
-from reconciliation.formats.cell_amounts import Amounts, currency_code, currency_in, is_amount, is_blank
-from reconciliation.formats.cell_dates import Dates, is_date
-from reconciliation.formats.cells import BadCell, names, plain, shown
-from reconciliation.formats.document import BankFile, BankRow, Options, Statement, UnreadableFile
-from reconciliation.formats.headers import is_total, refusal
-from reconciliation.formats.tables import Progress, Row
+from reconciliation.formats.document import BankFile, BankRow, Statement
 
 FORMAT = "bank-csv"
-_NOT_BOOKED = names(
+_NOT_BOOKED = normalize_names(
     "pending,pdng,processing,authorised,authorized,reserved,scheduled,on hold,reverted,declined,failed,rejected,"
     "cancelled,canceled,vorgemerkt,umsatz vorgemerkt,offen,ausstehend,abgelehnt,en attente,en cours,annulé,refusé,"
     "pendiente,pendente,in attesa,non contabilizzato,in behandeling,reserverat"
 )
-_BOOKED = names(
+_BOOKED = normalize_names(
     ",booked,book,posted,completed,complete,cleared,settled,processed,executed,reconciled,paid,sent,received,success,"
     "successful,done,ok,gebucht,umsatz gebucht,abgeschlossen,ausgeführt,comptabilisé,exécuté,terminé,geboekt,voltooid,"
     "contabilizado,completado,contabilizzato,eseguito,completato,concluído,udført,成功,交易成功"
@@ -30,12 +32,12 @@ _LIKE_A_DATE = re.compile("[0-9]{1,4}[-./]|[0-9]+$")
 _MAX_CONTINUATIONS = 100
 
 
-def read_bank_table(columns: Columns, options: Options, progress: Progress) -> BankFile:
+def read_bank_table(columns: Columns, options: ReadOptions, progress: Progress) -> BankFile:
     return BankFile(format=FORMAT, statements=_Reader(columns, options).read(progress))
 
 
 class _Reader:
-    def __init__(self, columns: Columns, options: Options) -> None:
+    def __init__(self, columns: Columns, options: ReadOptions) -> None:
         header, roles = columns.header, columns.roles
         self._columns = columns
         self._header = header
@@ -46,8 +48,8 @@ class _Reader:
         self._amounts = Amounts(options.decimal_mark, lambda: header.cells(money))
         self._dates = Dates(options.date_order, lambda: header.cells([*roles["date"], *days]))
         self._signs = Signs(columns, self._amounts)
-        self._currency = columns.currency or bank_notes.stated_currency(self._notes) or options.currency
-        self._account = bank_notes.stated_account(self._notes)
+        self._currency = columns.currency or bank_preamble.stated_currency(self._notes) or options.currency
+        self._account = bank_preamble.stated_account(self._notes)
         self._info = header.find("Info")
         self._rows: defaultdict[tuple[str, str], list[BankRow]] = defaultdict(list)
         self._balances: dict[str, Row] = {}
@@ -73,7 +75,7 @@ class _Reader:
             currency = statements[0].currency
             opening, closing = self._balance("opening", currency), self._balance("closing", currency)
             statements = [replace(statements[0], opening=opening, closing=closing)]
-        if period := bank_notes.stated_period(self._notes, self._dates):
+        if period := bank_preamble.stated_period(self._notes, self._dates):
             statements = [replace(each, first_day=period[0], last_day=period[1]) for each in statements]
         return statements
 
@@ -87,7 +89,7 @@ class _Reader:
         elif is_date(day):
             if not columns.money(cells):
                 raise BadCell("the amount is missing. Fill it in, or remove the row.")
-            self._enter(self._header.fitted(cells))
+            self._enter(self._header.fit_to_width(cells))
         elif not day and not money and (text := self._text(cells)) and not is_total(cells):
             self._continue(text)
         elif self._is_note(cells, day, money):
@@ -100,13 +102,13 @@ class _Reader:
         words = [self._columns.cell(cells, "status"), self._columns.cell(cells, "date")]
         if self._info is not None:
             words += cells[self._info : self._info + 1]
-        return any(plain(word) in _NOT_BOOKED for word in words)
+        return any(normalize_name(word) in _NOT_BOOKED for word in words)
 
     def _is_note(self, cells: list[str], day: str, money: list[str]) -> bool:
         filled = [cell for cell in cells if cell]
         if self._header.is_repeated_in(cells):
             return True
-        if is_total(filled[:1]) or bank_notes.mentions_balance(filled[:1]):
+        if is_total(filled[:1]) or bank_preamble.mentions_balance(filled[:1]):
             return not day[:1].isdigit()
         if any(map(is_amount, money)) or (len(filled) > 2 and any(map(is_amount, filled))):
             return False
@@ -116,9 +118,9 @@ class _Reader:
     def _enter(self, cells: list[str]) -> None:
         columns = self._columns
         status = columns.cell(cells, "status")
-        if not columns.is_mapped and plain(status) not in _BOOKED:
+        if not columns.is_mapped and normalize_name(status) not in _BOOKED:
             raise BadCell(
-                f"the status {shown(status)} may or may not mean booked. If it does, map the columns (--columns)."
+                f"the status {quote_cell(status)} may or may not mean booked. If it does, map the columns (--columns)."
             )
         written = columns.cell(cells, "currency") or next(filter(None, map(currency_in, columns.money(cells))), "")
         if not (written or self._currency):
@@ -151,7 +153,7 @@ class _Reader:
             self._open[-1] = replace(self._open[-1], text=f"{self._open[-1].text} {text}".strip())
 
     def _keep_balance(self, number: int, cells: list[str]) -> bool:
-        side = bank_notes.balance_side(cells)
+        side = bank_preamble.balance_side(cells)
         if side == "closing" or (side and side not in self._balances):
             self._balances[side] = number, cells
         return bool(side)

@@ -10,8 +10,18 @@ from io import BytesIO
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from reconciliation.formats.bank_fields import currency_of, day_of, minor_units, phrase, quoted, refusal, tidy, unwrap
-from reconciliation.formats.document import BankRow, Options, Statement
+from core.tables.options import ReadOptions
+from reconciliation.formats.bank_fields import (
+    collapse_spaces,
+    currency_of,
+    day_of,
+    join_text,
+    join_wrapped_lines,
+    minor_units,
+    quoted,
+    refusal,
+)
+from reconciliation.formats.document import BankRow, Statement
 
 MESSAGE = re.compile(r"BkToCstmr(?:Stmt|AcctRpt|DbtCdtNtfctn)|xsd:camt\.05[234]\.")
 NOT_BOOKED = ("PDNG", "INFO", "FUTR")
@@ -30,7 +40,7 @@ def recognises(head: str) -> bool:
     return bool(re.match(r"\s*.{0,3}<", head[:1024]) and MESSAGE.search(head))
 
 
-def read(text: str, options: Options) -> list[Statement]:
+def read(text: str, options: ReadOptions) -> list[Statement]:
     """Each entry is dropped from the tree once read, since a tree takes ten times the memory of its file."""
     body = text.lstrip()
     events = etree.iterparse(
@@ -62,7 +72,7 @@ def read(text: str, options: Options) -> list[Statement]:
     return statements
 
 
-def _statements(report: Element, rows: list[BankRow], options: Options) -> Iterator[Statement]:
+def _statements(report: Element, rows: list[BankRow], options: ReadOptions) -> Iterator[Statement]:
     """One for each currency, as an account may hold several."""
     stated = _text(report, "Acct/Ccy")
     balances: dict[str, list[Balance]] = defaultdict(list)
@@ -104,7 +114,7 @@ def _is_booked(entry: Element) -> bool:
     return status == "BOOK"
 
 
-def _row(entry: Element, account_currency: str, options: Options) -> BankRow:
+def _row(entry: Element, account_currency: str, options: ReadOptions) -> BankRow:
     """Only the entry's own amount moved the account. A detail's may be a part, a net or a foreign amount."""
     amount, currency = _signed_amount(entry, account_currency, options)
     booked_on = _day(entry, "BookgDt/Dt", "BookgDt/DtTm", "ValDt/Dt", "ValDt/DtTm")
@@ -121,7 +131,7 @@ def _row(entry: Element, account_currency: str, options: Options) -> BankRow:
         booked_on=booked_on,
         amount=amount,
         currency=currency,
-        text=phrase(word for child in entry if _name(child) != "Amt" for word in _words(child)),
+        text=join_text(word for child in entry if _name(child) != "Amt" for word in _words(child)),
         counterparty=", ".join(name for name in dict.fromkeys(names) if name),
         reference=_text(entry, "AcctSvcrRef", "NtryRef", "NtryDtls/TxDtls/Refs/AcctSvcrRef"),
     )
@@ -139,13 +149,13 @@ def _words(element: Element, label: str = "") -> Iterator[str]:
     else:
         yield value
     if name == "RmtInf":
-        yield unwrap([line.text or "" for line in element.iterfind("{*}Ustrd")])
+        yield join_wrapped_lines([line.text or "" for line in element.iterfind("{*}Ustrd")])
     for child in element:
         if name != "RmtInf" or _name(child) != "Ustrd":
             yield from _words(child, "charges " if name == "Chrgs" else label)
 
 
-def _signed_amount(parent: Element, account_currency: str, options: Options) -> tuple[int, str]:
+def _signed_amount(parent: Element, account_currency: str, options: ReadOptions) -> tuple[int, str]:
     """The sign is that of CdtDbtInd alone, which on a reversal already gives the way the money went."""
     element = parent.find("{*}Amt")
     direction = _text(parent, "CdtDbtInd")
@@ -166,7 +176,7 @@ def _day(parent: Element, *paths: str) -> date | None:
 def _text(parent: Element, *paths: str) -> str:
     """The text at the first of the paths that has any."""
     for path in paths:
-        if value := tidy(parent.findtext(("{*}" + path.replace("/", "/{*}")).replace("{*}..", "..")) or ""):
+        if value := collapse_spaces(parent.findtext(("{*}" + path.replace("/", "/{*}")).replace("{*}..", "..")) or ""):
             return value
     return ""
 

@@ -1,15 +1,10 @@
-"""What a reader is given and what it returns. Nothing in this package needs settings or a database."""
+"""What a reader of bank statements returns. Nothing in this package needs settings or a database."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
-from typing import Literal
 
-from providers.reports import PaymentRow, PayoutRow, ReportRow
-
-
-class UnreadableFile(Exception):
-    """One line that names the cause, the row if there is one, and the way out."""
+from core.tables.errors import UnreadableFile
 
 
 class NeedsMapping(UnreadableFile):
@@ -22,19 +17,6 @@ class NeedsMapping(UnreadableFile):
 
 # What a column of a bank's table can be. It needs `date`, and `amount` or else `debit` and `credit`.
 COLUMN_ROLES = ("date", "amount", "debit", "credit", "direction", "currency", "text", "counterparty", "reference")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """Answers for what a file leaves open."""
-
-    currency: str = ""
-    date_order: Literal["dmy", "mdy", ""] = ""
-    decimal_mark: Literal[".", ",", ""] = ""
-    # For a provider's times that name no zone.
-    time_zone: str = "UTC"
-    # Role to column number, from 0, for a bank's table whose columns are not recognised.
-    columns: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,12 +56,3 @@ class Statement:
 class BankFile:
     format: str
     statements: Sequence[Statement]
-
-
-@dataclass(frozen=True, kw_only=True)
-class ProviderFile:
-    """`format` is the provider's name. `rows` are of one type, are read lazily and once, and may raise midway."""
-
-    format: str
-    rows: Iterable[ReportRow] | Iterable[PayoutRow] | Iterable[PaymentRow]
-    content: Literal["balance", "payouts", "payments"] = "balance"

@@ -6,9 +6,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 
+from core.tables.options import ReadOptions
 from reconciliation.formats import bank_fields
-from reconciliation.formats.bank_fields import currency_of, day_of, minor_units, phrase, quoted, refusal, tidy, unwrap
-from reconciliation.formats.document import BankRow, Options, Statement
+from reconciliation.formats.bank_fields import (
+    collapse_spaces,
+    currency_of,
+    day_of,
+    join_text,
+    join_wrapped_lines,
+    minor_units,
+    quoted,
+    refusal,
+)
+from reconciliation.formats.document import BankRow, Statement
 
 TAG = re.compile(r"(?:\{.*\{4:|\{4:| *):(13D?|2[01]|25P?|28C?|34F|6[02][FM]?|6[145]|86|90[CD]|NS):")
 END_OF_MESSAGE = re.compile(r"-\s*$|-\}|-XXX\s*$")
@@ -42,7 +52,7 @@ def recognises(head: str) -> bool:
     return bool(account and ":20:" in head[: account.start()])
 
 
-def read(text: str, options: Options) -> list[Statement]:
+def read(text: str, options: ReadOptions) -> list[Statement]:
     """A page that takes up the balance of its account's last page joins it, so that a statement is checked whole."""
     statements: list[Statement] = []
     unfinished: dict[tuple[str, str], tuple[int, list[BankRow]]] = {}
@@ -82,7 +92,7 @@ def _messages(text: str) -> Iterator[list[Field]]:
         yield fields
 
 
-def _page(fields: list[Field], options: Options) -> Statement:
+def _page(fields: list[Field], options: ReadOptions) -> Statement:
     account, opening, closing = (_only(fields, tag) for tag in ("25", "60", "62"))
     if account is None:
         raise refusal(fields[0].line, "the statement names no account (:25:)")
@@ -92,7 +102,7 @@ def _page(fields: list[Field], options: Options) -> Statement:
         if closing_currency != currency:
             raise refusal(closing.line, f"the statement opens in {currency} and closes in {closing_currency}")
         return Statement(
-            account=tidy(account.value),
+            account=collapse_spaces(account.value),
             currency=currency,
             rows=list(_rows(fields, currency)),
             opening=start,
@@ -103,10 +113,10 @@ def _page(fields: list[Field], options: Options) -> Statement:
     if opening or closing or not any(field.tag in ("34F", "13", "13D") for field in fields):
         missing = "closing balance (:62F:), so it may be cut short" if opening else "opening balance (:60F:)"
         raise refusal(fields[-1].line, f"the statement has no {missing}")
-    return _interim_report(fields, tidy(account.value), options)
+    return _interim_report(fields, collapse_spaces(account.value), options)
 
 
-def _interim_report(fields: list[Field], account: str, options: Options) -> Statement:
+def _interim_report(fields: list[Field], account: str, options: ReadOptions) -> Statement:
     """An MT942 has no balances, so only its counts or its end mark show that it is whole."""
     floor = next((field for field in fields if field.tag == "34F"), None)
     currency = currency_of(floor.value[:3] if floor else "", options, (floor or fields[0]).line)
@@ -126,7 +136,7 @@ def _only(fields: list[Field], tag: str) -> Field | None:
     return found[0] if found else None
 
 
-def _balance(field: Field, known_currency: str, options: Options) -> tuple[int, str, date | None]:
+def _balance(field: Field, known_currency: str, options: ReadOptions) -> tuple[int, str, date | None]:
     match = BALANCE.fullmatch(field.value.removesuffix("-}").removesuffix("-"))
     if not match:
         raise refusal(field.line, f"{quoted(field.value)} is not a balance")
@@ -154,9 +164,9 @@ def _rows(fields: list[Field], currency: str) -> Iterator[BankRow]:
             booked_on=_booking_day(entry["value_date"], entry["entry_date"] or "", field.line),
             amount=SIGNS[entry["mark"]] * minor_units(entry["amount"].replace(",", "."), currency, field.line),
             currency=currency,
-            text=phrase([text, ours, banks, unwrap(field.lines[1:])]),
-            counterparty=tidy(counterparty),
-            reference=phrase([banks]) or phrase([ours]),
+            text=join_text([text, ours, banks, join_wrapped_lines(field.lines[1:])]),
+            counterparty=collapse_spaces(counterparty),
+            reference=join_text([banks]) or join_text([ours]),
         )
 
 
@@ -166,13 +176,13 @@ def _information(lines: list[str]) -> tuple[str, str]:
     structured = re.match(r"(?:[0-9]{3})?([?~<>^])[0-9]{2}", joined)
     if not structured:
         name = NAME.search(joined)
-        return unwrap(lines), name[1] if name else ""
+        return join_wrapped_lines(lines), name[1] if name else ""
     code, *pieces = re.split(rf"{re.escape(structured[1])} ?([0-9]{{2}})", joined)
     subfields = list(zip(pieces[::2], pieces[1::2], strict=True))
-    purpose = unwrap([value for key, value in subfields if PURPOSE.fullmatch(key)])
+    purpose = join_wrapped_lines([value for key, value in subfields if PURPOSE.fullmatch(key)])
     party = "".join(value for key, value in subfields if key in ("32", "33"))
     others = [value for key, value in subfields if not PURPOSE.fullmatch(key) and key not in ("32", "33")]
-    return phrase([purpose, party, *others, code]), party
+    return join_text([purpose, party, *others, code]), party
 
 
 def _booking_day(value_date: str, entry_date: str, line: int) -> date:

@@ -6,8 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
 
-from reconciliation.formats.bank_fields import currency_of, day_of, minor_units, phrase, quoted, refusal, tidy
-from reconciliation.formats.document import BankRow, Options, Statement
+from core.tables.options import ReadOptions
+from reconciliation.formats.bank_fields import (
+    collapse_spaces,
+    currency_of,
+    day_of,
+    join_text,
+    minor_units,
+    quoted,
+    refusal,
+)
+from reconciliation.formats.document import BankRow, Statement
 
 MARKUP = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<(/?[A-Za-z][\w.]*)(?:\s[^<>]*|/)?>", re.DOTALL)
 ENTITY = re.compile(r"&#?\w{1,8};")
@@ -34,7 +43,7 @@ def recognises(head: str) -> bool:
     return bool(begins and re.search(r"OFXHEADER|<OFX[\s>]|<!DOCTYPE OFX", head, re.IGNORECASE))
 
 
-def read(text: str, options: Options) -> list[Statement]:
+def read(text: str, options: ReadOptions) -> list[Statement]:
     return [statement for report in _reports(text) for statement in _statements(report, options)]
 
 
@@ -46,7 +55,7 @@ def _elements(text: str) -> Iterator[tuple[str, str, int]]:
         pieces += ENTITY.sub(lambda entity: html.unescape(entity[0]), text[position : match.start()]), match[1] or ""
         position = match.end()
         if match[2]:
-            yield tag, tidy("".join(pieces)), line
+            yield tag, collapse_spaces("".join(pieces)), line
             line += text.count("\n", counted, match.start())
             tag, pieces, counted = match[2].upper(), [], match.start()
     yield tag, "", line
@@ -90,7 +99,7 @@ def _reports(text: str) -> Iterator[Aggregate]:
         raise refusal(line, "the file is cut short before the end of its statement")
 
 
-def _statements(report: Aggregate, options: Options) -> Iterator[Statement]:
+def _statements(report: Aggregate, options: ReadOptions) -> Iterator[Statement]:
     """An amount with CURRENCY has not been converted, unlike one with ORIGCURRENCY, and is listed under its own."""
     currency = currency_of(report["CURDEF"], options, report.line)
     rows: dict[str, list[BankRow]] = {currency: []}
@@ -131,19 +140,19 @@ def _corrected(entries: list[Aggregate]) -> list[Aggregate]:
     return list(kept.values())
 
 
-def _row(entry: Aggregate, currency: str, options: Options) -> BankRow:
+def _row(entry: Aggregate, currency: str, options: ReadOptions) -> BankRow:
     """The amount carries the sign, whatever TRNTYPE says."""
     return BankRow(
         booked_on=day_of(entry["DTPOSTED"], entry.line),
         amount=_amount(entry["TRNAMT"], currency, options, entry.line),
         currency=currency,
-        text=phrase(value for tag, value in entry.values.items() if tag not in NOT_TEXT),
+        text=join_text(value for tag, value in entry.values.items() if tag not in NOT_TEXT),
         counterparty=entry["NAME"],
         reference=entry["FITID"],
     )
 
 
-def _amount(written: str, currency: str, options: Options, line: int) -> int:
+def _amount(written: str, currency: str, options: ReadOptions, line: int) -> int:
     """The standard allows either decimal mark and no grouping, but some banks group all the same."""
     number = written.replace(" ", "")
     if GROUPED.fullmatch(number):

@@ -3,18 +3,21 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from core.money import EXPONENTS
-from reconciliation.formats.adyen import is_adyen, read_adyen
+from core.tables.cells import quote_cell
+from core.tables.errors import UnreadableFile
+from core.tables.headers import Header
+from core.tables.options import ReadOptions
+from core.tables.rows import Progress, Table, csv_tables
+from core.tables.workbooks import workbook_tables
+from providers.plugins import report_reader_for
+from providers.reports import ProviderFile, ReportReader
 from reconciliation.formats.bank_columns import Columns, mapped_columns, named_columns
 from reconciliation.formats.bank_table import read_bank_table
-from reconciliation.formats.cells import shown
-from reconciliation.formats.document import BankFile, NeedsMapping, Options, ProviderFile, UnreadableFile
-from reconciliation.formats.headers import Header
-from reconciliation.formats.stripe import is_stripe, read_stripe
+from reconciliation.formats.document import BankFile, NeedsMapping
 from reconciliation.formats.structured import read_structured
-from reconciliation.formats.tables import Progress, Table, csv_tables
-from reconciliation.formats.workbooks import workbook_tables
 
 # A provider's CSV is streamed. Everything else is held in memory.
 MAX_PROVIDER_CSV_BYTES = 1_000_000_000
@@ -31,22 +34,27 @@ _NOT_READ = {
 _WHAT_IS_READ = "Use CSV, XLSX, camt, MT940, BAI2 or OFX."
 
 
+class ProviderTable(NamedTuple):
+    header: Header
+    reader: ReportReader
+
+
 def read_file(
     path: Path,
-    options: Options = Options(),  # noqa: B008 (it is frozen)
+    options: ReadOptions = ReadOptions(),  # noqa: B008 (it is frozen)
     *,
     progress: Callable[[float], None] | None = None,
 ) -> BankFile | ProviderFile:
     """`progress` gets the fraction read now and then. A provider's file must stay in place until its rows are read."""
     if options.currency and options.currency.upper() not in EXPONENTS:
-        raise UnreadableFile(f"{shown(options.currency)} is not a currency. Give an ISO 4217 code such as EUR.")
+        raise UnreadableFile(f"{quote_cell(options.currency)} is not a currency. Give an ISO 4217 code such as EUR.")
     try:
         return _read(path, replace(options, currency=options.currency.upper()), progress)
     except OSError as error:
         raise UnreadableFile(f"The file cannot be read: {error.strerror}. Check its path and permissions.") from None
 
 
-def _read(path: Path, options: Options, progress: Progress) -> BankFile | ProviderFile:
+def _read(path: Path, options: ReadOptions, progress: Progress) -> BankFile | ProviderFile:
     size = path.stat().st_size
     if not path.is_file():
         raise UnreadableFile("The path is not that of a regular file. Give one report or statement, saved to disk.")
@@ -65,8 +73,8 @@ def _read(path: Path, options: Options, progress: Progress) -> BankFile | Provid
     else:
         tables = csv_tables(path)
     found = _find_table(tables, options)
-    if isinstance(found, Header):
-        return (read_adyen if is_adyen(found) else read_stripe)(found, options, progress)
+    if isinstance(found, ProviderTable):
+        return found.reader.read(found.header, options, progress)
     _check_size(size, MAX_OTHER_BYTES)
     if found is None:
         raise _unrecognised(tables, options)
@@ -81,28 +89,29 @@ def _check_size(size: int, limit: int) -> None:
         )
 
 
-def _find_table(tables: list[Table], options: Options) -> Header | Columns | None:
+def _find_table(tables: list[Table], options: ReadOptions) -> ProviderTable | Columns | None:
     """`tables` are a workbook's sheets, or the ways to split one CSV."""
     found = ((table, candidate) for table in tables if (candidate := _layout(table, options)))
     table, layout = next(found, (None, None))
     if table and table.sheet and (other := next(found, None)):
         raise UnreadableFile(
-            f"The sheets {shown(table.sheet)} and {shown(other[0].sheet or '')} both have entries. "
+            f"The sheets {quote_cell(table.sheet)} and {quote_cell(other[0].sheet or '')} both have entries. "
             "Save each as a file of its own."
         )
     return layout
 
 
-def _layout(table: Table, options: Options) -> Header | Columns | None:
+def _layout(table: Table, options: ReadOptions) -> ProviderTable | Columns | None:
     headers = [Header(table, number, cells) for number, cells in table.head if 1 < len(cells) <= _MAX_COLUMNS]
-    if provider := next((header for header in headers if is_adyen(header) or is_stripe(header)), None):
-        return provider
+    for header in headers:
+        if reader := report_reader_for(header):
+            return ProviderTable(header, reader)
     if options.columns:
         return mapped_columns(table, options)
     return next(filter(None, map(named_columns, headers)), None)
 
 
-def _unrecognised(tables: list[Table], options: Options) -> UnreadableFile:
+def _unrecognised(tables: list[Table], options: ReadOptions) -> UnreadableFile:
     head = tables[0].head if tables else []
     if not head:
         return UnreadableFile("The file is empty. Export it again.")

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
+from core.tables.errors import UnreadableFile
+from core.tables.options import ReadOptions
 from reconciliation.formats import bai2, camt, mt940, ofx
-from reconciliation.formats.document import BankFile, Options, UnreadableFile
+from reconciliation.formats.document import BankFile
 
 HEAD_BYTES = 64 * 1024
 # A statement is held in memory whole. A year of a busy account in camt, the wordiest format, stays below this.
@@ -24,7 +26,7 @@ READERS = (
 DECLARATION = re.compile(r"<!(?:DOCTYPE|ENTITY)", re.IGNORECASE)
 
 
-def read_structured(path: Path, options: Options) -> BankFile | None:
+def read_structured(path: Path, options: ReadOptions) -> BankFile | None:
     """None if the file is in none of these formats, which its first 64 KiB decide."""
     with path.open("rb") as file:
         head = _decode(file.read(HEAD_BYTES))

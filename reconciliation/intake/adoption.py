@@ -84,7 +84,7 @@ def _history(adapter: Adapter, row: PaymentRow) -> list[Evidence]:
     """A list gives only the sum of refunds. Without each one's reference, a later webhook would book it again."""
     if not (row.refunded or row.disputed):
         return []
-    reply = adapter.survey(row.payment_reference)
+    reply = adapter.fetch_payment(row.payment_reference)
     if reply.result is not Result.ANSWERED:
         raise ReportsUnavailable(f"The refunds and disputes of {row.payment_reference} cannot be read. {reply.note}")
     return list(reply.evidence)

@@ -14,11 +14,13 @@ from access import audit
 from access.audit import Actor
 from core import outbox
 from core.errors import Refusal
+from core.tables.errors import UnreadableFile
+from core.tables.options import ReadOptions
 from providers.models import ProviderAccount
-from providers.reports import PaymentRow, PayoutRow, ReportRow
+from providers.reports import PaymentRow, PayoutRow, ProviderFile, ReportRow
 from reconciliation import topics
 from reconciliation.accounts import lock_books, setup_of
-from reconciliation.formats.document import BankFile, NeedsMapping, Options, ProviderFile, UnreadableFile
+from reconciliation.formats.document import BankFile, NeedsMapping
 from reconciliation.formats.reading import read_file
 from reconciliation.intake import adoption, coverage, refused_files
 from reconciliation.intake.lines import Stored, store_payouts, store_rows
@@ -108,8 +110,8 @@ def _read(source: Import, path: Path, progress: Progress | None) -> BankFile | P
     bank = source.bank_account
     if bank is None:
         zone = setup_of(cast(ProviderAccount, source.account)).report_time_zone
-        return read_file(path, Options(**{"time_zone": zone, **source.options}), progress=progress)
-    options = Options(**{"currency": bank.currency, "date_order": bank.date_order, **source.options})
+        return read_file(path, ReadOptions(**{"time_zone": zone, **source.options}), progress=progress)
+    options = ReadOptions(**{"currency": bank.currency, "date_order": bank.date_order, **source.options})
     if options.columns and not source.preview:
         source.preview = _preview(path, options)
     try:
@@ -120,7 +122,7 @@ def _read(source: Import, path: Path, progress: Progress | None) -> BankFile | P
         return read_file(path, replace(options, **bank.mapping["options"] | source.options), progress=progress)
 
 
-def _preview(path: Path, options: Options) -> list[list[str]]:
+def _preview(path: Path, options: ReadOptions) -> list[list[str]]:
     """Empty if the file needs no mapping, and then none is saved."""
     try:
         read_file(path, replace(options, columns={}))

@@ -8,8 +8,7 @@ from datetime import date
 from core import sql
 from ledger.models import AccountKind
 from ledger.posting import Line, transfer
-from providers.reports import Category
-from reconciliation.matching.purposes import Purpose
+from providers.reports import Category, Purpose
 from reconciliation.models import State
 
 ACCOUNTS: dict[str, AccountKind] = {

@@ -1,10 +1,11 @@
 """Lines that are right only beside another line of their payment. Each step amends the table `decided` of a batch."""
 
 from core import sql
+from providers.registry import adapter_class
 
-# Before Stripe's API version basil, capturing 60 of 100 was a charge of 100 and a reversal of 40, which a file of
-# balance types calls a refund. What tells it from a real refund of 40 is that the charge's line is for all 100: exactly
-# or, if converted, at the reversal's own rate. From the API, a converted charge says 60 and may be matched already.
+# A provider may report capturing 60 of 100 as a charge of 100 and a reversal of 40, and call that reversal a refund.
+# What tells it from a real refund of 40 is that the charge's line is for all 100: exactly or, if converted, at the
+# reversal's own rate. From an API, a converted charge may say 60 and be matched already.
 UNCAPTURED_RESTS = """
     WITH rests AS MATERIALIZED (
         SELECT rest.line_id, rest.currency, rest.gross, rest.buyers_amount, rest.buyers_currency,
@@ -42,7 +43,7 @@ UNCAPTURED_RESTS = """
 INSTALLMENTS = """
     WITH parts AS MATERIALIZED (
         SELECT * FROM decided
-        WHERE state IN ('new', 'unexplained') AND type ILIKE '%installment%' AND buyers_currency = paid_in
+        WHERE state IN ('new', 'unexplained') AND strpos(lower(type), %(marker)s) > 0 AND buyers_currency = paid_in
           AND (currency <> paid_in OR gross = buyers_amount)
     ), whole AS (
         SELECT array_agg(line_id) AS line_ids FROM parts GROUP BY operation_id, category
@@ -70,6 +71,8 @@ REPEATED_REFUNDS = """
 """
 
 
-def match_related_lines() -> None:
-    for step in (UNCAPTURED_RESTS, INSTALLMENTS, REPEATED_REFUNDS):
-        sql.rows(step)
+def match_related_lines(provider: str) -> None:
+    sql.rows(UNCAPTURED_RESTS)
+    if marker := adapter_class(provider).installment_marker:
+        sql.rows(INSTALLMENTS, {"marker": marker.lower()})
+    sql.rows(REPEATED_REFUNDS)

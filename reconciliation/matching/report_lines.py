@@ -189,7 +189,7 @@ def _match_batch(setup: Setup, after: int, most: int, final: bool, waits: bool, 
     [(first, last, count)] = sql.rows("SELECT min(line_id), max(line_id), count(*) FROM decided")
     if count:
         sql.rows("ANALYZE decided (line_id, state, category, purpose, operation_id)")
-        related_lines.match_related_lines()
+        related_lines.match_related_lines(setup.account.provider)
         top_ups_and_returns.link_to_payouts()
         sql.rows(WRITE_BACK, {"shared": json.dumps(_book_sums(setup)), "first": first, "last": last})
         sql.rows(RECOUNT_PAYOUTS)

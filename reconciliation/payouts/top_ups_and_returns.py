@@ -3,8 +3,6 @@
 A top-up is a payout in the other direction, so it is booked, awaited at the bank and returned like one.
 """
 
-import re
-
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
@@ -12,16 +10,14 @@ from access import audit
 from access.audit import Actor
 from core import sql
 from core.errors import Refusal
-from providers.reports import Category
+from providers.registry import adapter_for
+from providers.reports import Category, Purpose
 from reconciliation import topics
 from reconciliation.accounts import lock_books
 from reconciliation.matching import purposes
-from reconciliation.matching.purposes import Purpose
 from reconciliation.models import Payout, ReportLine, State
 
 RETURNS = (Category.PAYOUT_REVERSAL, Purpose.TOP_UP_REVERSAL)
-# Adyen's text for the bank, or Stripe's id of a payout or a top-up.
-PAYOUT_NAME = re.compile(r"(?i:TX[0-9]+XT)|^(?:po|tr|tu)_\w+$")
 
 WAITING = """
     SELECT line_id, purpose, state FROM decided
@@ -34,7 +30,7 @@ BOOK = "UPDATE decided SET state = 'booked' WHERE line_id = %(line)s"
 def link_to_payouts() -> None:
     """Amends the table `decided` of a batch. An amount is the last resort, for a line that is bound for suspense."""
     for line_id, purpose, state in sql.rows(WAITING):
-        line = ReportLine.objects.select_related("match").get(pk=line_id)
+        line = ReportLine.objects.select_related("match", "account").get(pk=line_id)
         if purpose == Purpose.TOP_UP:
             _add_top_up(line)
         elif not Payout.objects.filter(return_line=line).exists():
@@ -98,8 +94,7 @@ def _returned_by(line: ReportLine, purpose: str, *, by_amount: bool) -> Payout |
 
 
 def _name_in(line: ReportLine) -> str:
-    name = PAYOUT_NAME.search(line.match.reference)
-    return "" if name is None else name[0] if "_" in name[0] else name[0].upper()
+    return adapter_for(line.account).payout_named_in(line.match.reference)
 
 
 def _unreturned(line: ReportLine, purpose: str) -> QuerySet[Payout]:

@@ -3,7 +3,8 @@ import io
 import pytest
 import xlsxwriter
 
-from reconciliation.formats.document import BankFile, Options
+from core.tables.options import ReadOptions
+from reconciliation.formats.document import BankFile
 from reconciliation.formats.reading import read_file
 
 
@@ -14,7 +15,7 @@ def rows_of(tmp_path):
     def read(content, **answers):
         path = tmp_path / "upload"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        document = read_file(path, Options(**answers))
+        document = read_file(path, ReadOptions(**answers))
         if isinstance(document, BankFile):
             return [row for statement in document.statements for row in statement.rows]
         return list(document.rows)

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from core.tables.errors import UnreadableFile
 from providers.reports import Category
-from reconciliation.formats.document import UnreadableFile
 
 HEADER = (
     "Merchant Account,Psp Reference,Merchant Reference,Creation Date,TimeZone,Type,Modification Reference,"

@@ -2,7 +2,8 @@ from datetime import date
 
 import pytest
 
-from reconciliation.formats.document import NeedsMapping, UnreadableFile
+from core.tables.errors import UnreadableFile
+from reconciliation.formats.document import NeedsMapping
 from reconciliation.formats.reading import read_file
 
 HEADER = "Date;Description;Amount;Currency\n"

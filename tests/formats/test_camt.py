@@ -2,7 +2,8 @@ from datetime import date
 
 import pytest
 
-from reconciliation.formats.document import Options, UnreadableFile
+from core.tables.errors import UnreadableFile
+from core.tables.options import ReadOptions
 from reconciliation.formats.structured import MAX_FILE_BYTES, read_structured
 from tests.support.bank_files import (
     ENCODINGS,
@@ -119,9 +120,9 @@ def test_size_limit_applies_only_to_a_recognised_file(tmp_path):
         with (tmp_path / name).open("w") as file:
             file.write(head.ljust(70_000))
             file.truncate(MAX_FILE_BYTES + 1)
-    assert read_structured(tmp_path / "table", Options()) is None
+    assert read_structured(tmp_path / "table", ReadOptions()) is None
     with pytest.raises(UnreadableFile, match="larger than 100 MB"):
-        read_structured(tmp_path / "camt", Options())
+        read_structured(tmp_path / "camt", ReadOptions())
 
 
 def test_damaged_files():

@@ -3,17 +3,17 @@ from pathlib import Path
 
 import pytest
 
-from reconciliation.formats.document import Options
+from core.tables.options import ReadOptions
 from reconciliation.formats.reading import read_file
 from reconciliation.inspection import summarise
 
 FOLDER = Path(__file__).resolve().parents[3] / "shared" / "statements"
 # What these files leave open.
 ANSWERS = {
-    "bank-csv/chase.csv": Options(currency="USD"),
-    "bank-csv/schwab.csv": Options(currency="USD"),
-    "bank-csv/oca-preamble.xlsx": Options(date_order="dmy"),
-    "bank-csv/raiffeisen-at.csv": Options(columns={"date": 0, "text": 1, "amount": 3, "currency": 4}),
+    "bank-csv/chase.csv": ReadOptions(currency="USD"),
+    "bank-csv/schwab.csv": ReadOptions(currency="USD"),
+    "bank-csv/oca-preamble.xlsx": ReadOptions(date_order="dmy"),
+    "bank-csv/raiffeisen-at.csv": ReadOptions(columns={"date": 0, "text": 1, "amount": 3, "currency": 4}),
 }
 
 
@@ -22,7 +22,7 @@ def test_every_public_file_has_its_known_totals():
     found, expected = {}, {}
     for known in json.loads((FOLDER / "expected.json").read_text()):
         name = known["file"]
-        summary = summarise(read_file(FOLDER / name, ANSWERS.get(name, Options())))
+        summary = summarise(read_file(FOLDER / name, ANSWERS.get(name, ReadOptions())))
         found[name] = (summary.format, summary.lines, dict(summary.net), summary.balanced)
         expected[name] = (known["format"], known["lines"], known["net"], known["balanced"])
 

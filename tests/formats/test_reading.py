@@ -11,8 +11,8 @@ import xlsxwriter
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from core.tables.errors import UnreadableFile
 from reconciliation.formats import reading
-from reconciliation.formats.document import UnreadableFile
 
 STRIPE_HEADER = "balance_transaction_id,created,available_on,currency,gross,fee,net,reporting_category\n"
 STRIPE_ROW = "txn_1,2026-03-02 09:30:00,2026-03-04 00:00:00,eur,5.00,0.25,4.75,charge\n"

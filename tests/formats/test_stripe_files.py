@@ -2,9 +2,9 @@ from datetime import UTC, date, datetime
 
 import pytest
 
+from core.tables.errors import UnreadableFile
 from providers.reports import Category, PayoutState
 from providers.stripe.categories import category_of
-from reconciliation.formats.document import UnreadableFile
 
 HEADER = "balance_transaction_id,created_utc,currency,gross,fee,net,reporting_category,description\n"
 CLEAN = (

@@ -3,7 +3,7 @@ from unittest import mock
 import pytest
 
 from core.secrets import Secret
-from providers.adyen.notifications import signature
+from providers.adyen.webhooks import signature
 from reconciliation.models import Import
 from tests.scenarios.outcomes import AUTHORIZED, CAPTURED, open_alerts
 from webhooks.models import Receipt

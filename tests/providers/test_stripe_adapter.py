@@ -109,7 +109,7 @@ def test_every_request_and_reply_conforms_to_the_specs(shop, provider, adapter, 
     page = replace(NEW, payment_method=None)
     adapter.look_up(replace(page, checkout_reference=adapter.prepare(page).evidence[0].checkout_reference))
     [capture] = [exchange for exchange in provider.requests() if exchange["path"].endswith("/capture")]
-    adapter.survey(capture["reply"]["id"])
+    adapter.fetch_payment(capture["reply"]["id"])
     list(adapter.check_setup("https://shop.test/hook"))
 
     exchanges = provider.requests()

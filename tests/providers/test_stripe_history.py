@@ -11,7 +11,7 @@ from ledger.models import Journal
 from payments.models import Dispute, Operation, Payment
 from providers.accounts import webhook_url
 from providers.registry import adapter_for
-from providers.stripe.facts import NEEDED_EVENTS
+from providers.stripe.constants import NEEDED_EVENTS
 from reconciliation.intake import adoption, import_jobs
 from tests.scenarios.outcomes import CANCELED, CAPTURED, REFUNDED, then
 

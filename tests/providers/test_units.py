@@ -1,7 +1,7 @@
 import pytest
 
 from core.money import MAX_AMOUNT
-from providers.stripe.facts import UNITS
+from providers.stripe.constants import UNITS
 from providers.units import Units
 from tests.api.answers import ORDER, everything_stored, refusal
 

@@ -7,7 +7,7 @@ import pytest
 from access.audit import SYSTEM
 from ledger.models import Journal
 from providers.reports import ReportsUnavailable
-from providers.stripe.reports import PatientClient
+from providers.stripe.reports import RateLimitedClient
 from reconciliation.accounts import add_rule
 from reconciliation.intake import files, lines
 from reconciliation.models import Coverage, Match, Payout, ReportLine
@@ -134,7 +134,7 @@ def test_files_alone_reconcile_though_the_first_did_not_know_its_payout(shop, wo
 def test_a_pull_resumes_at_the_page_where_it_stopped(books, monkeypatch):
     for _ in range(5):
         books.plant("fee", amount=100)
-    get, cursors = PatientClient.get, []
+    get, cursors = RateLimitedClient.get, []
 
     def in_small_pages(client, path, **params):
         if path == "/v1/balance_transactions":
@@ -144,7 +144,7 @@ def test_a_pull_resumes_at_the_page_where_it_stopped(books, monkeypatch):
             params["limit"] = 2
         return get(client, path, **params)
 
-    monkeypatch.setattr(PatientClient, "get", in_small_pages)
+    monkeypatch.setattr(RateLimitedClient, "get", in_small_pages)
     books.reconcile()
     assert (ReportLine.objects.count(), Coverage.objects.count()) == (2, 0)
 

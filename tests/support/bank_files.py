@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from reconciliation.formats.document import Options, UnreadableFile
+from core.tables.errors import UnreadableFile
+from core.tables.options import ReadOptions
 from reconciliation.formats.structured import read_structured
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
@@ -17,7 +18,7 @@ def read(content, **options):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "statement")
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_structured(path, Options(**options))
+        return read_structured(path, ReadOptions(**options))
 
 
 def only_statement(content, **options):

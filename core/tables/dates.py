@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 
 from babel.dates import get_day_names, get_month_names
 
-from reconciliation.formats.cells import BadCell, plain, shown
+from core.tables.cells import BadCell, normalize_name, quote_cell
 
 _YEARS = range(1970, 2200)
 _LANGUAGES = ("en", "de", "fr", "es", "it", "nl", "pt", "sv", "da", "nb", "pl", "tr")
@@ -72,7 +72,7 @@ class Dates:
         if not text:
             raise BadCell("the date is missing. Fill it in, or export the file again.")
         order = f" in the order {self._order}" if self._order else ""
-        raise BadCell(f"{shown(text)} is not a date{order}. Write it like 2026-01-31.")
+        raise BadCell(f"{quote_cell(text)} is not a date{order}. Write it like 2026-01-31.")
 
     def _read(self, text: str) -> datetime:
         written_day, time = _without_time(text)
@@ -86,7 +86,7 @@ class Dates:
         year, month, day, separator = fields
         if separator == "-" and year < 100 and not self._order_was_given:
             raise BadCell(
-                f"{shown(text)} may begin or end with its year. "
+                f"{quote_cell(text)} may begin or end with its year. "
                 "Write the year in full or, if it is last, give the date order (--date-order dmy or mdy)."
             )
         if separator and month != day and self._order_for(text, fields) == "dmy":
@@ -113,7 +113,7 @@ class Dates:
             self._order = "dmy"
         if not self._order:
             raise BadCell(
-                f"the date {shown(text)} is ambiguous, as no date tells whether day or month is first. "
+                f"the date {quote_cell(text)} is ambiguous, as no date tells whether day or month is first. "
                 "Give the date order (--date-order dmy or mdy)."
             )
         return self._order
@@ -147,7 +147,7 @@ def _fields(day: str) -> tuple[int, int, int, str] | None:
             return int(first), int(second), int(third), ""
         return (int(third), int(first), int(second), separator) if len(first) <= 2 and len(third) in (2, 4) else None
     numbers = re.findall("[0-9]+", day)
-    words = [plain(word) for word in re.findall(r"[^\W0-9_]+", day) if word.lower() not in _FILLER_WORDS]
+    words = [normalize_name(word) for word in re.findall(r"[^\W0-9_]+", day) if word.lower() not in _FILLER_WORDS]
     if len(numbers) != 2 or not words or (len(words) > 1 and (len(words) > 2 or words[0] not in _weekdays())):
         return None
     number, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
@@ -162,14 +162,14 @@ def _months() -> dict[str, int]:
     months = {"sept": 9, "mrz": 3}
     for language in _LANGUAGES:
         for spellings in (get_month_names("wide", locale=language), get_month_names("abbreviated", locale=language)):
-            months = {plain(name): number for number, name in spellings.items()} | months
+            months = {normalize_name(name): number for number, name in spellings.items()} | months
     return months
 
 
 @cache
 def _weekdays() -> set[str]:
     return {
-        plain(name)
+        normalize_name(name)
         for language in _LANGUAGES
         for spellings in (get_day_names("wide", locale=language), get_day_names("abbreviated", locale=language))
         for name in spellings.values()

@@ -6,11 +6,12 @@ from itertools import islice
 from operator import itemgetter
 from typing import TypeVar
 
-from reconciliation.formats.cell_amounts import Amounts
-from reconciliation.formats.cell_dates import Dates, is_date
-from reconciliation.formats.cells import BadCell, names, plain
-from reconciliation.formats.document import Options, UnreadableFile
-from reconciliation.formats.tables import Progress, Row, Table
+from core.tables.amounts import Amounts
+from core.tables.cells import BadCell, normalize_name, normalize_names
+from core.tables.dates import Dates, is_date
+from core.tables.errors import UnreadableFile
+from core.tables.options import ReadOptions
+from core.tables.rows import Progress, Row, Table
 
 T = TypeVar("T")
 
@@ -38,11 +39,11 @@ class Header:
         self.table = table
         self.number = number
         self.titles = titles
-        self.names = [plain(title) for title in titles]
+        self.names = [normalize_name(title) for title in titles]
 
     def find(self, spellings: str) -> int | None:
         """The column with the first of these comma-separated names that the header has."""
-        return next((self.names.index(name) for name in names(spellings) if name in self.names), None)
+        return next((self.names.index(name) for name in normalize_names(spellings) if name in self.names), None)
 
     def has(self, *columns: str) -> bool:
         return all(self.find(spellings) is not None for spellings in columns)
@@ -63,16 +64,16 @@ class Header:
                 if column < len(cells) and cells[column]:
                     yield cells[column]
 
-    def amounts(self, options: Options, *columns: str) -> Amounts:
+    def amounts(self, options: ReadOptions, *columns: str) -> Amounts:
         return Amounts(options.decimal_mark, lambda: self.cells([self.find(column) for column in columns]))
 
-    def dates(self, options: Options, *columns: str) -> Dates:
+    def dates(self, options: ReadOptions, *columns: str) -> Dates:
         return Dates(options.date_order, lambda: self.cells([self.find(column) for column in columns]))
 
     def is_repeated_in(self, cells: Sequence[str]) -> bool:
-        return [name for name in map(plain, cells) if name] == [name for name in self.names if name]
+        return [name for name in map(normalize_name, cells) if name] == [name for name in self.names if name]
 
-    def fitted(self, cells: list[str]) -> list[str]:
+    def fit_to_width(self, cells: list[str]) -> list[str]:
         """As wide as the header. A value beyond it means that the row's cells are not under their names."""
         width = len(self.names)
         if any(cell.strip() for cell in cells[width:]):
@@ -92,7 +93,7 @@ class Header:
         pick = itemgetter(*(width if (column := self.find(name)) is None else column for name in columns))
         for number, written in self.rows(progress):
             try:
-                cells = written if len(written) == width else self.fitted(written)
+                cells = written if len(written) == width else self.fit_to_width(written)
                 cells.append("")
                 record = convert(*map(str.strip, pick(cells))) if is_csv else convert(*pick(cells))
             except BadCell as cause:

@@ -1,11 +1,11 @@
-"""Time zones by name, and by the abbreviations in Adyen's reports."""
+"""Time zones by name, and by the abbreviations that reports use."""
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
-from reconciliation.formats.cells import BadCell, shown
-from reconciliation.formats.document import UnreadableFile
+from core.tables.cells import BadCell, quote_cell
+from core.tables.errors import UnreadableFile
 
 # CST (Chicago, Shanghai), IST (Dublin, Jerusalem, Kolkata) and AST (Halifax, Riyadh) are left out on purpose.
 _HOURS = {
@@ -22,7 +22,7 @@ def zone_named(name: str) -> tzinfo:
     try:
         return UTC if name in ("", "UTC") else ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        raise UnreadableFile(f"{shown(name)} is not a time zone. Give a name such as Europe/Berlin.") from None
+        raise UnreadableFile(f"{quote_cell(name)} is not a time zone. Give a name such as Europe/Berlin.") from None
 
 
 def zone_abbreviated(abbreviation: str, local: datetime, given: tzinfo) -> tzinfo:
@@ -41,6 +41,6 @@ def zone_abbreviated(abbreviation: str, local: datetime, given: tzinfo) -> tzinf
     except UnreadableFile:
         pass
     raise BadCell(
-        f"the time zone {shown(abbreviation)} is unknown or is the name of several. "
+        f"the time zone {quote_cell(abbreviation)} is unknown or is the name of several. "
         "Set the account's report time zone (--time-zone), such as America/Chicago or Asia/Shanghai."
     )

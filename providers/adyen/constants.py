@@ -3,7 +3,8 @@
 from datetime import timedelta
 
 from providers.adapter import Setting
-from providers.capabilities import Capabilities, Method
+from providers.capabilities import Capabilities, MethodCapabilities
+from providers.reports import Category, Purpose
 from providers.units import Units
 
 API_VERSION = "v72"
@@ -13,7 +14,7 @@ _SCHEME_DAYS = {"card": 7, "visa": 10, "discover": 10}
 
 CAPABILITIES = Capabilities(
     methods={
-        name: Method(delayed_capture=True, partial_capture=True, authorization_lasts=timedelta(days=days))
+        name: MethodCapabilities(delayed_capture=True, partial_capture=True, authorization_lasts=timedelta(days=days))
         for name, days in _SCHEME_DAYS.items()
     },
     keys_last=timedelta(days=7),
@@ -29,6 +30,13 @@ UNITS = Units(
     exponents={**dict.fromkeys(_WHOLE, 0), **dict.fromkeys(_THOUSANDTHS, 3), "CLP": 2, "ISK": 2},
     refused=frozenset({"MGA"}),  # No source says how Adyen counts it.
 )
+
+LINE_PURPOSES: dict[Purpose | Category, str] = {
+    Purpose.TOP_UP: "MerchantPayin",
+    Purpose.TOP_UP_REVERSAL: "MerchantPayinReversed",
+    Purpose.UNCLEARED_REFUND: "RefundNotCleared RefundNotProcessed",
+    Purpose.NOTICE: "SentForSettle SentForRefund AcquirerPayout",
+}
 
 SETTINGS = {
     "merchant_account": Setting("Merchant account"),

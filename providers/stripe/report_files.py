@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, date, time, tzinfo
 from functools import lru_cache
 
-from providers.reports import Category, PaymentRow, PayoutRow, PayoutState, ReportRow
+from core.tables.amounts import currency_code, is_negative
+from core.tables.cells import BadCell, normalize_name, quote_cell
+from core.tables.dates import Dates
+from core.tables.errors import UnreadableFile
+from core.tables.headers import Header
+from core.tables.options import ReadOptions
+from core.tables.rows import Progress
+from core.tables.time_zones import zone_named
+from providers.reports import Category, PaymentRow, PayoutRow, PayoutState, ProviderFile, ReportRow
 from providers.stripe.categories import category_of
-from reconciliation.formats.cell_amounts import currency_code, is_negative
-from reconciliation.formats.cell_dates import Dates
-from reconciliation.formats.cells import BadCell, plain, shown
-from reconciliation.formats.document import Options, ProviderFile, UnreadableFile
-from reconciliation.formats.headers import Header
-from reconciliation.formats.tables import Progress
-from reconciliation.formats.time_zones import zone_named
 
 # A column is given by its names, the preferred one first.
 _CREATED = "created_utc,Created date (UTC),created,Created date"
@@ -41,11 +42,11 @@ _EXPORTS |= {"cus": "Customers", "in": "Invoices", "sub": "Subscriptions", "re":
 _EXPORTS |= {"dp": "Disputes", "du": "Disputes"}
 
 
-def is_stripe(header: Header) -> bool:
+def recognises(header: Header) -> bool:
     return bool(_export(header))
 
 
-def read_stripe(header: Header, options: Options, progress: Progress) -> ProviderFile:
+def read(header: Header, options: ReadOptions, progress: Progress) -> ProviderFile:
     match _export(header):
         case "Balance":
             header.require("Stripe report", _TRANSACTION, _CREATED, "currency", _GROSS, _FEE, "net", _KIND)
@@ -87,7 +88,7 @@ def _export(header: Header) -> str:
     return "Balance" if header.has("Net", f"Source,{_AVAILABLE}") else ""
 
 
-def _zone(header: Header, column: str, options: Options) -> tzinfo:
+def _zone(header: Header, column: str, options: ReadOptions) -> tzinfo:
     given, position = zone_named(options.time_zone), header.find(column)
     return UTC if position is not None and header.names[position].endswith("utc") else given
 
@@ -112,7 +113,7 @@ def _check_net(gross: int, fee: int, net: int) -> None:
         )
 
 
-def _balance(header: Header, options: Options, progress: Progress) -> Iterator[ReportRow]:
+def _balance(header: Header, options: ReadOptions, progress: Progress) -> Iterator[ReportRow]:
     amounts = header.amounts(options, _GROSS, _FEE, "net", "customer_facing_amount")
     dates, zone = header.dates(options, _CREATED, _AVAILABLE), _zone(header, _CREATED, options)
     available_day = _days(dates, _zone(header, _AVAILABLE, options))
@@ -151,7 +152,7 @@ def _balance(header: Header, options: Options, progress: Progress) -> Iterator[R
         refunded_order: str,
     ) -> ReportRow:
         if not key.startswith("txn_"):
-            raise BadCell(f"{shown(key)} is not the txn_ id of a balance transaction. Download the report again.")
+            raise BadCell(f"{quote_cell(key)} is not the txn_ id of a balance transaction. Download the report again.")
         if not kind:
             raise BadCell("the type or reporting category is missing. Download the report again.")
         currency, kind, reference = currency_code(currency), kind.lower(), source or charge
@@ -205,7 +206,7 @@ def _payout_sign(header: Header) -> int:
     return 1 if lead > 0 else -1
 
 
-def _payouts(header: Header, options: Options, progress: Progress) -> Iterator[PayoutRow]:
+def _payouts(header: Header, options: ReadOptions, progress: Progress) -> Iterator[PayoutRow]:
     amounts = header.amounts(options, _GROSS, _FEE, "net")
     dates, zone = header.dates(options, _EFFECTIVE, _ARRIVAL), _zone(header, _EFFECTIVE, options)
     arrival_day = _days(dates, _zone(header, _ARRIVAL, options))
@@ -232,11 +233,11 @@ def _payouts(header: Header, options: Options, progress: Progress) -> Iterator[P
         descriptor: str,
     ) -> PayoutRow:
         if not reference.startswith(("po_", "tr_")):
-            raise BadCell(f"{shown(reference)} is not the po_ id of a payout. Download the list again.")
+            raise BadCell(f"{quote_cell(reference)} is not the po_ id of a payout. Download the list again.")
         currency = currency_code(currency)
-        amount, state = amounts.required(gross, currency), _STATES.get(plain(status))
+        amount, state = amounts.required(gross, currency), _STATES.get(normalize_name(status))
         if state is None:
-            raise BadCell(f"{shown(status)} is not the status of a payout. Export the list in English.")
+            raise BadCell(f"{quote_cell(status)} is not the status of a payout. Export the list in English.")
         if is_report and net and fee:
             _check_net(amount, amounts.minor(fee, currency), amounts.minor(net, currency))
         if category_of(kind, amount) is Category.PAYOUT_REVERSAL:
@@ -255,7 +256,7 @@ def _payouts(header: Header, options: Options, progress: Progress) -> Iterator[P
     return header.records(convert, columns, dated_by=_EFFECTIVE, progress=progress)
 
 
-def _payments(header: Header, options: Options, progress: Progress) -> Iterator[PaymentRow]:
+def _payments(header: Header, options: ReadOptions, progress: Progress) -> Iterator[PaymentRow]:
     amounts = header.amounts(options, "Amount", "Amount Refunded", "Converted Amount", _FEE)
     dates, zone = header.dates(options, _CREATED), _zone(header, _CREATED, options)
     columns = (
@@ -285,12 +286,14 @@ def _payments(header: Header, options: Options, progress: Progress) -> Iterator[
         last4: str,
     ) -> PaymentRow:
         if not (listed or intent).startswith(("ch_", "py_", "pi_")):
-            raise BadCell(f"{shown(listed)} is not the ch_, py_ or pi_ id of a payment. Download the export again.")
+            raise BadCell(
+                f"{quote_cell(listed)} is not the ch_, py_ or pi_ id of a payment. Download the export again."
+            )
         if flag and flag.lower() not in _BOOLEANS:
-            raise BadCell(f"Captured is {shown(flag)}. Write true or false, or use the original download.")
+            raise BadCell(f"Captured is {quote_cell(flag)}. Write true or false, or use the original download.")
         currency = currency_code(currency)
         settlement_currency = currency_code(settlement_currency or currency)
-        amount, status = amounts.required(written_amount, currency), plain(status)
+        amount, status = amounts.required(written_amount, currency), normalize_name(status)
         is_captured = status != "failed" and _BOOLEANS.get(flag.lower(), status in _PAID_STATUSES)
         captured = amounts.minor(written_captured or written_amount, currency) if is_captured else 0
         settled = captured

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from reconciliation.formats.document import UnreadableFile
+from core.tables.errors import UnreadableFile
 
 Row = tuple[int, list[str]]
 Progress = Callable[[float], None] | None

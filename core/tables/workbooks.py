@@ -11,9 +11,9 @@ from pathlib import Path
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
-from reconciliation.formats.cells import Number
-from reconciliation.formats.document import UnreadableFile
-from reconciliation.formats.tables import HEAD_ROWS, PROGRESS_ROWS, Progress, Row, Table
+from core.tables.cells import NumericCell
+from core.tables.errors import UnreadableFile
+from core.tables.rows import HEAD_ROWS, PROGRESS_ROWS, Progress, Row, Table
 
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_CELLS = 10_000_000
@@ -115,9 +115,9 @@ def _text(value: object) -> str:
             return str(value).lower()
         case float() if not value.is_integer():
             # A spreadsheet shows 15 digits. What lies beyond them, or beyond nine places, is the noise of its sums.
-            return Number(f"{Decimal(f'{round(value, 9):.15g}'):f}")
+            return NumericCell(f"{Decimal(f'{round(value, 9):.15g}'):f}")
         case int() | float():
-            return Number(int(value))
+            return NumericCell(int(value))
         case datetime() if value.year < datetime.max.year:  # noqa: DTZ901
             return (value + timedelta(milliseconds=500)).isoformat(" ", "seconds")
     return str(value)

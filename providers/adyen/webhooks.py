@@ -9,15 +9,15 @@ from dataclasses import replace
 from datetime import datetime
 
 from core.secrets import Secret
-from providers.adapter import BadWebhook, Notice
+from providers.adapter import BadWebhook, WebhookEvent
 from providers.adyen import disputes
 from providers.adyen.client import Json
-from providers.adyen.results import amount_of, authorized, card_of, refusal
+from providers.adyen.results import amount_of, capture_if_immediate, card_of, decline_fields
 from providers.evidence import EXPIRED, Evidence, Subject, Verdict
 from providers.models import ProviderAccount
 
 # What each event says when `success` is true, and when it is false.
-MEANINGS: dict[str, tuple[Subject, Verdict, Verdict | None]] = {
+EVENT_VERDICTS: dict[str, tuple[Subject, Verdict, Verdict | None]] = {
     "AUTHORISATION": (Subject.AUTHORIZATION, Verdict.SUCCEEDED, Verdict.DECLINED),
     "OFFER_CLOSED": (Subject.AUTHORIZATION, Verdict.DECLINED, None),
     "CAPTURE": (Subject.CAPTURE, Verdict.SUCCEEDED, Verdict.FAILED),
@@ -33,7 +33,9 @@ MEANINGS: dict[str, tuple[Subject, Verdict, Verdict | None]] = {
 CANCEL_OR_REFUND = {"cancel": "CANCELLATION", "refund": "REFUND"}
 
 
-def verify(account: ProviderAccount, headers: Mapping[str, str], body: bytes, keys: Sequence[Secret]) -> list[Notice]:
+def verify(
+    account: ProviderAccount, headers: Mapping[str, str], body: bytes, keys: Sequence[Secret]
+) -> list[WebhookEvent]:
     """Every item of a batch has its own signature, and one that is wrong refuses them all."""
     _check_login(account, headers.get("Authorization", ""))
     try:
@@ -43,7 +45,7 @@ def verify(account: ProviderAccount, headers: Mapping[str, str], body: bytes, ke
             raise BadWebhook("The HMAC signature is wrong.")
         if not all(datetime.fromisoformat(item["eventDate"]).tzinfo for item in items):
             raise BadWebhook("An event's date has no offset, so it cannot be put in order.")
-        return [_notice(item, batch["live"]) for item in items]
+        return [_event(item, batch["live"]) for item in items]
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise BadWebhook("The body is not an Adyen notification.") from None
 
@@ -63,9 +65,9 @@ def read(account: ProviderAccount, payload: Secret) -> tuple[Evidence, ...]:
     code, additional, reason = item["eventCode"], item.get("additionalData") or {}, item.get("reason") or ""
     if code == "CANCEL_OR_REFUND":
         code = CANCEL_OR_REFUND.get(additional.get("modification.action", ""), "")
-    if code not in MEANINGS:
+    if code not in EVENT_VERDICTS:
         return ()
-    subject, on_success, on_failure = MEANINGS[code]
+    subject, on_success, on_failure = EVENT_VERDICTS[code]
     if (verdict := on_success if item["success"] == "true" else on_failure) is None:
         return ()
     ours, is_this_account = (
@@ -85,9 +87,9 @@ def read(account: ProviderAccount, payload: Secret) -> tuple[Evidence, ...]:
         **{} if subject is Subject.CANCEL else amount_of(item),
     )
     if verdict is Verdict.DECLINED:
-        return (replace(evidence, payment_reference="", **refusal(reason or "the buyer did not finish")),)
+        return (replace(evidence, payment_reference="", **decline_fields(reason or "the buyer did not finish")),)
     if subject is Subject.AUTHORIZATION:
-        return (authorized(replace(evidence, **card_of(additional, item.get("paymentMethod")))),)
+        return (capture_if_immediate(replace(evidence, **card_of(additional, item.get("paymentMethod")))),)
     if subject is Subject.DISPUTE:
         return (disputes.read(evidence, item),)
     if verdict is not Verdict.SUCCEEDED:
@@ -109,10 +111,10 @@ def _is_signed(item: Json, keys: Sequence[Secret]) -> bool:
     return any(hmac.compare_digest(given, signature(item, key).encode()) for key in keys)
 
 
-def _notice(item: Json, live: str) -> Notice:
+def _event(item: Json, live: str) -> WebhookEvent:
     """A capture, its failure and its repeat share a reference, so the date and the reason are part of the identity."""
     identity = [item.get(name) for name in ("eventCode", "pspReference", "success", "eventDate", "reason", "amount")]
     key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:32]
-    return Notice(
+    return WebhookEvent(
         f"{item['pspReference']}"[:100] + f":{key}", str(item["eventCode"]), Secret(json.dumps(item | {"live": live}))
     )

@@ -7,13 +7,14 @@ from datetime import UTC, datetime
 from hashlib import blake2b
 from unicodedata import normalize
 
-from providers.reports import Category, ReportRow
-from reconciliation.formats.cell_amounts import currency_code
-from reconciliation.formats.cells import BadCell, shown
-from reconciliation.formats.document import Options, ProviderFile, UnreadableFile
-from reconciliation.formats.headers import Header
-from reconciliation.formats.tables import Progress
-from reconciliation.formats.time_zones import zone_abbreviated, zone_named
+from core.tables.amounts import currency_code
+from core.tables.cells import BadCell, quote_cell
+from core.tables.errors import UnreadableFile
+from core.tables.headers import Header
+from core.tables.options import ReadOptions
+from core.tables.rows import Progress
+from core.tables.time_zones import zone_abbreviated, zone_named
+from providers.reports import Category, ProviderFile, ReportRow
 
 _TYPES = {
     Category.CAPTURE: "Settled",
@@ -57,12 +58,13 @@ _REQUIRED = (
     *("Net Currency", *_NET),
 )
 _OPTIONAL = ("TimeZone", "Merchant Reference", "Modification Merchant Reference", "Gross Currency", *_GROSS, *_FEES)
-_BANK_TEXT = re.compile("TX[0-9]+XT", re.IGNORECASE)
+# The text by which a payout is found on a bank statement.
+BANK_TEXT = re.compile("TX[0-9]+XT", re.IGNORECASE)
 _AS_NUMBER = re.compile(r"([0-9]+|[0-9]{1,3}(?:[.,'\s][0-9]{3})+)(?:[.,]00?)?").fullmatch
 _ROUNDED = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]+").fullmatch
 
 
-def is_adyen(header: Header) -> bool:
+def recognises(header: Header) -> bool:
     return (
         header.has("Merchant Account", "Psp Reference,Company Account")
         or header.has("Psp Reference", _NET[0])
@@ -70,7 +72,7 @@ def is_adyen(header: Header) -> bool:
     )
 
 
-def read_adyen(header: Header, options: Options, progress: Progress) -> ProviderFile:
+def read(header: Header, options: ReadOptions, progress: Progress) -> ProviderFile:
     if not header.has("Type", ",".join(_NET)):
         name = next((name for columns, name in _OTHER_REPORTS.items() if header.has(columns)), None)
         report = f"Adyen's {name} report" if name else "an Adyen report without Type, Net Debit and Net Credit"
@@ -83,7 +85,7 @@ def read_adyen(header: Header, options: Options, progress: Progress) -> Provider
     return ProviderFile(format="adyen", rows=_rows(header, options, progress, is_external))
 
 
-def _rows(header: Header, options: Options, progress: Progress, is_external: bool) -> Iterator[ReportRow]:
+def _rows(header: Header, options: ReadOptions, progress: Progress, is_external: bool) -> Iterator[ReportRow]:
     minor = header.amounts(options, *_NET, *_GROSS, *_FEES, "Exchange Rate").minor
     dates = header.dates(options, "Creation Date", "Booking Date")
     given_zone = zone_named(options.time_zone)
@@ -137,7 +139,7 @@ def _rows(header: Header, options: Options, progress: Progress, is_external: boo
             moment = datetime.combine(local, local.time(), zone_abbreviated(zone, local, given_zone))
         if not batch.isdigit():
             batch = _reference(batch)
-        bank_text = _BANK_TEXT.search(modification) if category is Category.PAYOUT else None
+        bank_text = BANK_TEXT.search(modification) if category is Category.PAYOUT else None
         is_ours = merchant_reference.startswith("pay_")
         # To the minute, because a spreadsheet drops the seconds when it saves.
         minute = local.toordinal() * 1440 + local.hour * 60 + local.minute
@@ -171,7 +173,7 @@ def _kind(written: str, is_external: bool) -> tuple[str, Category]:
     name = written.lower().replace(" ", "")
     if is_external and name in _KINDS:
         raise BadCell(
-            f"{shown(written)} belongs in a Settlement details report, and this file has no column {_BATCH}. "
+            f"{quote_cell(written)} belongs in a Settlement details report, and this file has no column {_BATCH}. "
             "Export it again with that added."
         )
     return (_EXTERNAL_KINDS if is_external else _KINDS).get(name) or (written, Category.OTHER)
@@ -180,7 +182,7 @@ def _kind(written: str, is_external: bool) -> tuple[str, Category]:
 def _reference(text: str) -> str:
     """Undoes what a spreadsheet does to a reference that is all digits."""
     if _ROUNDED(text):
-        raise BadCell(f"a spreadsheet has rounded the reference to {shown(text)}. Use the original download.")
+        raise BadCell(f"a spreadsheet has rounded the reference to {quote_cell(text)}. Use the original download.")
     if number := _AS_NUMBER(text):
         return re.sub("[^0-9]", "", number[1])
     return " ".join(normalize("NFC", text).split())

@@ -7,7 +7,7 @@ from functools import cache
 from unicodedata import normalize
 
 from core.money import EXPONENTS
-from reconciliation.formats.cells import BadCell, Number, shown
+from core.tables.cells import BadCell, NumericCell, quote_cell
 
 # Keeps an amount within 64 bits, even in a currency with four decimals.
 _MAX_DIGITS = 14
@@ -36,7 +36,7 @@ def currency_code(text: str) -> str:
         return code
     if not text:
         raise BadCell("the currency is missing. Fill it in, or export the file again.")
-    raise BadCell(f"{shown(text)} is not a currency. Use an ISO 4217 code such as EUR.")
+    raise BadCell(f"{quote_cell(text)} is not a currency. Use an ISO 4217 code such as EUR.")
 
 
 def currency_in(text: str) -> str:
@@ -77,7 +77,7 @@ class Amounts:
         """An empty cell is 0."""
         if not text:
             return 0
-        if type(text) is Number:
+        if type(text) is NumericCell:
             return self._read(text, currency)
         known = self._known[currency]
         if (amount := known.get(text)) is not None:
@@ -108,22 +108,24 @@ class Amounts:
             if is_blank(text):
                 return 0
             if _SCIENTIFIC.search(text[:60]):
-                raise BadCell(f"the amount {shown(text)} has an exponent and may be rounded. Use the original export.")
-            raise BadCell(f"{shown(text)} is not an amount. Correct it, or export the file again.")
+                raise BadCell(
+                    f"the amount {quote_cell(text)} has an exponent and may be rounded. Use the original export."
+                )
+            raise BadCell(f"{quote_cell(text)} is not an amount. Correct it, or export the file again.")
         negative, digits, written_currency = parts
         if written_currency not in ("", currency):
-            raise BadCell(f"the amount {shown(text)} is in a row of {currency}. Correct the one or the other.")
-        mark = "." if type(text) is Number else self._mark_for(digits, currency)
+            raise BadCell(f"the amount {quote_cell(text)} is in a row of {currency}. Correct the one or the other.")
+        mark = "." if type(text) is NumericCell else self._mark_for(digits, currency)
         match = _NOTATIONS[mark].fullmatch(digits)
         if match is None:
             raise BadCell(
-                f"{shown(text)} is not an amount with the decimal mark {mark!r}. Write all amounts the same way."
+                f"{quote_cell(text)} is not an amount with the decimal mark {mark!r}. Write all amounts the same way."
             )
         whole, decimals, exponent = re.sub("[^0-9]", "", match[1]), (match[2] or "").rstrip("0"), EXPONENTS[currency]
         if len(decimals) > exponent:
-            raise BadCell(f"{shown(text)} has more decimals than {currency}, which has {exponent}. Correct it.")
+            raise BadCell(f"{quote_cell(text)} has more decimals than {currency}, which has {exponent}. Correct it.")
         if len(whole.lstrip("0")) > _MAX_DIGITS:
-            raise BadCell(f"{shown(text)} is too large for an amount. Correct it.")
+            raise BadCell(f"{quote_cell(text)} is too large for an amount. Correct it.")
         amount = int("0" + whole + decimals.ljust(exponent, "0"))
         return -amount if negative else amount
 
@@ -133,7 +135,7 @@ class Amounts:
             return self._mark or "."
         if not self._searched:
             self._searched = True
-            written = (_split(cell) for cell in self._cells() if type(cell) is not Number and not _OPEN_CASE(cell))
+            written = (_split(cell) for cell in self._cells() if type(cell) is not NumericCell and not _OPEN_CASE(cell))
             self._mark = next(filter(None, (_only_mark(parts[1]) for parts in written if parts)), "")
             if self._mark:
                 return self._mark
@@ -141,7 +143,7 @@ class Amounts:
         could_be_decimals = exponent > 0 and len(digits[-3:].rstrip("0")) <= exponent
         if could_be_decimals and _NOTATIONS["."].fullmatch(digits):
             raise BadCell(
-                f"{shown(digits)} in {currency} may have decimals or thousands, and no other amount tells which. "
+                f"{quote_cell(digits)} in {currency} may have decimals or thousands, and no other amount tells which. "
                 "Give the decimal mark (--decimal-mark)."
             )
         return "." if "," in digits else ","

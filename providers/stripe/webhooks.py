@@ -7,20 +7,20 @@ from dataclasses import replace
 import stripe
 
 from core.secrets import Secret
-from providers.adapter import BadWebhook, Notice
+from providers.adapter import BadWebhook, WebhookEvent
 from providers.evidence import Evidence
 from providers.stripe.client import Json
-from providers.stripe.objects import Reader, moment
+from providers.stripe.objects import EvidenceReader, from_timestamp
 
 TOLERANCE_SECONDS = 300
 
 
-def verify(signature: str, body: bytes, secrets: Iterable[Secret]) -> Notice:
+def verify(signature: str, body: bytes, secrets: Iterable[Secret]) -> WebhookEvent:
     if not any(_is_signed(signature, body, secret) for secret in secrets):
         raise BadWebhook("The signature is wrong, or is more than five minutes old.")
     try:
         event = json.loads(body, object_hook=_without_client_secret)
-        return Notice(str(event["id"]), str(event["type"]), Secret(json.dumps(event)))
+        return WebhookEvent(str(event["id"]), str(event["type"]), Secret(json.dumps(event)))
     except (ValueError, KeyError, TypeError, RecursionError):
         raise BadWebhook("The body is not a Stripe event.") from None
 
@@ -30,15 +30,15 @@ def read(account_id: str, payload: Secret) -> tuple[Evidence, ...]:
     if event.get("object") != "event":  # A thin event, which carries no object.
         return ()
     key = (event.get("request") or {}).get("idempotency_key") or ""
-    reader = Reader(account_id, seen_at=moment(event["created"]), key=key)
-    thing = event["data"]["object"]
+    reader = EvidenceReader(account_id, seen_at=from_timestamp(event["created"]), key=key)
+    resource = event["data"]["object"]
     readers = {
         "payment_intent": reader.intent,
         "checkout.session": reader.session,
         "refund": reader.refund,
         "dispute": reader.dispute,
     }
-    found = readers[thing["object"]](thing) if thing.get("object") in readers else ()
+    found = readers[resource["object"]](resource) if resource.get("object") in readers else ()
     return tuple(replace(evidence, livemode=event["livemode"]) for evidence in found)
 
 
@@ -50,7 +50,7 @@ def _is_signed(signature: str, body: bytes, secret: Secret) -> bool:
     return True
 
 
-def _without_client_secret(thing: Json) -> Json:
+def _without_client_secret(resource: Json) -> Json:
     """Stripe forbids storing it, encrypted or not."""
-    thing.pop("client_secret", None)
-    return thing
+    resource.pop("client_secret", None)
+    return resource

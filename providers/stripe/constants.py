@@ -2,17 +2,20 @@
 
 from datetime import timedelta
 
-from providers.capabilities import Capabilities, Method
+from providers.capabilities import Capabilities, MethodCapabilities
 from providers.units import Units
 
 API_VERSION = "2026-12-16.endive"
 
 CAPABILITIES = Capabilities(
-    methods={"card": Method(delayed_capture=True, partial_capture=True, authorization_lasts=timedelta(days=7))},
+    methods={
+        "card": MethodCapabilities(delayed_capture=True, partial_capture=True, authorization_lasts=timedelta(days=7))
+    },
     keys_last=timedelta(hours=24),
     lookup=True,
     retries_reversals=False,
     reports_name_disputes=True,
+    checkout_minutes=(31, 23 * 60),  # Its hosted pages live from 30 minutes to 24 hours.
 )
 
 _WHOLE = ["BIF", "CLP", "DJF", "GNF", "JPY", "KMF", "KRW", "MGA", "PYG", "RWF", "VND", "VUV", "XAF", "XOF", "XPF"]

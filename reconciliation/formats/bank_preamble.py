@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from datetime import date
 
 from core.money import EXPONENTS
-from reconciliation.formats.cell_amounts import currency_in
-from reconciliation.formats.cell_dates import Dates
-from reconciliation.formats.cells import BadCell, names, plain
+from core.tables.amounts import currency_in
+from core.tables.cells import BadCell, normalize_name, normalize_names
+from core.tables.dates import Dates
 
 _BALANCES = {
-    "opening": names(
+    "opening": normalize_names(
         "opening balance,beginning balance,starting balance,start balance,previous balance,balance at start of period,"
         "balance brought forward,brought forward,anfangssaldo,alter kontostand,alter saldo,solde initial,ancien solde,"
         "solde précédent,beginsaldo,saldo inicial,saldo anterior,saldo iniziale,saldo początkowe,期初余额"
     ),
-    "closing": names(
+    "closing": normalize_names(
         "closing balance,ending balance,end balance,final balance,new balance at end,balance at end of period,"
         "balance carried forward,carried forward,endsaldo,schlusssaldo,neuer kontostand,neuer saldo,solde final,"
         "nouveau solde,eindsaldo,saldo final,saldo finale,saldo końcowe,期末余额"
@@ -36,7 +36,7 @@ _DAY = re.compile(r"\b[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]{2,4}\b")
 
 def balance_side(cells: Sequence[str]) -> str:
     """`opening` or `closing` if a cell is such a label and nothing more."""
-    return next(filter(None, (_LABELS.get(plain(_AS_OF.sub("", cell[:100]))) for cell in cells if cell)), "")
+    return next(filter(None, (_LABELS.get(normalize_name(_AS_OF.sub("", cell[:100]))) for cell in cells if cell)), "")
 
 
 def mentions_balance(cells: Sequence[str]) -> bool:
