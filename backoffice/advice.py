@@ -1,6 +1,7 @@
 """An alert's advice says what is wrong and names no button. The buttons are those that this reader can press now."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from django.contrib import admin
@@ -10,12 +11,12 @@ from django.urls import Resolver404, ResolverMatch, resolve
 from django.utils.text import get_text_list
 
 from backoffice.ui.cells import url_of
-from backoffice.ui.pages import Button, Notice
-from backoffice.ui.tasks import Task
-from core.models import Alert
+from backoffice.ui.forms import ActionForm
+from backoffice.ui.ownership import staff_of
+from payments.follow_up import owed_refunds
 from payments.models import Payment
 
-# By an alert's kind, the tasks that may end it, on the record that it links to or on that payment's operations.
+# By an alert's kind, the actions that may end it, on the record that it links to or on that payment's operations.
 REMEDIES = {
     "operation_unresolved": ["resolve", "void", "check"],
     "refund_reversed": ["release", "refund", "settle"],
@@ -37,19 +38,17 @@ REMEDIES = {
 }
 
 
-def notice(request: HttpRequest, alert: Alert, title: object = None) -> Notice:
-    buttons, others = next_steps(request, alert.kind, alert.link)
-    return Notice(title or alert.title, "bad", f"{alert.advice} {others}".strip(), buttons)
-
-
-def next_steps(request: HttpRequest, kind: str, link: str) -> tuple[list[Button], str]:
-    """The reader's buttons, and who has those that the reader lacks."""
+def next_steps(request: HttpRequest, kind: str, link: str) -> tuple[list[tuple[str, str]], str]:
+    """The labels and addresses of the reader's buttons, and who has those that the reader lacks."""
     buttons, lacking = [], set()
-    for task, url in _offered(request, REMEDIES.get(kind, []), link):
-        if task.is_permitted():
-            buttons.append(Button(task.label, url))
+    offered = list(_offered(request, REMEDIES.get(kind, []), link))
+    if kind == owed_refunds.OWED and not any(form.url_path == "settle" for form, _, _ in offered):
+        offered = [step for step in offered if step[0].url_path != "refund"]  # It would not end the debt.
+    for form, subject, url in offered:
+        if form.is_permitted(staff_of(request), subject):
+            buttons.append((form.title, url))
         else:
-            lacking.add(task.permission.partition(".")[2])
+            lacking.add(form.permission.partition(".")[2])
     if not lacking:
         return buttons, ""
     roles = Group.objects.filter(permissions__codename__in=lacking).order_by("name").values_list("name", flat=True)
@@ -59,28 +58,27 @@ def next_steps(request: HttpRequest, kind: str, link: str) -> tuple[list[Button]
 
 def may_open(request: HttpRequest, link: str) -> bool:
     match = _match(link)
-    screen = match and _screen(match)
-    return bool(screen.has_view_permission(request) if screen else match)
+    model_admin = match and getattr(match.func, "model_admin", None)
+    return bool(model_admin.has_view_permission(request) if model_admin else match)
 
 
-def _offered(request: HttpRequest, slugs: list[str], link: str) -> Iterator[tuple[Task, str]]:
+def _offered(request: HttpRequest, paths: list[str], link: str) -> Iterator[tuple[type[ActionForm], Any, str]]:
     match = _match(link)
-    screen = match and _screen(match)
-    if not (slugs and match and screen):
+    model_admin: Any = match and getattr(match.func, "model_admin", None)
+    if not (paths and match and model_admin):
         return
-    if "pk" not in match.kwargs:
-        yield from (
-            (task(request), f"{url_of(screen.model)}{task.slug}/") for task in screen.list_tasks if task.slug in slugs
-        )
+    if "object_id" not in match.kwargs:
+        for form in model_admin.get_forms(model_admin.actions_list):
+            if form.url_path in paths:
+                yield form, None, f"{url_of(model_admin.model)}{form.url_path}/"
         return
-    records: list[Any] = list(screen.get_queryset(request).filter(pk=match.kwargs["pk"]))
+    records: list[Any] = list(model_admin.get_queryset(request).filter(pk=match.kwargs["object_id"]))
     records += [operation for row in records if isinstance(row, Payment) for operation in row.operations.all()]
-    for slug in slugs:
-        for record in records:
-            tasks: Any = admin.site.get_model_admin(type(record)).tasks  # type: ignore[attr-defined]
-            for task in (kind(request, record) for kind in tasks if kind.slug == slug):
-                if task.is_offered():
-                    yield task, f"{url_of(type(record))}{record.pk}/{slug}/"
+    for url_path, record in product(paths, records):
+        model_admin = admin.site.get_model_admin(type(record))
+        for form in model_admin.get_forms(model_admin.actions_detail):
+            if form.url_path == url_path and form.is_offered(staff_of(request), record):
+                yield form, record, f"{url_of(type(record))}{record.pk}/{url_path}/"
 
 
 def _match(link: str) -> ResolverMatch | None:
@@ -88,8 +86,3 @@ def _match(link: str) -> ResolverMatch | None:
         return resolve(link.partition("?")[0])
     except Resolver404:
         return None
-
-
-def _screen(match: ResolverMatch) -> Any:
-    screens = {f"{s.opts.app_label}_{s.opts.model_name}": s for s in admin.site._registry.values()}
-    return screens.get((match.url_name or "").rpartition("_")[0])

@@ -57,6 +57,6 @@ def history(dispute: Dispute) -> Iterator[tuple[datetime, str, Evidence]]:
                 f"The provider {'returned' if is_returned else 'took'} the money",
                 fact,
             )
-        elif (fact.verdict, fact.provider_status) != previous:
-            previous = fact.verdict, fact.provider_status
+        elif (fact.verdict, fact.stage) != previous:
+            previous = fact.verdict, fact.stage
             yield at, STEPS.get(fact.verdict) or OPENINGS.get(fact.stage, "The dispute was opened"), fact

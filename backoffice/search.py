@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
@@ -40,10 +41,32 @@ def find(payments: QuerySet[Payment], text: str) -> QuerySet[Payment]:
 
 def matching(payments: QuerySet[Payment], text: str) -> QuerySet[Payment]:
     """The text as a whole, since an order may have spaces, or else every one of its terms."""
-    found, terms = _by_term(text.strip()), _terms(text)
+    text = text.strip()
+    found, terms = _by_term(text), _terms(text)
+    if text.lower().startswith("order "):  # As the screens name a payment.
+        found |= _by_term(text[6:].strip())
     if 1 < len(terms) <= MOST_TERMS:
         found |= Q(*map(_by_term, terms))
     return payments.alias(email=Lower("customer_email"), order=Lower("order_id")).filter(found)
+
+
+def find_refunds(refunds: QuerySet[Operation], text: str) -> QuerySet[Operation]:
+    """By anything that finds the payment, or by the refund's own amount, alone or beside such a term."""
+
+    def of_payments(words: str) -> Q:
+        return Q(payment__in=matching(Payment.objects.all(), words).values("pk"))
+
+    found, terms = of_payments(text), _terms(text)[:MOST_TERMS]
+    for term in terms:
+        if amount := by_own_amount(term):
+            rest = " ".join(other for other in terms if other != term)
+            found |= amount & of_payments(rest) if rest else amount
+    return refunds.filter(found)
+
+
+def by_own_amount(term: str) -> Q:
+    """For rows that have an amount in their payment's currency."""
+    return Q(*(Q(amount=amount, payment__currency__in=codes) for amount, codes in _amounts(term)), _connector=Q.OR)
 
 
 def _terms(text: str) -> list[str]:
@@ -64,8 +87,9 @@ def _by_term(term: str) -> Q:
         Q(pk__in=[term.lower(), *by_operation.values_list("payment", flat=True)[:50]])
         | Q(provider_reference__in=spellings)
         | (Q(customer_id__in=spellings) & ~Q(customer_id=""))
-        | _by_amount(term)
     )
+    for amount, currencies in _amounts(term):
+        found |= (Q(amount=amount) | (CAPTURED_IN_PART & Q(captured_amount=amount))) & Q(currency__in=currencies)
     how = "startswith" if len(term) >= SHORTEST_PREFIX else "exact"
     # These columns have the C collation, under which PostgreSQL lowers ASCII letters only.
     for lowered in {spelling.translate(ASCII_LOWER) for spelling in spellings}:
@@ -86,15 +110,13 @@ def _are_frequent(matches: QuerySet[Payment], *, among: QuerySet[Payment]) -> bo
     return matches.filter(pk__in=newest).count() >= FREQUENT_FROM
 
 
-def _by_amount(term: str) -> Q:
+def _amounts(term: str) -> Iterator[tuple[int, list[str]]]:
+    """Each amount that the term can mean, with the currencies in which it means that."""
     named = term[-3:].upper()
-    found = Q()
     for exponent, example in ({EXPONENTS[named]: named} if named in EXPONENTS else EXAMPLES).items():
         currencies = [named] if named in EXPONENTS else [code for code, n in EXPONENTS.items() if n == exponent]
         with suppress(ValidationError):
-            amount = parse_amount(term.strip(SYMBOLS), example)
-            found |= (Q(amount=amount) | (CAPTURED_IN_PART & Q(captured_amount=amount))) & Q(currency__in=currencies)
-    return found
+            yield parse_amount(term.strip(SYMBOLS), example), currencies
 
 
 class FromDay(admin.SimpleListFilter):

@@ -1,6 +1,7 @@
 """Everything that happened to a payment, from every app, in plain words and in order."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 
 from django.utils.html import format_html
@@ -9,7 +10,6 @@ from access.models import AuditEntry, Staff
 from backoffice.disputes import TONES, history
 from backoffice.operations import REVERSALS
 from backoffice.ui.cells import link_to, when
-from backoffice.ui.pages import Moment
 from core.money import format_money
 from ledger.models import Journal
 from payments.changes import TICK
@@ -37,6 +37,15 @@ CALLS: dict[str, str] = {
     Step.LOOK_UP: "Asked the provider what became of the {}",
 }
 UNAPPLIED: dict[str, str] = {Disposition.PARKED: "It waits, as {}.", Disposition.MISMATCH: "It moved nothing, as {}."}
+
+
+@dataclass(frozen=True)
+class Moment:
+    at: datetime
+    icon: str
+    text: object
+    detail: object = ""
+    tone: str = "plain"
 
 
 def timeline(

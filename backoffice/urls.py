@@ -4,7 +4,8 @@ from django.contrib import admin
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import path
 
-from backoffice import home, month_end
+from backoffice.forms.months import AccountCodesForm, CloseMonthForm
+from backoffice.views import home, month_end
 
 protect = admin.site.admin_view
 
@@ -19,7 +20,7 @@ urlpatterns = [
     path("autocomplete/", protect(absent)),
     path("r/<path:content_type_id>/<path:object_id>/", protect(absent)),
     path("", protect(home.home)),
-    path("month/", protect(month_end.month_page)),
-    path("month/close/", protect(month_end.task_page), {"task": month_end.CloseMonth}),
-    path("month/codes/", protect(month_end.task_page), {"task": month_end.SetCodes}),
+    path("month/", protect(month_end.month_end)),
+    path("month/close/", protect(month_end.month_action), {"form_class": CloseMonthForm}),
+    path("month/codes/", protect(month_end.month_action), {"form_class": AccountCodesForm}),
 ]

@@ -14,9 +14,9 @@ from backoffice.login import devices, gate, trail
 from backoffice.login.addresses import client_address
 from backoffice.login.forms import CodeForm
 from backoffice.login.models import Device
-from backoffice.ui.fields import dress
-from backoffice.ui.pages import Button, Notice, Page, Verbatim
-from backoffice.ui.tasks import staff_of
+from backoffice.ui.fields import apply_theme
+from backoffice.ui.ownership import staff_of
+from backoffice.ui.rendering import render_page
 from core.errors import Refusal
 from core.secrets import Secret
 
@@ -45,8 +45,8 @@ def recovery_codes(request: HttpRequest) -> HttpResponse:
             return _show_codes(request, devices.renew_recovery_codes(device, form.cleaned_data["code"]))
         except Refusal as refusal:
             form.add_error("code", str(refusal))
-    left = Notice(f"You have {device.recovery_codes.count()} left. Making new ones cancels them.", "info")
-    return Page("Recovery codes", [left]).render(request, form=form, submit="Make new recovery codes")
+    left = device.recovery_codes.count()
+    return render_page(request, "login/renew_recovery_codes.html", "Recovery codes", form=form, left=left)
 
 
 def change_password(request: HttpRequest) -> HttpResponse:
@@ -110,16 +110,13 @@ def _finish_login(request: HttpRequest, device: Device) -> None:
 
 
 def _show_codes(request: HttpRequest, codes: list[Secret]) -> HttpResponse:
-    blocks = [
-        Notice("Save these now. They are not shown again.", detail="Each logs you in once, in place of your app."),
-        Verbatim("Your recovery codes", "\n".join(code.reveal() for code in codes)),
-    ]
-    return Page("Recovery codes", blocks, buttons=[Button("Continue", _destination(request), True)]).render(request)
+    shown = "\n".join(code.reveal() for code in codes)
+    return render_page(request, "login/recovery_codes.html", "Recovery codes", codes=shown, next=_destination(request))
 
 
 def _code_form(request: HttpRequest) -> CodeForm:
     form = CodeForm(request.POST if request.method == "POST" else None)
-    dress(form)
+    apply_theme(form)
     return form
 
 

@@ -1,1 +1,1 @@
-"""What screens are made of: cells, blocks, pages, tasks, and the base admin that scopes them all."""
+"""What every screen shares: small mixins for `ModelAdmin`, the base of forms, and the look of values."""

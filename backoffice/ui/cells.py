@@ -1,9 +1,11 @@
 """Values as a person reads them. Everything that comes from outside is escaped here."""
 
+from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
+from django.contrib import admin
 from django.db.models import Model
 from django.urls import reverse
 from django.utils.html import format_html
@@ -33,6 +35,28 @@ class Typed(SafeString):
         cell = cls(markup)
         cell.value, cell.currency = value, currency
         return cell
+
+
+def column(
+    title: str,
+    value: Callable[[Any], object],
+    *,
+    ordering: str | None = None,
+    export: Callable[[Any], object] | None = None,
+) -> Any:
+    """Short for a function under `@admin.display`, to put in `list_display` or `fieldsets`.
+
+    `export` gives the full value for a file, where the cell on the screen is shortened or says more.
+    """
+
+    @admin.display(description=title, ordering=ordering)
+    def cell(row: Any) -> object:
+        shown = value(row)
+        is_empty = not shown or (isinstance(shown, Typed) and shown.value is None)
+        return "\N{NO-BREAK SPACE}" if is_empty else wrapping(shown)
+
+    cell.__name__, cell.export = title.lower().replace(" ", "_"), export or value  # type: ignore[attr-defined]
+    return cell
 
 
 def money(amount: int | None, currency: str) -> SafeString:
@@ -82,7 +106,12 @@ def wrapping(cell: object) -> object:
 
 
 def with_note(cell: object, note: object) -> SafeString:
-    return format_html('{}<span class="tb-under">{}</span>', cell, note)
+    return format_html('{}<span class="tb-under">{}</span>', cell, note) if note else format_html("{}", cell)
+
+
+def sides(amount: int, currency: str) -> tuple[str, str]:
+    """As a debit and a credit."""
+    return money(amount if amount > 0 else None, currency), money(-amount if amount < 0 else None, currency)
 
 
 def code(text: str) -> SafeString:

@@ -9,9 +9,8 @@ from django.utils import timezone
 
 from access.models import Merchant
 from access.ownership import visible_to
-from backoffice.ui.fields import dress
-from backoffice.ui.pages import Chooser
-from backoffice.ui.tasks import staff_of
+from backoffice.ui.fields import apply_theme
+from backoffice.ui.ownership import staff_of
 
 
 def merchants_of(request: HttpRequest) -> list[Merchant]:
@@ -26,21 +25,27 @@ def chosen_merchant(request: HttpRequest, merchants: list[Merchant]) -> Merchant
     raise Http404
 
 
-def merchant_field(merchants: list[Merchant], chosen: Merchant) -> forms.ChoiceField:
-    choices = [(merchant.pk, merchant.name + ("" if merchant.livemode else " (test)")) for merchant in merchants]
-    return forms.ChoiceField(choices=choices, initial=chosen.pk)
-
-
-def choose(request: HttpRequest, **fields: forms.Field) -> tuple[Chooser, dict[str, Any]]:
+class ChooserForm(forms.Form):
     """A field that is absent has its initial value. One that is wrong shows its error, and has that value too."""
-    initial = {name: field.initial for name, field in fields.items()}
-    form = forms.Form({name: request.GET.get(name) or value for name, value in initial.items()})
-    form.fields.update(fields)
-    dress(form)
-    form.full_clean()
-    if form.errors and "export" in request.GET:
-        raise Http404
-    return Chooser(form), initial | form.cleaned_data
+
+    def __init__(self, request: HttpRequest, **initial: Any) -> None:
+        super().__init__({name: request.GET.get(name) or value for name, value in initial.items()}, initial=initial)
+        self.is_for_export = "export" in request.GET
+        apply_theme(self)
+
+    def chosen(self, name: str) -> Any:
+        if self.errors and self.is_for_export:
+            raise Http404
+        return self.cleaned_data.get(name, self.initial[name])
+
+
+class MerchantChooser(ChooserForm):
+    merchant = forms.ChoiceField()
+
+    def __init__(self, request: HttpRequest, merchants: list[Merchant], merchant: Merchant, **initial: Any) -> None:
+        super().__init__(request, merchant=merchant.pk, **initial)
+        choices = [(one.pk, one.name + ("" if one.livemode else " (test)")) for one in merchants]
+        self.fields["merchant"].choices = choices  # type: ignore[attr-defined]
 
 
 def today_of(merchant: Merchant) -> date:

@@ -10,19 +10,22 @@ from itertools import chain, islice
 from typing import Any
 
 import xlsxwriter
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.contrib.admin.utils import label_for_field, lookup_field
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import FileResponse, Http404, HttpRequest, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.html import strip_tags
 from django.utils.safestring import SafeString
-from django.utils.text import slugify
+from django.utils.text import capfirst, slugify
+from unfold.admin import ModelAdmin
 
 from access import audit
 from access.audit import Actor
-from backoffice.ui.cells import Typed
-from backoffice.ui.pages import Button, Notice, Page
-from backoffice.ui.tasks import staff_of
+from backoffice.ui.cells import Typed, column
+from backoffice.ui.ownership import staff_of
+from backoffice.ui.rendering import render_page
 from core.money import EXPONENTS
 
 PERMISSION = "backoffice.export"
@@ -36,13 +39,31 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "\uff1d", "\uff0b", "\uf
 Row = Sequence[object]
 
 
-def buttons(request: HttpRequest) -> list[Button]:
-    def url(format: str) -> str:
-        query = request.GET.copy()
-        query["export"] = format
-        return f"?{query.urlencode()}"
+class ExportMixin(ModelAdmin):
+    """A file has the columns of `list_display`, the id, and those of `export_extras`."""
 
-    return [Button(f"Export {f.upper()}", url(f)) for f in ("csv", "xlsx") if request.user.has_perm(PERMISSION)]
+    exportable = False
+    export_extras: Sequence[Any] = ()
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        if "export" not in request.GET:
+            return super().changelist_view(request, extra_context)
+        if not (self.exportable and self.has_view_permission(request)):
+            raise PermissionDenied
+        query = request.GET.copy()
+        format = query.pop("export")[-1]
+        request.GET = query  # type: ignore[assignment]
+        try:
+            rows = self.get_changelist_instance(request).queryset
+        except IncorrectLookupParameters:
+            raise Http404 from None
+        columns = [*self.get_list_display(request), column("Id", lambda row: str(row.pk)), *self.export_extras]
+        headers = [str(capfirst(label_for_field(name, self.model, self))) for name in columns]
+        cells = ([self._exported(name, row) for name in columns] for row in in_batches(rows))
+        return respond(request, format, str(capfirst(self.opts.verbose_name_plural)), headers, cells)
+
+    def _exported(self, name: Any, row: Any) -> object:
+        return name.export(row) if hasattr(name, "export") else lookup_field(name, row, self)[2]
 
 
 def in_batches(rows: QuerySet[Any]) -> Iterator[Any]:
@@ -69,8 +90,8 @@ def respond(
         return StreamingHttpResponse(_csv(table), content_type="text/csv; charset=utf-8", headers=disposition)
     if workbook := _workbook(table):
         return FileResponse(workbook, as_attachment=True, filename=filename)
-    advice = Notice(f"A workbook takes at most {MOST_WORKBOOK_ROWS:,} rows. Export CSV, or narrow it down.", "bad")
-    return Page("Too many rows", [advice]).render(request)
+    advice = f"A workbook takes at most {MOST_WORKBOOK_ROWS:,} rows. Export CSV, or narrow it down."
+    return render_page(request, "backoffice/message.html", "Too many rows", text=advice, tone="bad")
 
 
 def _table(headers: Sequence[str], rows: Iterable[Row]) -> Iterator[Row]:
@@ -78,8 +99,7 @@ def _table(headers: Sequence[str], rows: Iterable[Row]) -> Iterator[Row]:
     remaining = iter(rows)
     first = list(islice(remaining, 1))
     is_money = [isinstance(cell, Typed) and bool(cell.currency) for cell in first[0]] if first else []
-    names = [header.removeprefix(">") for header in headers]
-    yield [n for name, has in zip(names, is_money or [False] * len(names), strict=True) for n in _pair(name, has)]
+    yield [n for name, has in zip(headers, is_money or [False] * len(headers), strict=True) for n in _pair(name, has)]
     for row in chain(first, remaining):
         yield [
             value
@@ -128,15 +148,13 @@ def _workbook(table: Iterator[Row]) -> Any:
         sheet.set_column(0, 30, 19)
         sheet.freeze_panes(1, 0)
         for number, row in enumerate(islice(table, MOST_WORKBOOK_ROWS + 1)):
-            for column, cell in enumerate(row):
+            for place, cell in enumerate(row):
                 if not isinstance(cell, Typed):
-                    sheet.write_string(number, column, _workbook_text(cell), None if number else bold)
+                    sheet.write_string(number, place, _workbook_text(cell), None if number else bold)
                 elif isinstance(cell.value, date):
-                    sheet.write_datetime(
-                        number, column, cell.value, times if isinstance(cell.value, datetime) else days
-                    )
+                    sheet.write_datetime(number, place, cell.value, times if isinstance(cell.value, datetime) else days)
                 elif cell.value is not None:
-                    sheet.write_number(number, column, cell.value, amounts[EXPONENTS.get(cell.currency, 0)])
+                    sheet.write_number(number, place, cell.value, amounts[EXPONENTS.get(cell.currency, 0)])
     if next(table, None) is not None:
         file.close()
         return None

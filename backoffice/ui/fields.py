@@ -91,7 +91,7 @@ def day_field(**options: Any) -> forms.DateField:
     )
 
 
-def dress(form: forms.BaseForm) -> None:
+def apply_theme(form: forms.BaseForm) -> None:
     for field in form.fields.values():
         widget = field.widget
         if isinstance(widget, forms.CheckboxInput | forms.CheckboxSelectMultiple | forms.RadioSelect):

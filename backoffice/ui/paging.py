@@ -4,8 +4,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from django.contrib import admin
+from django.contrib.admin.views.main import PAGE_VAR
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
+from django.http import HttpRequest
+from unfold.admin import ModelAdmin
 
 COUNTED_AHEAD = 1_000
 # Rows beyond these are reached by a filter, a search or an export.
@@ -30,3 +34,13 @@ class BoundedPaginator(Paginator[Any]):
     @property
     def may_have_more(self) -> bool:
         return self.count == self._bound
+
+
+class BoundedPagingMixin(ModelAdmin):
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    list_per_page = 50
+    list_max_show_all = 0
+
+    def get_paginator(self, request: HttpRequest, queryset: Any, per_page: int, *_: Any, **__: Any) -> Any:
+        return BoundedPaginator(queryset, per_page, request.GET.get(PAGE_VAR, ""))

@@ -21,6 +21,10 @@ from providers.registry import adapter_class, adapter_for
 RESOLVE = "operation.resolve"
 UNRESERVE = "operation.release"
 DISMISS = "evidence.dismiss"
+RISK_OF_NOT_WAITING = (
+    "The provider may still repeat this by itself. Stop waiting only once it has confirmed that it will not, or the "
+    "money could move twice."
+)
 
 
 def can_resolve(operation: Operation) -> bool:
@@ -76,7 +80,13 @@ def request_resolution(
 def request_unreserve(operation: Operation, *, staff: Staff, reason: str) -> Approval:
     _check_awaits_retry(operation)
     return _ask(
-        UNRESERVE, operation, {}, f"Stop waiting for the provider to repeat the {_name(operation)}", staff, reason
+        UNRESERVE,
+        operation,
+        {},
+        f"Stop waiting for the provider to repeat the {_name(operation)}",
+        staff,
+        reason,
+        {"Risk": RISK_OF_NOT_WAITING},
     )
 
 
@@ -125,7 +135,7 @@ def _unreserve(approval: Approval) -> None:
     with changing(approval.arguments["payment_id"]) as change:
         [operation] = [operation for operation in change.operations if operation.pk == approval.subject]
         _check_awaits_retry(operation)
-        operation.awaits_retry = False
+        operation.stop_waiting(change.now)
         change.recompute()
         if operation.kind == Kind.CAPTURE:
             alerts.resolve(captures.REVERSED, change.payment.pk)

@@ -52,7 +52,7 @@ def _end_payment(change: Change, evidence: Evidence, reference: str, *, released
             code, message = authorization.failure_code, authorization.failure_message
         change.fail(authorization, code or "canceled", message or "The payment was canceled first.")
     for capture in change.of_kind(Kind.CAPTURE):
-        capture.awaits_retry = False
+        capture.stop_waiting(change.now)
         if capture.is_open:
             change.fail(capture, code or "canceled", message or "The payment was canceled first.")
             change.emit("capture.failed", capture)

@@ -111,7 +111,7 @@ class Movement(ABC):
         if is_latest and succeeded and not standing:
             self.prepare_to_book(first.amount, first)
             for operation in chain:
-                operation.awaits_retry = False
+                operation.stop_waiting(self.change.now)
             self.on_succeeded(self._book(self._follow(first, self.kind), self._made_at(first)))
         elif is_latest and standing and not succeeded:
             self._reverse(first, standing, was_announced=True)

@@ -33,6 +33,8 @@ class Loss:
     """A refund that failed or came back, and how much of it nothing has made good."""
 
     refund: Operation
+    # The refund, and the provider's retries of it.
+    tries: list[Operation]
     heard_at: datetime
     occurred_at: datetime
     left: int
@@ -52,7 +54,9 @@ def debt_of(payment: Payment, operations: Sequence[Operation]) -> Debt:
     losses = []
     for lost in filter(_is_loss, operations):
         heard_at = lost.finished_at or lost.created_at
-        losses.append(Loss(by_id[lost.follows_id or lost.pk], heard_at, lost.occurred_at or heard_at, lost.amount))
+        first = by_id[lost.follows_id or lost.pk]
+        tries = [operation for operation in operations if first.pk in (operation.pk, operation.follows_id)]
+        losses.append(Loss(first, tries, heard_at, lost.occurred_at or heard_at, lost.amount))
     refunds = [o for o in operations if o.kind == Kind.REFUND and not o.was_held_as_repeat]
     payers: list[Operation | OwedSettlement] = [*refunds, *payment.owed_settlements.all()]
     charged_back = payment.disputed_amount
@@ -77,7 +81,9 @@ def _is_for(payer: Operation | OwedSettlement, loss: Loss) -> bool:
         return loss.refund.created_at <= payer.created_at
     if payer.origin == Origin.PROVIDER:
         return payer != loss.refund and loss.occurred_at <= (payer.occurred_at or payer.created_at)
-    return payer != loss.refund and loss.heard_at <= payer.created_at
+    # Beside a refund that the provider may send again, staff have to confirm that theirs is on top of it.
+    is_on_top = payer.origin == Origin.STAFF and any(one.awaited_retry_at(payer.created_at) for one in loss.tries)
+    return payer != loss.refund and loss.heard_at <= payer.created_at and not is_on_top
 
 
 def _make_good(losses: Iterable[Loss], amount: int) -> int:

@@ -138,6 +138,11 @@ class Migration(migrations.Migration):
             field=models.DateTimeField(help_text="When it succeeded at the provider, which may be earlier.", null=True),
         ),
         migrations.AddField(
+            model_name="operation",
+            name="waited_until",
+            field=models.DateTimeField(help_text="When the retry came, or staff stopped waiting for it.", null=True),
+        ),
+        migrations.AddField(
             model_name="payment",
             name="action_form",
             field=core.secrets.SecretField(blank=True, editable=False, null=True),

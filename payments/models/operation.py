@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -62,6 +64,7 @@ class Operation(HasStatus):
 
     reversed = models.BooleanField(default=False)
     awaits_retry = models.BooleanField(default=False, help_text="Reversed, and the provider may try it again.")
+    waited_until = models.DateTimeField(null=True, help_text="When the retry came, or staff stopped waiting for it.")
     evidence_at = models.DateTimeField(null=True, help_text="The provider's time of its latest word on this.")
 
     progress = models.CharField(max_length=10, choices=Progress, default=Progress.UNSENT)
@@ -113,6 +116,19 @@ class Operation(HasStatus):
     @property
     def is_in_effect(self) -> bool:
         return self.status == OperationStatus.SUCCEEDED and not self.reversed
+
+    @property
+    def was_not_delivered(self) -> bool:
+        """A refund that failed or came back."""
+        has_failed = self.status == OperationStatus.FAILED and not self.was_held_as_repeat
+        return self.kind == Kind.REFUND and (has_failed or self.reversed)
+
+    def awaited_retry_at(self, moment: datetime) -> bool:
+        return self.awaits_retry or (self.waited_until is not None and moment < self.waited_until)
+
+    def stop_waiting(self, now: datetime) -> None:
+        if self.awaits_retry:
+            self.awaits_retry, self.waited_until = False, now
 
     @property
     def was_held_as_repeat(self) -> bool:

@@ -22,7 +22,7 @@ def follow(page, name):
 
 
 def press(page, name):
-    page.locator(".tb-buttons").get_by_text(name, exact=True).first.click()
+    page.locator(".tb-buttons, #header-inner ul").get_by_text(name, exact=True).first.click()
 
 
 def sees(page, text):

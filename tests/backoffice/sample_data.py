@@ -62,10 +62,10 @@ class SampleData:
         return (rows.order_by("created_at") if model in (Payout, Discrepancy) else rows)[0]
 
     def path(self, route):
-        if "<id:pk>" not in route and "/selected/" not in route:
+        if "<path:object_id>" not in route and "/selected/" not in route:
             return route
         pk = self.row("/".join(route.split("/")[:2])).pk
-        return f"{route}?id={pk}" if "/selected/" in route else route.replace("<id:pk>", str(pk))
+        return f"{route}?id={pk}" if "/selected/" in route else route.replace("<path:object_id>", str(pk))
 
     def _payment(self):
         order = f"{MARKUP} {Payment.objects.count()}"

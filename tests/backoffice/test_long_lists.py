@@ -1,7 +1,7 @@
 import pytest
 
 from backoffice import search
-from backoffice.screens.payments import PaymentAdmin
+from backoffice.admin.payments import PaymentAdmin
 from backoffice.ui import paging
 from reconciliation.models import Payout
 

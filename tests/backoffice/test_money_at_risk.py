@@ -30,7 +30,9 @@ def unknown_refund(shop, provider, workers):
 
 def buttons(staff_client, path):
     page = lxml.html.fromstring(staff_client.get(path).content.decode())
-    return {link.text_content(): link.get("href") for link in page.find_class("tb-button") if link.get("href")}
+    links = [link for row in page.get_element_by_id("content").find_class("tb-buttons") for link in row.iter("a")]
+    found = {link.text_content().strip(): link.get("href") for link in links}
+    return {label: url for label, url in found.items() if not url.endswith(("#", "/change/"))}
 
 
 def test_second_refund_beside_an_unknown_one_takes_a_confirmation(shop, support, unknown_refund):

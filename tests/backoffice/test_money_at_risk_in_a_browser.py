@@ -62,6 +62,7 @@ def test_a_returned_refund_is_seen_through(page, shop, provider, workers):
         follow(page, "Stop waiting for the provider")
         page.get_by_label("Reason").fill("The card is closed.")
         press(page, "Stop waiting for the provider")
+        sees(page, "Waiting for a second person")
         log_in(page, "approver")
         for link in ("Approvals waiting", "Stop waiting"):
             follow(page, link)
@@ -107,7 +108,7 @@ def test_nothing_is_cut_off_at_1280_pixels(page, sample):
     page.set_viewport_size({"width": 1280, "height": 720})
     log_in(page, "superuser")
     records = [route for route in routes() if route.endswith("/change/")]
-    lists = [route.removesuffix("<id:pk>/change/") for route in records]
+    lists = [route.removesuffix("<path:object_id>/change/") for route in records]
 
     cut = {}
     for path in ["", *lists, *map(sample.path, records), f"payments/payment/{long['id']}/change/"]:

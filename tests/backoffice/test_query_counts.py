@@ -34,8 +34,8 @@ PINNED = {
 }
 OTHER_PAGES = {
     "home": 27,
-    "month": 22,
-    "month export": 11,
+    "month": 21,
+    "month export": 10,
     "search": 8,
     "payments/payment export": 8,
     "payments/refund export": 7,
@@ -53,8 +53,8 @@ def measure(sample, staff_client):
             staff_client.download(path)
         return len(queries)
 
-    prefixes = [route.removesuffix("/<id:pk>/change/") for route in routes() if route.endswith("/change/")]
-    screens = {prefix: (count(f"{prefix}/"), count(f"{prefix}/<id:pk>/change/")) for prefix in prefixes}
+    prefixes = [route.removesuffix("/<path:object_id>/change/") for route in routes() if route.endswith("/change/")]
+    screens = {prefix: (count(f"{prefix}/"), count(f"{prefix}/<path:object_id>/change/")) for prefix in prefixes}
     month = f"month/?month={sample.row('ledger/journal').effective_date:%Y-%m}"
     exported = [
         "payments/payment",

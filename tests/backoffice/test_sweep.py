@@ -11,9 +11,8 @@ from django.template.response import SimpleTemplateResponse
 from django.test import Client
 
 from access.models import AuditEntry
-from backoffice.ui.records import RecordAdmin
+from backoffice.ui.admin import BackofficeAdmin
 from tests.backoffice.sample_data import MARKUP, routes
-from tests.backoffice.staff_client import StaffClient
 
 ALL = {"support", "finance", "approver", "auditor", "administrator"}
 LEDGER = ALL - {"support"}
@@ -80,10 +79,10 @@ ODD_QUERIES = [
 def allowed_by_route():
     table = dict(OWN_PAGES)
     for prefix, (viewers, tasks) in SCREENS.items():
-        table |= {f"{prefix}/": viewers, f"{prefix}/<id:pk>/change/": viewers}
+        table |= {f"{prefix}/": viewers, f"{prefix}/<path:object_id>/change/": viewers}
         for names, roles in tasks.items():
             for name in names.split():
-                where = {"*": "selected/", "+": ""}.get(name[0], "<id:pk>/")
+                where = {"*": "selected/", "+": ""}.get(name[0], "<path:object_id>/")
                 table[f"{prefix}/{where}{name.lstrip('*+')}/"] = roles
     return table
 
@@ -105,7 +104,7 @@ def test_the_table_knows_every_route():
     [app_index] = [route for route in routes() if "app_label" in route]
 
     assert set(routes()) == {*allowed_by_route(), *SWITCHED_OFF, *PERSONAL, app_index}
-    assert all(isinstance(screen, RecordAdmin) for screen in admin.site._registry.values())
+    assert all(isinstance(screen, BackofficeAdmin) for screen in admin.site._registry.values())
 
 
 def test_each_role_gets_what_the_table_says_with_users_text_escaped(sample):
@@ -116,7 +115,9 @@ def test_each_role_gets_what_the_table_says_with_users_text_escaped(sample):
         path = sample.path(route)
         for name, staff_client in desks.items():
             for response in both(staff_client.client, path, draw=name == max(allowed)):
-                if response.status_code != (200 if name in allowed else 403) or MARKUP.encode() in response.content:
+                is_stock_write = route.endswith("/change/") and response.request["REQUEST_METHOD"] == "POST"
+                is_allowed = name in allowed and not (is_stock_write and not route.startswith("ledger/account/"))
+                if response.status_code != (200 if is_allowed else 403) or MARKUP.encode() in response.content:
                     wrong.append((route, name, response.request["REQUEST_METHOD"], response.status_code))
         for response in both(Client(), path):
             assert response.headers["Location"].startswith("/admin/login/"), route
@@ -183,7 +184,7 @@ def test_a_superuser_has_no_stock_views_and_no_task_crashes_where_it_does_not_fi
         assert "zebra" not in root.read(f"{app}/")
 
     for route in allowed_by_route():
-        if route and route != "month/" and not re.fullmatch(r"\w+/\w+/(<id:pk>/change/)?", route):
+        if route and route != "month/" and not re.fullmatch(r"\w+/\w+/(<path:object_id>/change/)?", route):
             path = sample.path(route)
             with transaction.atomic():
                 form = root.open(path) | {"reason": MARKUP, "form_token": uuid.uuid4()}
@@ -196,7 +197,7 @@ def test_a_superuser_has_no_stock_views_and_no_task_crashes_where_it_does_not_fi
 def test_odd_requests_are_answered_without_a_crash(sample):
     client = StaffClient("superuser").client
     client.raise_request_exception = False
-    pages = ["", "month/", sample.path("ledger/account/<id:pk>/change/"), "core/job/selected/retry/"]
+    pages = ["", "month/", sample.path("ledger/account/<path:object_id>/change/"), "core/job/selected/retry/"]
     everywhere = {"q=%00", "p=x", "id=x", "merchant__id__exact=x&merchant__isnull=x"}
     with_most_filters = ["payments/payment/", "reconciliation/discrepancy/", "access/auditentry/", "ledger/account/"]
     paths = [f"{path}?{query}" for path in pages + with_most_filters for query in ODD_QUERIES]

@@ -41,9 +41,11 @@ def visits(accounts: dict[str, ProviderAccount]) -> Iterator[Visit]:
     screens = {f"{model._meta.app_label}/{model._meta.model_name}/": one for model, one in admin.site._registry.items()}
     for route in dict.fromkeys(_routes(get_resolver().url_patterns)):
         screen = screens.get("/".join(route.split("/")[:2]) + "/")
-        if screen and ("<id:pk>" in route or "/selected/" in route):
+        if screen and ("<path:object_id>" in route or "/selected/" in route):
             pk = _record(screen.model, accounts["busy"])
-            yield Visit(route, route.replace("<id:pk>", pk) if "<id:pk>" in route else f"{route}?id={pk}")
+            yield Visit(
+                route, route.replace("<path:object_id>", pk) if "<path:object_id>" in route else f"{route}?id={pk}"
+            )
             continue
         for viewer in VIEWERS if route in (*screens, "", "month/") else VIEWERS[:1]:
             yield Visit(route or "home", route, viewer)

@@ -1,0 +1,70 @@
+"""The triage queue."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+
+from backoffice.admin.filters import QueueFilter
+from backoffice.forms.discrepancies import AssignDiscrepancyForm, DiscrepancyNoteForm, DismissForm, RepairForm
+from backoffice.timeline import Moment
+from backoffice.ui.actions import bulk_action, form_action
+from backoffice.ui.admin import BackofficeAdmin
+from backoffice.ui.cells import (
+    age,
+    badge,
+    column,
+    link_to,
+    money,
+    status,
+    when,
+)
+from backoffice.ui.ownership import OwnedFilter
+from reconciliation.discrepancies import repair_options
+from reconciliation.models import Discrepancy
+
+
+def risk(discrepancy: Discrepancy) -> str:
+    return badge(discrepancy.get_risk_display().lower())
+
+
+@admin.register(Discrepancy)
+class DiscrepancyAdmin(BackofficeAdmin):
+    list_display = [
+        column("What", str),
+        column("Risk", lambda found: risk(found) if found.status == "open" else status(found), ordering="risk"),
+        column("Kind", lambda found: found.get_kind_display(), ordering="kind"),
+        column("Amount", lambda found: money(found.amount, found.currency)),
+        column("Age", lambda found: age(found.created_at), ordering="-created_at"),
+        column("Assigned", lambda found: found.assignee),
+    ]
+    list_filter = [QueueFilter, "risk", "kind", ("merchant", OwnedFilter)]
+    list_select_related = ["assignee"]
+    search_fields = ["summary"]
+    ordering = ["risk", "created_at"]
+    exportable = True
+    details = [
+        column("Provider", lambda found: found.account),
+        column("Payment", lambda found: link_to(found.payment)),
+        column("Report line", lambda found: link_to(found.line, found.line and found.line.key)),
+        column("Payout", lambda found: link_to(found.payout)),
+        column("Bank line", lambda found: link_to(found.bank_line)),
+        column("Found", lambda found: when(found.created_at)),
+        column("Assigned to", lambda found: found.assignee),
+    ]
+    fieldsets = [("Details", {"fields": details})]
+    actions = [bulk_action(AssignDiscrepancyForm), bulk_action(RepairForm), bulk_action(DismissForm)]
+    actions_detail = ["repair", "dismiss", "assign", "add_note"]
+
+    repair = form_action(RepairForm)
+    dismiss = form_action(DismissForm)
+    assign = form_action(AssignDiscrepancyForm)
+    add_note = form_action(DiscrepancyNoteForm)
+
+    def get_page_context(self, request: HttpRequest, found: Discrepancy) -> dict[str, Any]:
+        return {
+            "title": found.get_kind_display(),
+            "previews": repair_options.repair_options_for(found)[:1] if found.status == Discrepancy.Status.OPEN else [],
+            "moments": [Moment(n.created_at, "comment", n.text, n.author) for n in found.notes.order_by("pk")],
+            "repair": found.repairs.exclude(journal_id=None).first(),
+        }

@@ -1,0 +1,136 @@
+"""The lines of providers' reports and of bank statements."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from backoffice.admin.payouts import STEPS
+from backoffice.ui.admin import BackofficeAdmin
+from backoffice.ui.cells import (
+    code,
+    column,
+    link,
+    link_to,
+    money,
+    shortened,
+    status,
+    url_of,
+    when,
+)
+from backoffice.ui.ownership import OwnedFilter
+from ledger.models import Journal
+from reconciliation.models import BankLine, Deposit, Payout, ReportLine, State
+from reconciliation.payouts.payout_journals import lines_of
+
+
+def _journal(journal_id: int | None) -> str:
+    return link(url_of(Journal, journal_id), f"Journal {journal_id}") if journal_id else ""
+
+
+def _deposit(line: BankLine) -> Deposit | None:
+    return getattr(line, "deposit", None)
+
+
+class LineState(admin.SimpleListFilter):
+    title = parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(value, str(label)) for value, label in State.choices if value in (State.NEW, State.UNEXPLAINED)]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(match__state=self.value()) if self.value() else queryset
+
+
+class OfPayout(admin.SimpleListFilter):
+    title = parameter_name = "payout"
+    template = "backoffice/nothing.html"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("", "")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if not self.value():
+            return queryset
+        payout = Payout.objects.filter(pk=self.value()).first()
+        return lines_of(payout, queryset) if payout else queryset.none()
+
+
+@admin.register(ReportLine)
+class ReportLineAdmin(BackofficeAdmin):
+    list_display = [
+        column("Time", lambda line: when(line.occurred_at)),
+        column("Type", lambda line: line.type),
+        column("Amount", lambda line: money(line.gross, line.currency)),
+        column("Net", lambda line: money(line.net, line.currency)),
+        column("State", lambda line: status(line.match, "state")),
+        column("Payment", lambda line: link_to(line.match.payment)),
+        column("Provider's id", lambda line: line.key[:32], export=lambda line: line.key),
+    ]
+    list_filter = [LineState, ("account", OwnedFilter), OfPayout]
+    search_fields = ["key"]
+    search_help_text = "The provider's id of the line"
+    ordering, indexed_owner = ["-id"], "account"
+    exportable = True
+    fields = [
+        column("Time", lambda line: when(line.occurred_at, seconds=True)),
+        column("Available", lambda line: when(line.available_on)),
+        "description",
+        column(
+            "The buyer's amount",
+            lambda line: (m := line.match).payment_currency and money(m.payment_amount, m.payment_currency),
+        ),
+        column("Gross", lambda line: money(line.gross, line.currency)),
+        column("Fee", lambda line: money(line.fee, line.currency)),
+        column("Net", lambda line: money(line.net, line.currency)),
+        column("Payment", lambda line: link_to(line.match.payment)),
+        column("Booked as", lambda line: STEPS.get(line.match.purpose)),
+        column("Booked in", lambda line: _journal(line.match.journal_id)),
+        column("Came with", lambda line: link_to(line.source)),
+        column("Provider's id", lambda line: code(line.key)),
+        column("Provider's reference", lambda line: code(line.match.reference)),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).prefetch_related("match__payment")
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
+        return queryset.filter(key=search_term.strip()) if search_term else queryset, False
+
+    def get_page_context(self, request: HttpRequest, line: ReportLine) -> dict[str, Any]:
+        payouts = Payout.objects.filter(
+            account=line.account_id, reference=line.match.payout_reference, currency=line.currency
+        )
+        payout = "By an external acquirer" if line.is_external else link_to(payouts.first())
+        return {"title": f"Report line: {line.type}", "state": status(line.match, "state"), "payout": payout}
+
+
+@admin.register(BankLine)
+class BankLineAdmin(BackofficeAdmin):
+    list_display = [
+        column("Booked", lambda line: when(line.booked_on), ordering="booked_on"),
+        column("Amount", lambda line: money(line.amount, line.currency)),
+        column("From or to", lambda line: shortened(line.counterparty, 40), export=lambda line: line.counterparty),
+        column("Text", lambda line: shortened(line.text, 80), export=lambda line: line.text),
+        column("Payout", lambda line: (deposit := _deposit(line)) and link_to(deposit.payout, "Matched")),
+        column("Account", lambda line: line.bank_account),
+    ]
+    list_filter = [("bank_account", OwnedFilter)]
+    list_select_related = ["bank_account", "deposit__payout"]
+    search_fields = ["text", "counterparty"]
+    ordering = ["-booked_on", "-id"]
+    exportable = True
+    fields = [
+        column("Account", lambda line: line.bank_account),
+        column("Booked", lambda line: when(line.booked_on)),
+        column("From or to", lambda line: line.counterparty),
+        "text",
+        column("Bank's reference", lambda line: code(line.reference)),
+        column("Payout", lambda line: (deposit := _deposit(line)) and link_to(deposit.payout)),
+        column("Booked in", lambda line: (deposit := _deposit(line)) and _journal(deposit.journal_id)),
+        column("Came with", lambda line: link_to(line.source)),
+    ]
+
+    def get_page_context(self, request: HttpRequest, line: BankLine) -> dict[str, Any]:
+        return {"title": "Bank line", "amount": money(line.amount, line.currency)}

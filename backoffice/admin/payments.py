@@ -1,0 +1,164 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html
+
+from backoffice import search
+from backoffice.forms import payments as forms
+from backoffice.timeline import timeline
+from backoffice.ui.actions import form_action
+from backoffice.ui.admin import BackofficeAdmin
+from backoffice.ui.cells import (
+    code,
+    column,
+    money,
+    status,
+    when,
+    with_note,
+)
+from backoffice.ui.ownership import OwnedFilter, staff_of
+from backoffice.views.home import lapsing
+from core.models import Alert
+from payments.calls import lookups
+from payments.changes import operations_of
+from payments.descriptions import describe_failure
+from payments.follow_up import owed_refunds
+from payments.models import Operation, Payment, Progress
+from providers.registry import adapter_class
+from reconciliation.models import Risk
+
+
+def card(payment: Payment) -> str:
+    return f"{payment.card_brand.title()} ···· {payment.card_last4}" if payment.card_last4 else ""
+
+
+def amount(payment: Payment) -> str:
+    """What the buyer was charged, which a partial capture makes less than was asked for."""
+    asked = money(payment.amount, payment.currency)
+    if 0 < payment.captured_amount < payment.amount:
+        return with_note(money(payment.captured_amount, payment.currency), format_html("of {}", asked))
+    return asked
+
+
+def state(payment: Payment) -> str:
+    flags = {"Disputed": payment.disputed_amount, "Buyer is owed": payment.owed_amount}
+    trouble = ", ".join(flag for flag, is_set in flags.items() if is_set)
+    return with_note(status(payment), trouble) if trouble else status(payment)
+
+
+def total(title: str, name: str, *, shows_zero: bool = True) -> Any:
+    return column(title, lambda payment: money(getattr(payment, name) or (0 if shows_zero else None), payment.currency))
+
+
+class NeedsFilter(admin.SimpleListFilter):
+    title = parameter_name = "needs"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("capture", "A capture before its hold lapses"), ("refund", "A refund that the buyer is owed")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Payment]) -> QuerySet[Payment]:
+        if self.value() == "refund":
+            return queryset.filter(owed_amount__gt=0)
+        return lapsing(queryset) if self.value() else queryset
+
+
+@admin.register(Payment)
+class PaymentAdmin(BackofficeAdmin):
+    list_display = [
+        column("Order", lambda payment: payment.order_id),
+        column("Amount", amount, export=lambda payment: money(payment.amount, payment.currency)),
+        column("Status", state, export=status),
+        total("Refunded", "refunded_amount", shows_zero=False),
+        column("Customer", lambda payment: payment.customer_email or payment.customer_id),
+        column("Card", card),
+        column("Merchant", lambda payment: payment.merchant),
+        column("Created", lambda payment: when(payment.created_at)),
+    ]
+    list_filter = ["status", ("merchant", OwnedFilter), NeedsFilter, search.FromDay, search.ToDay]
+    list_before_template = "backoffice/search.html"
+    ordering, indexed_owner = ["-created_at"], "merchant"
+    exportable = True
+    export_extras = [
+        total("Captured", "captured_amount"),
+        total("Disputed", "disputed_amount"),
+        total("Owed to the buyer", "owed_amount"),
+    ]
+    amounts = [
+        total("Authorized", "authorized_amount"),
+        total("Captured", "captured_amount"),
+        total("Refunded", "refunded_amount", shows_zero=False),
+        total("Reserved for refunds", "pending_refund_amount", shows_zero=False),
+        total("Disputed", "disputed_amount", shows_zero=False),
+        total("Owed to the buyer", "owed_amount", shows_zero=False),
+        total("Refunded, then uncaptured", "overdrawn_amount", shows_zero=False),
+        total("Left to refund", "refundable_amount"),
+    ]
+    details = [
+        column("Merchant", lambda payment: payment.merchant),
+        "description",
+        column("Customer", lambda payment: payment.customer_id),
+        column("Email", lambda payment: payment.customer_email),
+        column("Card", card),
+        column("Created", lambda payment: when(payment.created_at)),
+        column("Capture before", lambda p: p.status == Payment.Status.AUTHORIZED and when(p.capture_before)),
+        column("Provider", lambda payment: payment.account),
+        column("Their reference", lambda payment: code(payment.provider_reference)),
+        column("Our reference", lambda payment: code(payment.pk)),
+    ]
+    fieldsets = [("Amounts", {"fields": amounts}), ("Details", {"fields": details})]
+    actions_detail = ["refund", "settle", "capture", "cancel", "void", "set_aside", "check_with_provider"]
+
+    refund = form_action(forms.RefundForm)
+    settle = form_action(forms.SettleOwedForm)
+    capture = form_action(forms.CaptureForm)
+    cancel = form_action(forms.CancelForm)
+    void = form_action(forms.VoidForm)
+    set_aside = form_action(forms.SetAsideForm)
+    check_with_provider = form_action(forms.CheckForm)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        payments = super().get_queryset(request).prefetch_related("merchant")
+        return payments.defer("payment_method", "browser", "action_url", "action_form")
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
+        return search.find(queryset, search_term), False
+
+    def get_page_context(self, request: HttpRequest, payment: Payment) -> dict[str, Any]:
+        operations, disputes = operations_of(payment.pk), list(payment.disputes.order_by("opened_at", "pk"))
+        is_quick = any(op.status == Operation.Status.PENDING and op.attempt_count < 3 for op in operations)
+        return notices(payment, operations) | {
+            "amount": amount(payment),
+            "operations": operations,
+            "is_processing": any(operation.is_open for operation in operations),
+            "disputes": disputes,
+            "dispute_statuses": {dispute.status for dispute in disputes},
+            "moments": timeline(payment, operations, disputes, staff_of(request)),
+            "metadata": _flatten(payment.metadata),
+            "refresh_seconds": 2 if is_quick and payment.status != Payment.Status.REQUIRES_ACTION else 0,
+        }
+
+
+def notices(payment: Payment, operations: list[Operation]) -> dict[str, Any]:
+    """The context of `parts/payment_notices.html`."""
+    subjects = [payment.pk, *(op.pk for op in operations), *payment.discrepancies.values_list("pk", flat=True)]
+    is_waiting = any(operation.is_open and operation.progress != Progress.UNSENT for operation in operations)
+    can_ask = adapter_class(payment.account.provider).capabilities.lookup
+    return {
+        "payment": payment,
+        "subject_ids": subjects,
+        "alerts": Alert.objects.filter(subject__in=subjects, resolved_at=None).exclude(kind=owed_refunds.OWED),
+        "discrepancies": payment.discrepancies.filter(status="open", risk__gt=Risk.HIGH),
+        "why_not_settle": payment.owed_amount and owed_refunds.why_not_settle(payment, operations_of(payment.pk)),
+        "settlements": payment.owed_settlements.all() if any(op.was_not_delivered for op in operations) else [],
+        "how_the_answer_comes": is_waiting and not can_ask and lookups.why_not_check(payment),
+        "failure": describe_failure(payment.failure_code, payment.failure_message),
+    }
+
+
+def _flatten(value: Any, name: str = "") -> list[tuple[str, str]]:
+    if not isinstance(value, dict | list):
+        return [(name, str(value))]
+    inner = value.items() if isinstance(value, dict) else enumerate(value, 1)
+    return [pair for key, item in inner for pair in _flatten(item, f"{name} {key}".strip())]

@@ -1,0 +1,130 @@
+"""Each payout, from gross to its deposit."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+
+from backoffice.forms.payouts import MatchByHandForm, RecordReturnForm
+from backoffice.ui.actions import form_action
+from backoffice.ui.admin import BackofficeAdmin
+from backoffice.ui.cells import (
+    badge,
+    code,
+    column,
+    link_to,
+    money,
+    when,
+)
+from backoffice.ui.ownership import OwnedFilter
+from backoffice.views.home import overdue
+from core.money import format_money
+from providers.reports import Category
+from reconciliation.matching.purposes import Purpose
+from reconciliation.models import Payout
+from reconciliation.payouts.payout_journals import line_sums
+
+STEPS: dict[str, str] = {
+    Category.CAPTURE: "Captures",
+    Purpose.INSTALLMENT: "Further installments",
+    Purpose.UNCAPTURED: "Authorized and not captured",
+    Category.CAPTURE_REVERSAL: "Captures taken back",
+    Category.REFUND: "Refunds",
+    Category.REFUND_REVERSAL: "Refunds that came back",
+    Purpose.UNCLEARED_REFUND: "Refunds that did not clear",
+    Category.CHARGEBACK: "Chargebacks",
+    Category.RESERVE: "Reserves",
+    Category.FEE: "Other fees",
+    Purpose.EXPENSE: "Other expenses",
+    Purpose.LOAN: "Loans",
+    Purpose.CARD_SPENDING: "Spending on issued cards",
+    Purpose.PLATFORM_INCOME: "Platform income",
+    Purpose.TRANSFER: "Transfers",
+    Purpose.CUSTOMER_FUNDS: "Customers' funds",
+    Purpose.TOP_UP: "Top-ups",
+    Purpose.TOP_UP_REVERSAL: "Failed top-ups",
+    Category.PAYOUT_REVERSAL: "Failed payouts",
+    Category.CARRY: "Carried over",
+    Category.OTHER: "Other lines",
+}
+
+
+def state(payout: Payout) -> str:
+    if payout.has_failed or payout.is_before_start:
+        return badge("failed") if payout.has_failed else badge("earlier", "Before the start")
+    if not payout.outstanding:
+        return badge("paid", "Settled")
+    return badge("in_transit") if payout.outstanding == payout.booked else badge("failed", "Differs")
+
+
+class PayoutFilter(admin.SimpleListFilter):
+    title = parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("outstanding", "Outstanding"), ("overdue", "Overdue"), ("failed", "Failed")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if self.value() == "overdue":
+            return overdue(queryset)
+        return queryset.filter(
+            {"outstanding": ~Q(outstanding=0), "failed": Q(has_failed=True)}.get(self.value() or "", Q())
+        )
+
+
+@admin.register(Payout)
+class PayoutAdmin(BackofficeAdmin):
+    list_display = [
+        column("Created", lambda payout: when(payout.created_at.date()), ordering="created_at"),
+        column("Amount", lambda payout: money(payout.amount, payout.currency)),
+        column("State", state),
+        column("Expected", lambda payout: when(payout.arrives_on)),
+        column("Provider", lambda payout: payout.account),
+        column("Reference", lambda payout: payout.reference),
+    ]
+    list_filter = [PayoutFilter, ("account", OwnedFilter)]
+    list_select_related = ["account"]
+    search_fields = ["reference", "bank_reference"]
+    ordering = ["-created_at"]
+    exportable = True
+    details = [
+        column("Provider", lambda payout: payout.account),
+        column("Created", lambda payout: when(payout.created_at)),
+        column("Expected", lambda payout: when(payout.arrives_on)),
+        column("Outstanding", lambda payout: payout.outstanding and money(payout.outstanding, payout.currency)),
+        column("Reference", lambda payout: code(payout.reference)),
+        column("Returned by", lambda payout: link_to(payout.return_line)),
+        column("At the bank", lambda payout: code(payout.bank_reference)),
+    ]
+    fieldsets = [("Details", {"fields": details})]
+    actions_detail = ["match_by_hand", "record_return"]
+
+    match_by_hand = form_action(MatchByHandForm)
+    record_return = form_action(RecordReturnForm)
+
+    def get_page_context(self, request: HttpRequest, payout: Payout) -> dict[str, Any]:
+        return {
+            "title": f"{'Top-up' if payout.is_top_up else 'Payout'} of {payout.created_at:%-d %b %Y}",
+            "amount": money(payout.amount, payout.currency),
+            "state": state(payout),
+            "discrepancies": payout.discrepancies.filter(status="open"),
+            "breakdown": [] if payout.is_top_up else _breakdown(payout),
+            "deposits": payout.deposits.select_related("line"),
+        }
+
+
+def _breakdown(payout: Payout) -> list[tuple[str, int, int]]:
+    """Each step from gross to payout, with its number of lines and its amount."""
+    sums, rows = line_sums(payout), []
+    for purpose, label in STEPS.items():
+        groups = [group for group in sums if group.purpose == purpose]
+        if own := [group for group in groups if group.paid_in in ("", payout.currency)]:
+            rows.append((label, sum(group.lines for group in own), sum(group.gross for group in own)))
+        for group in (group for group in groups if group not in own):
+            converted = f"{label}, converted from {format_money(abs(group.paid), group.paid_in)}"
+            rows.append((converted, group.lines, group.gross))
+    if fees := sum(group.fee for group in sums):
+        rows.append(("Fees on those lines", 0, -fees))
+    if rest := payout.amount - sum(group.gross - group.fee for group in sums):
+        rows.append(("Not itemized by the provider", 0, rest))
+    return rows

@@ -1,0 +1,51 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+
+from backoffice.admin.merchants import mode
+from backoffice.forms.providers import AccountForm, AddAccountForm, CheckAccountForm, RetireSecretForm
+from backoffice.ui.actions import form_action
+from backoffice.ui.admin import BackofficeAdmin
+from backoffice.ui.cells import (
+    code,
+    column,
+)
+from ops.models import ProviderCheck
+from providers import accounts
+from providers.models import ProviderAccount
+from providers.registry import adapter_class
+from webhooks.models import RefusalCount
+
+
+@admin.register(ProviderAccount)
+class ProviderAccountAdmin(BackofficeAdmin):
+    provider_name = column("Provider", lambda account: adapter_class(account.provider).label)
+    list_display = ["name", "merchant", provider_name, column("Mode", mode), "priority", "active"]
+    list_select_related = ["merchant"]
+    fields = [
+        "merchant",
+        provider_name,
+        column("Sandbox", lambda account: account.api_url),
+        column("Webhook URL", lambda account: code(accounts.webhook_url(account))),
+        column("Webhook secret", lambda a: "Set" if a.webhook_secret else "Missing, so every webhook is refused"),
+        column("Currencies", lambda account: ", ".join(account.currencies) or "All"),
+        column("Calls a second", lambda account: account.requests_per_second or "No limit"),
+        column("Takes new payments", lambda a: f"Yes, with priority {a.priority}" if a.active else "No"),
+    ]
+    actions_list, actions_detail = ["add"], ["check_setup", "edit", "retire_secret"]
+
+    add = form_action(AddAccountForm)
+    check_setup = form_action(CheckAccountForm)
+    edit = form_action(AccountForm)
+    retire_secret = form_action(RetireSecretForm)
+
+    def get_page_context(self, request: HttpRequest, account: ProviderAccount) -> dict[str, Any]:
+        check = ProviderCheck.objects.filter(account=account).order_by("id").last()
+        return {
+            "title": account.name,
+            "state": mode(account),
+            "check": check,
+            "refusals": RefusalCount.objects.filter(account=account).order_by("-day")[:14],
+            "refresh_seconds": 2 if check and not check.finished_at else 0,
+        }

@@ -1,0 +1,1 @@
+"""The screens that are not a model's list or page."""
