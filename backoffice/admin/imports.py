@@ -1,6 +1,6 @@
 """Files that were uploaded or fetched, and the bank accounts that statements go into."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from django.contrib import admin
 from django.http import HttpRequest
@@ -35,7 +35,7 @@ def _adds_up(statement: BankStatement) -> str:
 class StatementInline(TabularInline):
     model, verbose_name_plural, hide_title = BankStatement, "Statements", True
     ordering = ["currency", "first_day"]
-    readonly_fields: Any = [
+    readonly_fields: ClassVar[Any] = [
         column("From", lambda statement: when(statement.first_day)),
         column("To", lambda statement: when(statement.last_day)),
         column("Opening", lambda statement: money(statement.opening, statement.currency)),

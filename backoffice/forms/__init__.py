@@ -1,1 +1,1 @@
-"""What staff can do. Each form says what will happen, and its `save` makes one call."""
+"""What staff can do. Each form says what will happen, and its `perform` makes one call."""

@@ -17,7 +17,7 @@ class ResolveAlertForm(ActionForm):
     def is_offered(cls, staff: Staff, alert: Alert) -> bool:
         return alert.resolved_at is None
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         for alert in self.subjects:
             if alert.resolved_at is None:
                 alerts.resolve(alert.kind, alert.subject)
@@ -36,7 +36,7 @@ class RetryJobForm(ActionForm):
     def is_offered(cls, staff: Staff, job: Job) -> bool:
         return job.parked_at is not None
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         for job in self.subjects:
             runner.retry(job)
             summary = f"Retried {job}"

@@ -15,7 +15,7 @@ class ApproveForm(ActionForm):
     def is_offered(cls, staff: Staff, approval: Approval) -> bool:
         return approval.status == Approval.Status.WAITING and approval.requested_by_id != staff.pk
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         """One that no longer fits stays waiting, and does not stop the others."""
         refusals = []
         for approval in self.subjects:
@@ -37,6 +37,6 @@ class RejectForm(ActionForm):
         may = staff.has_perm(approvals.DECIDE) or approval.requested_by_id == staff.pk
         return may and approval.status == Approval.Status.WAITING
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         approvals.reject(self.subject.pk, staff=self.staff, **self.cleaned_data)
         return Done("Rejected. Nothing was done.")

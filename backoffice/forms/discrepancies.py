@@ -25,7 +25,7 @@ class DecisionForm(DiscrepancyForm, VersionedForm):
         """Without a lock here: a repair takes its own, after the account's."""
         return self.shown_version()
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         results = [self.decide(found) for found in self.subjects]
         waiting = [result for result in results if isinstance(result, Approval)]
         if len(results) == 1 and waiting:
@@ -76,6 +76,6 @@ class AssignDiscrepancyForm(DiscrepancyForm, AssignForm):
 
 
 class DiscrepancyNoteForm(DiscrepancyForm, NoteForm):
-    def save(self) -> Done:
+    def perform(self) -> Done:
         repairs.add_note(self.subject, actor=self.actor, **self.cleaned_data)
         return Done("Noted.")

@@ -20,7 +20,7 @@ class AssignDisputeForm(DisputeForm, AssignForm):
 
 
 class DisputeNoteForm(DisputeForm, NoteForm):
-    def save(self) -> Done:
+    def perform(self) -> Done:
         handling.add_note(self.subject, actor=self.actor, **self.cleaned_data)
         return Done("Noted.")
 
@@ -40,7 +40,7 @@ class RecordOutcomeForm(DisputeForm):
     def is_offered(cls, staff: Staff, dispute: Dispute) -> bool:
         return not handling.why_not_record_outcome(dispute)
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         won = self.cleaned_data.pop("outcome") == "won"
         approval = handling.record_outcome(self.subject, won=won, staff=self.staff, **self.cleaned_data)
         return awaiting(approval) if approval else Done("Recorded.")

@@ -43,7 +43,7 @@ class UploadForm(ActionForm):
         ]
         self.fields["account"] = forms.ChoiceField(choices=[BLANK, *choices])
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         file, account = self.cleaned_data["file"], self.accounts[self.cleaned_data["account"]]
         source = files.receive(file.file, file.name, account, actor=self.actor, adopts=self.cleaned_data["adopts"])
         return Done("The file is stored, and is being read.", url_of(Import, source.pk))
@@ -74,7 +74,7 @@ class ReadAgainForm(ActionForm):
                 self.fields[role] = forms.ChoiceField(label=label, choices=[BLANK, *columns], required=False)
             self.order_fields(COLUMN_ROLES)
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         data = self.cleaned_data
         columns = {role: int(number) for role in COLUMN_ROLES if (number := data.pop(role, ""))}
         answers = {"columns": columns, "currency": data.pop("currency_code").upper(), **data}
@@ -89,7 +89,7 @@ class DownloadForm(ActionForm):
     def is_offered(cls, staff: Staff, source: Import) -> bool:
         return bool(source.sha256)
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         source = self.subject
         details = {"merchant_id": source.merchant_id, "summary": f"Downloaded the original of {source}"}
         audit.record(self.actor, "payload.viewed", source.pk, **details, **self.cleaned_data)
@@ -106,7 +106,7 @@ class BankAccountForm(SettingsForm):
         model = BankAccount
         fields = ["merchant", "name", "number", "currency", "date_order"]
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         bank = save_bank_account(self.edited(), actor=self.actor)
         return Done(f"Saved {bank}.", url_of(BankAccount, bank.pk))
 

@@ -55,7 +55,7 @@ class PostJournalForm(ActionForm):
             raise ValidationError("Choose two different accounts.")
         return str(self.cleaned_data["credit"])
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         data = self.cleaned_data
         account, (amount, currency) = data.pop("account"), data.pop("amount")
         lines = [
@@ -83,5 +83,5 @@ class ReverseJournalForm(ActionForm):
     def set_up_fields(self) -> None:
         self.notice = f"This posts the mirror of “{self.subject.description}”, dated today."
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         return _posted(manual_journals.request_reversal(self.subject, staff=self.staff, **self.cleaned_data))

@@ -34,7 +34,7 @@ class MerchantForm(SettingsForm):
         model = Merchant
         fields = ["livemode", "name", "time_zone", "return_hosts"]
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         merchant = save_merchant(self.edited(), actor=self.actor)
         return Done(f"Saved {merchant}.", url_of(Merchant, merchant.pk))
 
@@ -59,7 +59,7 @@ class ThresholdsForm(VersionedForm):
         for action, label in THRESHOLDS.items():
             self.fields[action] = MoneyListField(label=label, initial=limits.get(action), help_text=example)
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         reason = self.cleaned_data.pop("reason")
         for action, limits in self.cleaned_data.items():
             if min(limits.values(), default=0) < 0:
@@ -77,7 +77,7 @@ class IssueKeyForm(SettingsForm):
         model = ApiKey
         fields = ["merchant", "name"]
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         key, token = keys.issue_key(actor=self.actor, **self.cleaned_data)
         return _shown_once(self, f"Issued the key {key}.", "New API key", token, key)
 
@@ -89,7 +89,7 @@ class RevokeKeyForm(ActionForm):
     def is_offered(cls, staff: Staff, key: ApiKey) -> bool:
         return key.revoked_at is None
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         keys.revoke_key(self.subject, actor=self.actor, **self.cleaned_data)
         return Done("Revoked. Requests with this key are refused from now on.")
 
@@ -109,7 +109,7 @@ class EndpointForm(SettingsForm):
         model = Endpoint
         fields = ["merchant", "url", "active", "event_types"]
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         endpoint = endpoints.save_endpoint(self.edited(), actor=self.actor)
         if self.subject or endpoint.secret is None:
             return Done("Saved.")
@@ -123,7 +123,7 @@ class AddEndpointForm(EndpointForm):
 class RotateSecretForm(ActionForm):
     url_path, title, permission = "rotate", "Rotate the secret", "webhooks.change_endpoint"
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         secret = endpoints.rotate_secret(self.subject.pk, actor=self.actor, **self.cleaned_data)
         message = "For 24 hours, events are signed with both secrets."
         return _shown_once(self, message, "Signing secret", secret, self.subject)

@@ -28,7 +28,7 @@ class CloseMonthForm(ActionForm):
     def checklist(self) -> list[month_checks.Point]:
         return month_checks.checklist(self.subject[0], months.last_day_of(self.subject[1]))
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         (merchant, first), data, points = self.subject, self.cleaned_data, self.checklist()
         for account in merchant.provider_accounts.all():
             reported = month_checks.provider_balances(account, months.last_day_of(first))
@@ -52,6 +52,6 @@ class AccountCodesForm(VersionedForm):
         for kind, label in AccountKind.choices:
             self.fields[kind] = forms.CharField(label=label, initial=codes.get(kind), max_length=40, required=False)
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         months.save_codes(self.subject[0], self.cleaned_data, actor=self.actor)
         return Done("Saved. Closed months keep the codes that they had.")

@@ -37,7 +37,7 @@ class ResolveForm(OperationForm):
         return resolutions.can_resolve(operation) and super().is_offered(staff, operation)
 
     def clean(self) -> dict[str, Any]:
-        """The provider is asked here, because `save` runs in a transaction."""
+        """The provider is asked here, because `perform` runs in a transaction."""
         data = self.cleaned_data
         if not self.errors:
             data["succeeded"] = data.pop("outcome") == "succeeded"
@@ -46,7 +46,7 @@ class ResolveForm(OperationForm):
             )
         return data
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         return awaiting(resolutions.request_resolution(self.subject, staff=self.staff, **self.cleaned_data))
 
 
@@ -58,5 +58,5 @@ class StopWaitingForm(OperationForm):
     def is_offered(cls, staff: Staff, operation: Operation) -> bool:
         return operation.awaits_retry and super().is_offered(staff, operation)
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         return awaiting(resolutions.request_unreserve(self.subject, staff=self.staff, **self.cleaned_data))

@@ -64,7 +64,7 @@ class RefundForm(OperationRequestForm):
             label = "This is another refund, which the buyer is to get on top of that"
             self.fields["confirmed"] = forms.BooleanField(label=label, required=False)
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         result = request_staff_refund(self.subject.pk, staff=self.staff, **self.cleaned_data)
         return awaiting(result) if isinstance(result, Approval) else self.requested(result)
 
@@ -85,7 +85,7 @@ class SettleOwedForm(OperationRequestForm):
         self.fields["method"] = forms.ChoiceField(label="How", choices=methods, widget=forms.RadioSelect)
         self.fields["amount"] = MoneyField(payment.currency, initial=payment.owed_amount or None)
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         owed_refunds.settle(self.subject.pk, actor=self.actor, **self.cleaned_data)
         payment = Payment.objects.get(pk=self.subject.pk)
         left = format_money(payment.owed_amount, payment.currency)
@@ -100,7 +100,7 @@ class CaptureForm(OperationRequestForm):
         super().set_up_fields()
         self.fields["amount"] = MoneyField(self.subject.currency, initial=self.subject.authorized_amount)
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         return self.requested(modifications.request_capture(self.subject.pk, actor=self.actor, **self.cleaned_data))
 
 
@@ -108,7 +108,7 @@ class CancelForm(OperationRequestForm):
     url_path, title = "cancel", "Cancel payment"
     notice = "Any hold on the card is released. To pay this order, the buyer has to start again."
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         return self.requested(modifications.request_cancel(self.subject.pk, actor=self.actor, **self.cleaned_data))
 
 
@@ -123,7 +123,7 @@ class VoidForm(OperationRequestForm):
     def is_offered(cls, staff: Staff, payment: Payment) -> bool:
         return payment.operations.filter(kind=Kind.CAPTURE, status=Operation.Status.UNKNOWN).exists()
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         return self.requested(resolutions.request_void(self.subject.pk, actor=self.actor, **self.cleaned_data))
 
 
@@ -135,7 +135,7 @@ class CheckForm(PaymentForm):
     def is_offered(cls, staff: Staff, payment: Payment) -> bool:
         return not lookups.why_not_check(payment)
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         lookups.request_check(self.subject.pk, actor=self.actor, **self.cleaned_data)
         return Done("The provider is being asked. Anything new will show on the timeline.")
 
@@ -148,5 +148,5 @@ class SetAsideForm(PaymentForm):
     def is_offered(cls, staff: Staff, payment: Payment) -> bool:
         return payment.parked_since is not None
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         return awaiting(resolutions.request_dismissal(self.subject.pk, staff=self.staff, **self.cleaned_data))

@@ -34,7 +34,7 @@ class MatchByHandForm(ActionForm):
             label="Bank lines", choices=choices, widget=forms.CheckboxSelectMultiple, help_text=hint
         )
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         lines = [line for line in self.nearest if str(line.pk) in self.cleaned_data["lines"]]
         deposits.match_by_hand(self.subject, lines, actor=self.actor, reason=self.cleaned_data["reason"])
         request_run(self.subject.account.merchant_id)
@@ -56,7 +56,7 @@ class RecordReturnForm(ActionForm):
         ]
         self.fields["line"] = forms.TypedChoiceField(label="Report line", choices=choices, coerce=int)
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         data = self.cleaned_data
         top_ups_and_returns.record_return(self.subject, data["line"], actor=self.actor, reason=data["reason"])
         return Done("Recorded. The line leaves suspense in a moment.")

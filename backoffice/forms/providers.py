@@ -42,7 +42,7 @@ class AccountForm(SettingsForm):
             required=False, help_text=f"{keep} The one that it replaces is still accepted." if account else later
         )
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         data = self.cleaned_data
         if self.subject and data["api_url"] != self.subject.api_url and not data["api_key"]:
             raise InvalidField("api_key", "Enter the key again to send it to another address.")
@@ -71,7 +71,7 @@ class RetireSecretForm(ActionForm):
     def is_offered(cls, staff: Staff, account: ProviderAccount) -> bool:
         return bool(account.previous_webhook_secret)
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         account = self.subject
         ProviderAccount.objects.filter(pk=account.pk).update(previous_webhook_secret=None)
         details = {"merchant_id": account.merchant_id, "summary": f"Retired the old webhook secret of {account}"}
@@ -86,6 +86,6 @@ class CheckAccountForm(ActionForm):
         makes = "no payment, as it is a live account" if self.subject.livemode else "a test payment, and refunds it"
         self.notice = f"This checks the credentials and the webhook endpoint. It makes {makes}."
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         provider_checks.start_check(self.subject, actor=self.actor, in_background=True)
         return Done("The check has started. It takes under a minute.")

@@ -25,7 +25,7 @@ class AssignForm(ActionForm):
             people.distinct(), initial=self.staff.pk, required=False, empty_label="Nobody"
         )
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         for subject in self.subjects:
             self.assign(subject, self.cleaned_data["assignee"])
         return Done(f"Assigned to {self.cleaned_data['assignee'] or 'nobody'}.")

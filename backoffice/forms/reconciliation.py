@@ -21,7 +21,7 @@ class RunNowForm(ActionForm):
     is_primary, needs_reason = True, False
     notice = "This does now what happens by itself every day, and after every upload."
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         for merchant in [self.subject.account.merchant] if self.subject else merchants_of(self.request):
             runs.request_run(merchant.pk, actor=self.actor)
         return Done("It has started. “Last reconciled” shows when it is done.")
@@ -34,7 +34,7 @@ class SetupForm(SettingsForm):
         model = Setup
         fields = ["settlement_days", "payout_days", "report_time_zone", "bank_name"]
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         setup = self.edited()
         setup.save(update_fields=self.cleaned_data)
         values = ", ".join(f"{name} {value}" for name, value in self.cleaned_data.items())
@@ -56,7 +56,7 @@ class SetStartForm(ActionForm):
     def set_up_fields(self) -> None:
         self.initial["day"] = self.subject.start_date
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         accounts.set_start(self.subject.account, actor=self.actor, **self.cleaned_data)
         runs.request_run(self.subject.account.merchant_id)
         return Done("Saved, and being reconciled.")
@@ -72,7 +72,7 @@ class AdoptForm(ActionForm):
     def is_offered(cls, staff: Staff, setup: Setup) -> bool:
         return adapter_for(setup.account).reports() is not None
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         source = import_jobs.request_adoption(self.subject.account, actor=self.actor, **self.cleaned_data)
         return Done("The payments are being fetched.", url_of(Import, source.pk))
 
@@ -83,7 +83,7 @@ class AddRuleForm(ActionForm):
 
     text = Rule._meta.get_field("text").formfield()
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         accounts.add_rule(self.subject.account, actor=self.actor, **self.cleaned_data)
         runs.request_run(self.subject.account.merchant_id)
         return Done("Added. Open discrepancies that it fits close in a moment.")
@@ -99,6 +99,6 @@ class RemoveRuleForm(ActionForm):
     def set_up_fields(self) -> None:
         self.fields["rule"] = forms.ModelChoiceField(Rule.objects.filter(account=self.subject.pk))
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         accounts.remove_rule(actor=self.actor, **self.cleaned_data)
         return Done("Removed. What it has booked stays booked.")

@@ -57,7 +57,7 @@ class AddStaffForm(PasswordFields, AccessFields, StaffForm):
 
     username = forms.CharField(max_length=150, widget=forms.TextInput({"autocomplete": "off"}))
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         staff = accounts.create_staff(actor=self.actor, **self.cleaned_data)
         return Done(f"Added {staff}.", url_of(Staff, staff.pk))
 
@@ -82,7 +82,7 @@ class ChangeAccessForm(AccessFields, StaffForm, VersionedForm):
             permissions=list(staff.user_permissions.order_by("pk")),
         )
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         accounts.change_access(self.subject, actor=self.actor, **self.cleaned_data)
         return Done(f"Changed the access of {self.subject}.")
 
@@ -93,7 +93,7 @@ class SetPasswordForm(PasswordFields, StaffForm):
     def set_up_fields(self) -> None:
         self.notice = f"This logs {self.subject} out everywhere."
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         accounts.set_password(self.subject, actor=self.actor, **self.cleaned_data)
         return Done(f"Set the password of {self.subject}.")
 
@@ -111,7 +111,7 @@ class ResetSecondFactorForm(StaffForm):
             "gives their password sets up a new app."
         )
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         accounts.reset_second_factor(self.subject, actor=self.actor, **self.cleaned_data)
         return Done(f"Reset the two-factor login of {self.subject}.")
 
@@ -123,6 +123,6 @@ class UnlockForm(StaffForm):
     def is_offered(cls, staff: Staff, subject: Staff) -> bool:
         return throttle.locked_until(subject) is not None
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         accounts.unlock(self.subject, actor=self.actor, **self.cleaned_data)
         return Done(f"Unlocked {self.subject}.")

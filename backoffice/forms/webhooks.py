@@ -10,7 +10,7 @@ from webhooks import deliveries, receipts
 class ReprocessForm(ActionForm):
     url_path, title, permission = "reprocess", "Process again", "webhooks.reprocess_receipt"
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         for receipt in self.subjects:
             receipts.reprocess(receipt, actor=self.actor, **self.cleaned_data)
         return Done(f"Queued: {len(self.subjects):,}. What was booked before is not booked again.")
@@ -19,7 +19,7 @@ class ReprocessForm(ActionForm):
 class ViewPayloadForm(ActionForm):
     url_path, title, permission, is_repeatable = "payload", "Show the raw payload", "webhooks.view_payload", True
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         receipt = self.subject
         if receipt.payload is None:
             raise Refusal("This payload is past its retention, and has been purged.")
@@ -39,6 +39,6 @@ class ReplayForm(ActionForm):
     def set_up_fields(self) -> None:
         self.notice = f"Events to send again: {len(self.subjects):,}. A storefront that has one skips it."
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         deliveries.replay(self.subjects, actor=self.actor, **self.cleaned_data)
         return Done(f"Queued, each under the same event id: {len(self.subjects):,}.")

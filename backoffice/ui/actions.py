@@ -86,12 +86,12 @@ class ActionView(View):
     @transaction.atomic
     def _save_once(self, form: ActionForm, token: uuid.UUID) -> Done:
         if form.is_repeatable:
-            return form.save()
+            return form.perform()
         submitted, is_first = SubmittedForm.objects.get_or_create(token=token, staff=self.staff)
         if not is_first:
             return _again(submitted)
         form.check_unchanged()
-        done = form.save()
+        done = form.perform()
         warning = SHOWN_ONCE if done.response else done.warning
         submitted.message, submitted.url = f"{done.message}{BEFORE_WARNING}{warning}", done.url
         submitted.save()

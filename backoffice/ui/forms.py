@@ -1,4 +1,4 @@
-"""The base of every form by which staff do something. `actions.ActionView` shows it and calls `save` once."""
+"""The base of every form by which staff do something. `actions.ActionView` shows it and calls `perform` once."""
 
 import hashlib
 from copy import copy
@@ -74,16 +74,16 @@ class ActionForm(forms.Form):
 
     @classmethod
     def is_offered(cls, staff: Staff, subject: Any) -> bool:
-        """Only whether to show the button. The function that `save` calls has the rule that counts."""
+        """Only whether to show the button. The function that `perform` calls has the rule that counts."""
         return True
 
     def set_up_fields(self) -> None:
         """Add or fill in the fields that depend on the subject."""
 
     def check_unchanged(self) -> None:
-        """Runs before `save`, in its transaction."""
+        """Runs before `perform`, in its transaction."""
 
-    def save(self) -> Done:
+    def perform(self) -> Done:
         raise NotImplementedError
 
     def _offer_only_own_records(self) -> None:
@@ -127,7 +127,7 @@ class VersionedForm(ActionForm):
             raise Refusal(self.stale_message)
 
 
-class SettingsForm(VersionedForm, forms.ModelForm[Any]):  # type: ignore[misc]
+class SettingsForm(VersionedForm, forms.ModelForm[Any]):
     """Adds a record of a setting, or changes the one that is its subject."""
 
     needs_reason = False
@@ -142,9 +142,6 @@ class SettingsForm(VersionedForm, forms.ModelForm[Any]):  # type: ignore[misc]
             del self.fields[name]
         for field in self.fields.values():
             field.show_hidden_initial = False
-
-    def save(self) -> Done:  # type: ignore[override]
-        raise NotImplementedError
 
     def edited(self) -> Any:
         """The locked record, or a new one, with the form's values and not yet saved."""

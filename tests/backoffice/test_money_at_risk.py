@@ -265,3 +265,42 @@ def test_timeline_is_in_the_order_of_what_happened(shop, provider, workers, book
     steps = ["Authorization of 100.00 EUR succeeded", "Capture of 100.00 EUR succeeded", line + capture]
     steps += ["Refund of 10.00 EUR succeeded", line + refund, "The bank charged the payment back", "Part of a payout"]
     assert sorted(steps, key=story.index) == steps
+
+
+@only_with(retries_reversals=True)
+def test_refund_on_top_of_one_that_may_be_sent_again_leaves_that_one_owed(
+    shop, provider, workers, support, finance, approver
+):
+    payment = shop.captured_payment()
+    first = shop.refund(payment, amount=2_000)
+    workers.wait(seconds=5)
+    provider.in_dashboard("fail_refund", payment)
+    workers.drain()
+    assert "Refund" not in buttons(support, f"core/alert/{Alert.objects.get().pk}/change/")
+
+    support.do(on(payment, "refund"), amount="20", confirmed="on")
+    workers.wait(seconds=5)
+    finance.do(f"payments/operation/{first['id']}/release/")
+    approval = f"access/approval/{Approval.objects.get().pk}/approve/"
+    assert "the money could move twice" in approver.read(approval)
+    approver.do(approval)
+
+    assert "The buyer is owed 20.00 EUR" in support.read(on(payment))
+
+
+def test_refund_is_found_by_its_amount_and_says_what_became_of_the_buyer(shop, provider, workers, support, finance):
+    payment = shop.captured_payment(order_id="A-1")
+    provider.fail_next("refund", "bad_request")
+    failed = shop.refund(payment, amount=2_000)
+    workers.drain()
+    shop.refund(shop.captured_payment(order_id="B-2"), amount=2_000)
+
+    def found(text):
+        return [(row["Order"], row["Since then"]) for row in finance.csv("payments/refund/", q=text)]
+
+    assert found("20.00 EUR") == [("A-1", "Buyer is owed"), ("B-2", "")]
+    assert (found("b-2 20"), found("Order B-2"), found("21")) == ([("B-2", "")], [("B-2", "")], [])
+    assert b'name="outcome" value="owed"' in support.download("payments/refund/", outcome="owed")
+    support.do(on(payment, "settle"), method="paid", reason="A voucher")
+    assert found("a-1") == [("A-1", "Settled")]
+    assert "20.00 EUR was settled without a refund" in support.read(f"payments/refund/{failed['id']}/change/")

@@ -1,5 +1,6 @@
 import uuid
 
+import lxml.html
 import pytest
 from django.contrib.auth.models import Group, Permission
 from django.core.management import CommandError, call_command
@@ -37,7 +38,9 @@ def browser_of(staff):
 
 
 def submit(staff, path, **data):
-    return browser_of(staff).post(f"{LIST}{path}/", {"form_token": uuid.uuid4(), "reason": "Asked for", **data})
+    browser, url = browser_of(staff), f"{LIST}{path}/"
+    seen = lxml.html.fromstring(browser.get(url, follow=True).text).xpath("//input[@name='seen']/@value")
+    return browser.post(url, {"form_token": uuid.uuid4(), "seen": seen, "reason": "Asked for", **data})
 
 
 def trail():
