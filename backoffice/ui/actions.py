@@ -118,18 +118,14 @@ def _again(submitted: SubmittedForm) -> Done:
 def form_action(form_class: type[ActionForm]) -> Any:
     """A method to name in `actions_detail`, `actions_row` or `actions_list`."""
 
-    @action(
-        description=form_class.title,
-        url_path=form_class.url_path,
-        variant=ActionVariant.PRIMARY if form_class.is_primary else ActionVariant.DEFAULT,
-    )
     def open_form(model_admin: "ActionFormsMixin", request: HttpRequest, object_id: str = "") -> HttpResponseBase:
-        return model_admin.form_view(
-            request, form_class, model_admin.get_object(request, object_id) if object_id else None
-        )
+        subject = model_admin.get_object(request, object_id) if object_id else None
+        return model_admin.form_view(request, form_class, subject)
 
-    open_form.form_class = form_class
-    return open_form
+    variant = ActionVariant.PRIMARY if form_class.is_primary else ActionVariant.DEFAULT
+    method: Any = action(open_form, description=form_class.title, url_path=form_class.url_path, variant=variant)
+    method.form_class = form_class
+    return method
 
 
 def bulk_action(form_class: type[ActionForm]) -> Any:

@@ -58,7 +58,7 @@ class ExportMixin(ModelAdmin):
         except IncorrectLookupParameters:
             raise Http404 from None
         columns = [*self.get_list_display(request), column("Id", lambda row: str(row.pk)), *self.export_extras]
-        headers = [str(capfirst(label_for_field(name, self.model, self))) for name in columns]
+        headers = [capfirst(str(label_for_field(name, self.model, self))) for name in columns]
         cells = ([self._exported(name, row) for name in columns] for row in in_batches(rows))
         return respond(request, format, str(capfirst(self.opts.verbose_name_plural)), headers, cells)
 

@@ -1,3 +1,5 @@
+from django.contrib import admin
+from django.contrib.contenttypes.models import ContentType
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -71,6 +73,7 @@ def measure(sample, staff_client):
 
 def test_query_counts_are_pinned_and_do_not_grow_with_rows(sample):
     staff_client = StaffClient("superuser")
+    ContentType.objects.get_for_models(*admin.site._registry)  # Django reads each once in a process.
     few = measure(sample, staff_client)
 
     sample.grow(4)

@@ -13,6 +13,7 @@ from django.test import Client
 from access.models import AuditEntry
 from backoffice.ui.admin import BackofficeAdmin
 from tests.backoffice.sample_data import MARKUP, routes
+from tests.backoffice.staff_client import StaffClient
 
 ALL = {"support", "finance", "approver", "auditor", "administrator"}
 LEDGER = ALL - {"support"}
