@@ -73,7 +73,7 @@ def measure(sample, staff_client):
 
 def test_query_counts_are_pinned_and_do_not_grow_with_rows(sample):
     staff_client = StaffClient("superuser")
-    ContentType.objects.get_for_models(*admin.site._registry)  # Django reads each once in a process.
+    ContentType.objects.get_for_models(*admin.site._registry, for_concrete_models=False)  # Read once in a process.
     few = measure(sample, staff_client)
 
     sample.grow(4)
