@@ -20,8 +20,7 @@ from backoffice.ui.cells import (
 from backoffice.ui.ownership import OwnedFilter
 from backoffice.views.home import overdue
 from core.money import format_money
-from providers.reports import Category
-from reconciliation.matching.purposes import Purpose
+from providers.reports import Category, Purpose
 from reconciliation.models import Payout
 from reconciliation.payouts.payout_journals import line_sums
 
