@@ -38,12 +38,13 @@ ADD = f"""
 
 def add_up(*, now: datetime) -> None:
     for account in ProviderAccount.objects.select_related("merchant"):
-        with transaction.atomic(), sql.in_time_zone(account.merchant.time_zone):
+        with transaction.atomic():
             mark = FiguresMark.objects.select_for_update().get_or_create(
                 account=account, defaults={"at": account.created_at}
             )[0]
             until = max(mark.at, now - IN_FLIGHT)
-            sql.rows(ADD, {"account": account.pk, "after": mark.at, "until": until, "opened": account.created_at})
+            with sql.in_time_zone(account.merchant.time_zone):
+                sql.rows(ADD, {"account": account.pk, "after": mark.at, "until": until, "opened": account.created_at})
             FiguresMark.objects.filter(pk=account.pk).update(at=until)
 
 
@@ -53,8 +54,9 @@ def daily(merchant: Merchant, first: date, *, now: datetime) -> dict[str, Counte
         sql.rows("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         stored = DayFigure.objects.filter(account__merchant=merchant, day__gte=first)
         rows = list(stored.values_list("day", "currency", "kind", "amount"))
+        marks = list(merchant.provider_accounts.values_list("pk", "created_at", "figures_mark__at"))
         with sql.in_time_zone(merchant.time_zone):
-            for account, opened, mark in merchant.provider_accounts.values_list("pk", "created_at", "figures_mark__at"):
+            for account, opened, mark in marks:
                 rows += sql.rows(SUMS, {"account": account, "after": mark or opened, "until": now, "opened": opened})
     figures: dict[str, Counter[tuple[str, date]]] = defaultdict(Counter)
     for day, currency, kind, amount in rows:

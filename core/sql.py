@@ -29,7 +29,10 @@ def lock_name(name: str) -> None:
 
 @contextmanager
 def in_time_zone(name: str) -> Iterator[None]:
-    """For casts to a date, within a transaction. `AT TIME ZONE` would read CET as an offset, without summer time."""
+    """For casts to a date, within a transaction. `AT TIME ZONE` would read CET as an offset, without summer time.
+
+    Read no timestamp inside it: Django would take the local time for UTC.
+    """
     rows("SELECT set_config('timezone', %(name)s, true)", {"name": name})
     yield
     rows("SET LOCAL timezone = 'UTC'")
