@@ -6,7 +6,9 @@ info:
     Create, capture, cancel and refund card payments.
 
     - Amounts are integers of ISO 4217 minor units: 1050 is 10.50 EUR, 1050 JPY or 1.050 KWD.
-    - A POST only records the request. Ship on the event `payment.captured`, and on nothing else.
+    - A POST only records the request, so its answer is no reason to ship. Wait for the event `payment.captured`.
+    - On that event, read the payment and ship once, unless `fulfillment_hold` is true. Check again on `payment.released`.
+    - A request with an unknown field is refused.
     - After a timeout or a 5xx, repeat a POST with the same `Idempotency-Key`.
     - Card numbers and security codes are refused. Send the provider's token.
     - Answers may gain fields. Ignore those that you do not know.
@@ -2319,8 +2321,7 @@ components:
       additionalProperties: false
     NewCancelRequest:
       type: object
-      description: 'An unknown field is refused: a misspelt `amount` would otherwise
-        refund everything.'
+      description: Why a payment that has not been captured is to be canceled.
       properties:
         reason:
           type:
@@ -2331,8 +2332,8 @@ components:
       additionalProperties: false
     NewCaptureRequest:
       type: object
-      description: 'An unknown field is refused: a misspelt `amount` would otherwise
-        refund everything.'
+      description: How much of an authorized payment to charge. A payment is captured
+        once.
       properties:
         amount:
           type: integer
@@ -2343,8 +2344,7 @@ components:
       additionalProperties: false
     NewCustomerTokenRequest:
       type: object
-      description: 'An unknown field is refused: a misspelt `amount` would otherwise
-        refund everything.'
+      description: Whose payments a buyer's browser may read, and for how long.
       properties:
         customer_id:
           type: string
@@ -2362,8 +2362,8 @@ components:
       additionalProperties: false
     NewPaymentRequest:
       type: object
-      description: 'An unknown field is refused: a misspelt `amount` would otherwise
-        refund everything.'
+      description: A payment to take for one order, with a provider's token or on
+        the provider's page.
       properties:
         order_id:
           type: string
@@ -2448,8 +2448,8 @@ components:
       additionalProperties: false
     NewRefundRequest:
       type: object
-      description: 'An unknown field is refused: a misspelt `amount` would otherwise
-        refund everything.'
+      description: How much of a captured payment to give back, and why. A payment
+        can have several refunds.
       properties:
         amount:
           type: integer
@@ -3679,7 +3679,8 @@ webhooks:
   payment.released:
     post:
       operationId: onPaymentReleased
-      summary: The hold on shipping has ended.
+      summary: The hold on shipping has ended. Ship if the payment is captured and
+        has not been shipped.
       tags:
       - Events
       parameters:

@@ -1,4 +1,4 @@
-"""What a storefront may send."""
+"""What a storefront may send. The docstring of a request body is its description in the OpenAPI document."""
 
 from django.core.validators import validate_ipv46_address
 from rest_framework import serializers
@@ -38,6 +38,8 @@ class Browser(StrictSerializer):
 
 
 class NewPayment(StrictSerializer):
+    """A payment to take for one order, with a provider's token or on the provider's page."""
+
     order_id = Text(200, required=True, help_text="Your id of the order. An order has one payment at a time.")
     amount = Amount(help_text="In minor units of ISO 4217: 1050 is 10.50 EUR, 1050 JPY or 1.050 KWD.")
     currency = Currency(help_text="An ISO 4217 code, in either case.")
@@ -60,19 +62,27 @@ class NewPayment(StrictSerializer):
 
 
 class NewCapture(StrictSerializer):
+    """How much of an authorized payment to charge. A payment is captured once."""
+
     amount = Amount(required=False, help_text="By default all that is authorized. The rest is released.")
 
 
 class NewCancel(StrictSerializer):
+    """Why a payment that has not been captured is to be canceled."""
+
     reason = FreeText(help_text="For your staff. The buyer does not see it.")
 
 
 class NewRefund(StrictSerializer):
+    """How much of a captured payment to give back, and why. A payment can have several refunds."""
+
     amount = Amount(required=False, help_text="By default all that remains.")
     reason = FreeText(help_text="For your staff. The buyer does not see it.")
 
 
 class NewCustomerToken(StrictSerializer):
+    """Whose payments a buyer's browser may read, and for how long."""
+
     customer_id = Text(200, required=True, help_text="As you gave it when creating the payments.")
     expires_in = Seconds(
         min_value=1,

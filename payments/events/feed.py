@@ -24,7 +24,7 @@ TYPES = {
     "payment.failed": "The payment is over, and nothing is held or taken.",
     "payment.canceled": "The payment was canceled or has expired, and nothing is held or taken.",
     "payment.held": "Do not ship until `payment.released`.",
-    "payment.released": "The hold on shipping has ended.",
+    "payment.released": "The hold on shipping has ended. Ship if the payment is captured and has not been shipped.",
     "cancel.failed": "A cancel did not go through.",
     "capture.failed": "A capture did not go through.",
     "capture.reversed": "The provider took back a capture that had succeeded.",

@@ -9,6 +9,7 @@ from jsonschema import Draft202012Validator
 from playwright.sync_api import expect
 
 from access.api import problems
+from access.api.fields import StrictSerializer
 from core.errors import Refusal
 from payments.changes import changing
 from payments.events.feed import TYPES
@@ -64,6 +65,15 @@ def test_every_route_and_error_code_is_described(document):
     assert set(document["paths"]) == paths
     assert refusals(Refusal) | set(problems.CODES.values()) <= codes
     assert [code for code in codes if f"`{code}`" not in FILE.with_name("api.md").read_text()] == []
+
+
+def test_each_request_schema_has_a_description_of_its_own(document):
+    """A serializer without a docstring is published with that of its base class."""
+    schemas = document["components"]["schemas"]
+    descriptions = [schema["description"] for name, schema in schemas.items() if name.endswith("Request")]
+
+    assert len(set(descriptions)) == len(descriptions) > 1
+    assert StrictSerializer.__doc__ not in descriptions
 
 
 def test_examples_fit_their_schemas(document):

@@ -11,7 +11,9 @@ DESCRIPTION = """\
 Create, capture, cancel and refund card payments.
 
 - Amounts are integers of ISO 4217 minor units: 1050 is 10.50 EUR, 1050 JPY or 1.050 KWD.
-- A POST only records the request. Ship on the event `payment.captured`, and on nothing else.
+- A POST only records the request, so its answer is no reason to ship. Wait for the event `payment.captured`.
+- On that event, read the payment and ship once, unless `fulfillment_hold` is true. Check again on `payment.released`.
+- A request with an unknown field is refused.
 - After a timeout or a 5xx, repeat a POST with the same `Idempotency-Key`.
 - Card numbers and security codes are refused. Send the provider's token.
 - Answers may gain fields. Ignore those that you do not know.
