@@ -3,14 +3,14 @@ from uuid import uuid4
 
 import pytest
 
-from access.models import Merchant
 from ledger.models import AccountKind
 from ledger.posting import post, transfer
+from tests.support.factories import MerchantFactory
 
 
 @pytest.fixture
 def merchant(db):
-    return Merchant.objects.create(name="Books")
+    return MerchantFactory(name="Books")
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from access.models import Merchant
 from providers.models import ProviderAccount
 from tests.maintenance.commands import tillbook
+from tests.support.factories import MerchantFactory
 from tests.support.verification import find_faults
 
 
@@ -19,7 +20,7 @@ def backup(shop, tmp_path):
     path = tmp_path / "backups" / "tillbook.dump"
     path.parent.mkdir()
     tillbook("backup", path)
-    Merchant.objects.create(name="Later")
+    MerchantFactory(name="Later")
     return path
 
 

@@ -6,7 +6,6 @@ import pytest
 from django.core.management import CommandError
 
 from access import approvals
-from access.models import Staff
 from payments.commands import resolutions
 from payments.models import Attempt, Operation, Payment
 from providers.models import ProviderAccount
@@ -14,6 +13,7 @@ from reconciliation.discrepancies import repair_options
 from tests.backoffice.staff_client import StaffClient, on
 from tests.maintenance.commands import tillbook
 from tests.support.books import Books
+from tests.support.factories import SuperuserFactory
 from tests.support.verification import find_faults
 
 ORDER = {"order_id": "lost", "amount": 7_000, "currency": "EUR", "payment_method": "pm_card_visa"}
@@ -33,7 +33,7 @@ def writes(provider):
 
 
 def resolve_as_failed(operation):
-    asker, approver = (Staff.objects.create_superuser(name) for name in ("asker", "approver"))
+    asker, approver = (SuperuserFactory(username=name) for name in ("asker", "approver"))
     found = Operation.objects.get(pk=operation["id"])
     asked = resolutions.request_resolution(found, succeeded=False, reference="", staff=asker, reason="A retry.")
     approvals.approve(asked.pk, staff=approver)

@@ -14,6 +14,7 @@ from core import alerts, sql
 from core.errors import Refusal
 from ops import retention
 from payments.models import IdempotencyRecord, Operation
+from tests.support.factories import IdempotencyRecordFactory
 from webhooks import receipts
 from webhooks.models import Receipt
 
@@ -113,10 +114,7 @@ def test_a_run_is_bounded_and_never_goes_back_over_history(shop, monkeypatch):
     monkeypatch.setattr(retention, "BATCHES_PER_RUN", 2)
     now = timezone.now()
     times = [now + timedelta(days=5_000), *[now] * 29]
-    records = IdempotencyRecord.objects.bulk_create(
-        IdempotencyRecord(merchant=shop.merchant, key=str(n), status=201, body=shop.endpoint.secret, created_at=at)
-        for n, at in enumerate(times)
-    )
+    records = [IdempotencyRecordFactory(merchant=shop.merchant, created_at=at) for at in times]
 
     purge()
     assert kept() == (0, 11)

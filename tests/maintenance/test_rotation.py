@@ -8,7 +8,6 @@ from django.core.management import CommandError
 from django.db import connection, transaction
 
 from access.audit import SYSTEM
-from backoffice.login.models import Device
 from core import sql
 from core.errors import Refusal
 from core.secrets import Secret, UnknownKey, decrypt
@@ -17,6 +16,7 @@ from payments.models import Payment
 from providers.models import ProviderAccount
 from tests.backoffice.staff_client import StaffClient
 from tests.maintenance.commands import tillbook
+from tests.support.factories import DeviceFactory
 from webhooks.endpoints import rotate_secret
 from webhooks.models import Receipt
 
@@ -50,7 +50,7 @@ def test_every_encrypted_column_is_read_without_the_old_key(shop, provider, work
     Payment.objects.filter(pk=waiting["id"]).update(
         returned=Secret("from the bank"), browser=Secret("{}"), action_form=Secret("{}")
     )
-    Device.objects.create(staff=StaffClient("support").staff, key=Secret("seed"))
+    DeviceFactory()
     before = clear_values()
     assert [column for column, values in before.items() if not values] == []
 

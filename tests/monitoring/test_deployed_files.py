@@ -11,10 +11,10 @@ import yaml
 from django.core.management import get_commands
 from django.test import Client
 
-from access.models import Staff
 from ops.launcher.children import PROCESSES
 from ops.metrics.readings import READINGS
 from ops.metrics.scrape import INSTRUMENTS
+from tests.support.factories import SuperuserFactory
 
 ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "deploy/monitoring"
@@ -92,7 +92,7 @@ def test_the_runbooks_commands_and_pages_exist(db):
     commands = set(re.findall(r"`tillbook (run [\w-]+|\w+)", RUNBOOK))
     pages = set(re.findall(r"`(/admin/\S*)`", RUNBOOK))
     browser = Client()
-    browser.force_login(Staff.objects.create_superuser("operator"))
+    browser.force_login(SuperuserFactory())
 
     assert commands - {"up", *get_commands(), *(f"run {name}" for name in PROCESSES)} == set()
     assert {page: browser.get(page).status_code for page in pages} == dict.fromkeys(pages, 200) != {}

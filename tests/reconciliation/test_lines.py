@@ -8,6 +8,7 @@ from ledger.models import Journal
 from payments import topics
 from payments.models import EvidenceRecord, Operation
 from reconciliation.models import Discrepancy, Match, Setup
+from tests.support.factories import SetupFactory
 
 
 def test_lines_settle_an_unknown_capture_and_an_unknown_refund(shop, provider, workers, books):
@@ -115,7 +116,7 @@ def test_a_file_in_local_time_is_booked_on_the_merchants_day(shop, workers, book
     books.by_files_alone(monkeypatch)
     Merchant.objects.update(time_zone="Pacific/Auckland")
     shop.merchant.refresh_from_db()
-    Setup.objects.create(account=shop.provider.account, report_time_zone="America/Los_Angeles")
+    SetupFactory(account=shop.provider.account, report_time_zone="America/Los_Angeles")
     workers.wait(hours=24 + 20 - timezone.now().hour)
     payment, now = shop.captured_payment(), timezone.now()
     local = now.astimezone(Merchant(time_zone="America/Los_Angeles").zone)

@@ -10,13 +10,14 @@ from django.db import DatabaseError, IntegrityError
 
 from access import approvals
 from access.audit import SYSTEM
-from access.models import Approval, AuditEntry, Merchant, Staff
+from access.models import Approval, AuditEntry, Merchant
 from core import sql
 from core.errors import Refusal
 from ledger.models import Journal
 from payments.models import Event
 from reconciliation.discrepancies import repairs
 from reconciliation.models import Discrepancy, Repair
+from tests.support.factories import SuperuserFactory
 from tests.support.races import at_once
 from tests.support.verification import find_faults
 
@@ -110,7 +111,7 @@ def test_a_repair_needs_a_reason_the_current_amount_and_a_type_that_fits(short):
 
 def test_a_large_repair_takes_two_people(short):
     Merchant.objects.update(thresholds={"repair": {"EUR": 100}})
-    asker, approver = (Staff.objects.create(username=name, is_superuser=True) for name in ("ann", "bob"))
+    asker, approver = (SuperuserFactory(username=name) for name in ("ann", "bob"))
     approval = repairs.request_repair(Discrepancy.objects.get(), "accept_theirs", staff=asker, reason="Agreed.")
     assert (isinstance(approval, Approval), written()) == (True, (0, 0, 0))
     with pytest.raises(IntegrityError):

@@ -3,9 +3,9 @@
 import pytest
 
 from access import approvals
-from access.models import Staff
 from payments.commands import resolutions
 from payments.models import Operation
+from tests.support.factories import SuperuserFactory
 from tests.support.provider import PROVIDERS
 
 
@@ -13,7 +13,7 @@ class Finance:
     """Two people: one asks, and the other approves."""
 
     def __init__(self):
-        self.asker, self.approver = (Staff.objects.create_superuser(name) for name in ("asker", "approver"))
+        self.asker, self.approver = (SuperuserFactory(username=name) for name in ("asker", "approver"))
 
     def resolve(self, operation, *, succeeded, reference=""):
         found = Operation.objects.get(pk=operation["id"])

@@ -2,10 +2,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection, transaction
-from django.utils import timezone
 
 from payments.events import feed
-from payments.models import Event, Payment
+from payments.models import Payment
+from tests.support.factories import EventFactory
 
 
 def test_poller_and_endpoint_miss_no_event_that_commits_late(shop, workers):
@@ -15,7 +15,7 @@ def test_poller_and_endpoint_miss_no_event_that_commits_late(shop, workers):
     def commit_late():
         with transaction.atomic():
             about = {"merchant": shop.merchant, "payment_id": slow["id"], "data": {"payment": slow}}
-            event = Event.objects.create(type="payment.held", created_at=timezone.now(), **about)
+            event = EventFactory(type="payment.held", **about)
             written.set()
             may_commit.wait(30)
             feed.store(Payment.objects.get(pk=slow["id"]), [])
