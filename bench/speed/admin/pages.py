@@ -86,9 +86,9 @@ def _queries(route: str, screen: Any, accounts: dict[str, ProviderAccount]) -> I
         yield from ((f"merchant {name}", {"merchant": account.merchant_id}) for name, account in accounts.items())
     elif screen:
         yield from _filters(screen)
-        if screen.listed_by:
+        if screen.indexed_owner:
             yield "page 15", {"p": "15"}
-        for number, cell in enumerate(screen.list_display, bool(screen.bulk_tasks)):
+        for number, cell in enumerate(screen.list_display, bool(screen.actions)):
             if getattr(cell, "admin_order_field", None):
                 yield f"by {cell.short_description}", {"o": str(number)}
         if screen.search_fields or screen.model is Payment:
