@@ -20,6 +20,7 @@ from ledger import posting, sealing
 from ledger.models import Account, AccountKind
 from ops import retention
 from ops.models import Bookmark
+from payments.models import Dispute, Payment
 from providers.models import ProviderAccount
 from reconciliation import runs
 from reconciliation.accounts import setup_of
@@ -31,6 +32,7 @@ from webhooks.models import Endpoint, Receipt
 HISTORY = timedelta(days=365)
 CURRENCIES = ("EUR", "GBP")
 UNEXPLAINED_LINES = 30
+INQUIRIES = 100
 
 DAYS = """
     SELECT account, currency, day, payout, sum(fee)::bigint, sum(gross - fee)::bigint
@@ -52,6 +54,7 @@ def seed(payments: int) -> None:
         _settle_day(busy if account_id == busy.pk else idle, *sums)
     sql.rows("DROP SCHEMA seeding CASCADE")
     _plant_unexplained(busy, now)
+    _plant_inquiries(busy, now)
     for account in (idle, busy):
         coverage.add(account.pk, now - HISTORY, now - timedelta(days=1))
         Setup.objects.filter(pk=setup_of(account).pk).update(pulled_until=now, reported_before=now - timedelta(days=2))
@@ -87,6 +90,18 @@ def _stage(payments: int, now: datetime, sellers: list[ProviderAccount]) -> None
     sql.rows(tables.STEPS)
     seller = ", ".join(f"CASE seller WHEN 0 THEN '{a}' ELSE '{b}' END AS {name}" for name, (a, b) in ids.items())
     sql.rows(tables.VIEWS.format(seller=seller))
+
+
+def _plant_inquiries(account: ProviderAccount, now: datetime) -> None:
+    """Disputes that take no money, so that the seeded totals stay right."""
+    open_inquiry = {"status": "open", "stage": "inquiry", "needs_response": True, "evidence_at": now}
+    payments = Payment.objects.filter(account=account, status="captured").order_by("-created_at")[:INQUIRIES]
+    Dispute.objects.bulk_create(
+        Dispute(
+            payment=one, reference=f"du_{n}", amount=one.amount, respond_by=now + timedelta(hours=n), **open_inquiry
+        )
+        for n, one in enumerate(payments)
+    )
 
 
 def _endpoint(account: ProviderAccount) -> Endpoint:
