@@ -11,7 +11,7 @@ from backoffice.ui.exports import ExportMixin
 from backoffice.ui.ownership import OwnershipMixin
 from backoffice.ui.paging import BoundedPagingMixin
 
-FILTER_ENDINGS = ("", "__exact", "__id__exact", "__isnull", "__isempty", "__gte", "__lt", "__lte", "__in")
+FILTER_ENDINGS = ("", "__exact", "__id__exact", "__isnull", "__isempty", "__gte", "__lt")
 STOCK_WRITING_VIEWS = ("add_view", "delete_view", "history_view")
 
 
@@ -59,5 +59,4 @@ class BackofficeAdmin(ExportMixin, BoundedPagingMixin, ActionFormsMixin, Ownersh
         """Only the list's own filters. Django allows any column, so `?password__startswith=` would spell out a hash."""
         specs: list[Any] = [spec[0] if isinstance(spec, tuple | list) else spec for spec in self.list_filter]
         names = [spec if isinstance(spec, str) else spec.parameter_name for spec in specs]
-        names += [self.date_hierarchy + part for part in ("__year", "__month", "__day") if self.date_hierarchy]
         return any(lookup == name + ending for name in names for ending in FILTER_ENDINGS)
