@@ -1,8 +1,11 @@
 """An operation in the words that every screen uses for it."""
 
+from django.db.models import Q
+
 from backoffice.ui.cells import badge, status
 from payments.models import Kind, Operation, Origin
 
+UNDELIVERED = Q(kind=Kind.REFUND) & (Q(status="failed") | Q(reversed=True))
 REVERSALS: dict[str, str] = {Kind.REFUND_REVERSAL: "came back", Kind.CAPTURE_REVERSAL: "was taken back"}
 
 

@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from backoffice import search
 from backoffice.admin.payments import notices
 from backoffice.forms.operations import ResolveForm, StopWaitingForm
-from backoffice.operations import outcome, requester
+from backoffice.operations import UNDELIVERED, outcome, requester
 from backoffice.ui.actions import form_action
 from backoffice.ui.admin import BackofficeAdmin
 from backoffice.ui.cells import (
@@ -104,7 +104,7 @@ class RefundStatus(admin.SimpleListFilter):
         "succeeded": Q(status="succeeded", reversed=False),
         "failed": Q(status="failed"),
         "returned": Q(reversed=True),
-        "owed": (Q(status="failed") | Q(reversed=True)) & Q(payment__owed_amount__gt=0),
+        "owed": UNDELIVERED & Q(payment__owed_amount__gt=0),
     }
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:

@@ -12,6 +12,7 @@ from access.models import ApiKey, Approval, Merchant, Staff
 from access.ownership import visible_to
 from backoffice import figures
 from backoffice.disputes import BY_DEADLINE
+from backoffice.operations import UNDELIVERED
 from backoffice.ui.cells import url_of
 from backoffice.ui.choosers import MerchantChooser, chosen_merchant, merchants_of, today_of
 from backoffice.ui.ownership import staff_of
@@ -19,14 +20,13 @@ from backoffice.ui.rendering import render_page
 from backoffice.views.charts import charts
 from core.models import Alert
 from payments.follow_up.expiring_authorizations import WARN_BEFORE
-from payments.models import Dispute, Kind, Operation, Origin, Payment
+from payments.models import Dispute, Operation, Origin, Payment
 from providers.models import ProviderAccount
 from reconciliation.models import Discrepancy, Payout
 
 CHART_DAYS = 30
 COUNTED_AT_MOST = 1_000
 LISTED_AT_MOST = 8
-UNDELIVERED = Q(kind=Kind.REFUND) & (Q(status="failed") | Q(reversed=True))
 
 
 @dataclass(frozen=True)
