@@ -27,7 +27,7 @@ class AdyenAdapter(Adapter):
     line_purposes = LINE_PURPOSES
     installment_marker = "installment"
     unreported_advice = (
-        "If Amex, PayPal or another acquirer pays you directly, import Adyen's External settlement detail report"
+        "If Amex, PayPal or another acquirer pays you directly, it is in Adyen's External settlement detail report"
     )
 
     def check_credentials(self) -> None:
