@@ -90,7 +90,9 @@ def _operations(payment: Payment, operations: Sequence[Operation], times: Mappin
         what = f"{operation.get_kind_display()} of {money}"
         if operation.origin != Origin.PROVIDER:
             asked = f"{what} requested by {operation.requested_by or 'Tillbook'}"
-            yield Moment(operation.created_at, "input", asked, operation.reason)
+            # A capture that was asked for with its authorization is written down only with its outcome.
+            asked_at = min(operation.created_at, operation.first_sent_at or operation.created_at)
+            yield Moment(asked_at, "input", asked, operation.reason)
         if not operation.finished_at:
             continue
         detail = describe_failure(operation.failure_code, operation.failure_message)

@@ -53,6 +53,8 @@ class Instruction:
     returned: Secret | None = None
     expires_at: datetime | None = None
     browser: Browser = field(default=Browser(), repr=False)
+    # Of an authorization: take the money in the same call. The capture's evidence then has this `operation_id`.
+    capture_at_once: bool = False
 
 
 class Result(models.TextChoices):
@@ -186,7 +188,7 @@ class Adapter(ABC):
 
     @abstractmethod
     def look_up(self, instruction: Instruction) -> Reply:
-        """Read what became of one operation. SetupCheck nothing is no evidence."""
+        """Read what became of one operation. Finding nothing is no evidence."""
 
     @abstractmethod
     def fetch_payment(self, payment_reference: str) -> Reply:

@@ -29,6 +29,8 @@ class Capabilities:
     reports_name_disputes: bool = False
     # The least and the most time that a buyer can be given to pay. Our own link to the checkout lasts 25 hours.
     checkout_minutes: tuple[int, int] = (31, 23 * 60)
+    # Whether the call that authorizes a token can capture it too. See `Instruction.capture_at_once`.
+    captures_at_once: bool = False
 
     def method(self, card_brand: str = "") -> MethodCapabilities:
         return self.methods.get(card_brand, self.methods["card"])

@@ -11,7 +11,7 @@ from bench.speed import orders, usage
 from bench.speed.load import offer
 from payments import topics
 
-WEBHOOKS_PER_PAYMENT = 2
+WEBHOOKS_PER_PAYMENT = 1
 HELD_BACK_SECONDS = 3600
 LONGEST_STAGE_SECONDS = 300
 

@@ -6,6 +6,7 @@ from django.conf import settings
 from core.secrets import Secret
 from payments.changes import Change
 from payments.checkout.links import provider_return_url
+from payments.effects.authorizations import captures_at_once
 from payments.models import Kind, Operation
 from providers.adapter import Browser, Instruction
 from providers.evidence import Subject
@@ -43,6 +44,7 @@ def instruction_for(change: Change, operation: Operation, *, key: str = "") -> I
         returned=payment.returned,
         expires_at=checkout_end(change) if is_authorization and payment.hosted else None,
         browser=Browser(**json.loads(payment.browser.reveal())) if payment.browser else Browser(),
+        capture_at_once=is_authorization and captures_at_once(payment),
     )
 
 

@@ -4,6 +4,8 @@ from payments.models import Kind, Operation, Origin, Payment, Progress
 from providers.evidence import Evidence, Verdict
 from providers.registry import adapter_class
 
+AUTOMATIC_CAPTURE = "Automatic capture."
+
 
 def apply(change: Change, evidence: Evidence) -> bool:
     if evidence.amount not in (None, change.payment.amount):
@@ -33,6 +35,12 @@ def is_about(payment: Payment, evidence: Evidence) -> bool:
     return all(ours == theirs for ours, theirs in pairs if ours and theirs)
 
 
+def captures_at_once(payment: Payment) -> bool:
+    """Whether its authorization asks for the money too. A hosted page can be paid late or twice, so it only holds."""
+    can = adapter_class(payment.account.provider).capabilities.captures_at_once
+    return can and payment.captures_itself and not payment.hosted
+
+
 def authorize(change: Change, operation: Operation, evidence: Evidence) -> None:
     payment = change.payment
     _bind(payment, evidence)
@@ -40,7 +48,7 @@ def authorize(change: Change, operation: Operation, evidence: Evidence) -> None:
     change.succeed(operation)
     payment.authorized_amount = payment.amount
     payment.authorize()
-    _note_card(payment, evidence)
+    note_card(payment, evidence)
     if payment.capture_before is None:
         method = adapter_class(change.account.provider).capabilities.method(payment.card_brand)
         payment.capture_before = (evidence.occurred_at or change.now) + method.authorization_lasts
@@ -67,7 +75,7 @@ def _succeeded(change: Change, evidence: Evidence) -> bool:
         return True
     reference = evidence.payment_reference or payment.provider_reference
     if any(known.is_in_effect and known.reference == reference for known in change.of_kind(Kind.AUTHORIZE)):
-        return is_about(payment, evidence) and _note_card(payment, evidence)
+        return is_about(payment, evidence) and note_card(payment, evidence)
     _surplus(change, evidence, reference)
     return True
 
@@ -79,7 +87,7 @@ def _follow_up(change: Change, authorization: Operation) -> None:
     elif authorization.giving_up:  # A void may be on its way, so this hold cannot be relied on.
         change.add(Kind.CANCEL, payment.amount, Origin.SYSTEM, reason="It was authorized after we had given up.")
     elif payment.captures_itself and not payment.fulfillment_hold:
-        change.add(Kind.CAPTURE, payment.amount, Origin.SYSTEM, reason="Automatic capture.")
+        change.add(Kind.CAPTURE, payment.amount, Origin.SYSTEM, reason=AUTOMATIC_CAPTURE)
 
 
 def _surplus(change: Change, evidence: Evidence, reference: str) -> None:
@@ -89,7 +97,7 @@ def _surplus(change: Change, evidence: Evidence, reference: str) -> None:
     change.succeed(change.add(Kind.AUTHORIZE, payment.amount, Origin.PROVIDER, follows=first, reference=reference))
     if payment.is_closed and is_about(payment, evidence):
         _bind(payment, evidence)
-        _note_card(payment, evidence)
+        note_card(payment, evidence)
         payment.authorized_amount = payment.amount
     # A cancel that never left this system has voided nothing at the provider.
     voided = any(
@@ -136,7 +144,7 @@ def _bind(payment: Payment, evidence: Evidence) -> bool:
     return is_news
 
 
-def _note_card(payment: Payment, evidence: Evidence) -> bool:
+def note_card(payment: Payment, evidence: Evidence) -> bool:
     if payment.card_last4 or not evidence.card_last4:
         return False
     payment.card_brand, payment.card_last4 = evidence.card_brand[:30], evidence.card_last4[-4:]

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 from core import alerts
 from core.models import Severity
 from payments.effects import DoesNotFit, Mismatch, authorizations, cancels
 from payments.effects.movements import Movement
 from payments.follow_up import fulfillment_holds
-from payments.models import Kind, Operation, Payment, Progress
+from payments.models import Kind, Operation, Origin, Payment, Progress
 from providers.evidence import Verdict
 
 REVERSED = "capture_reversed"
@@ -13,6 +15,17 @@ TAKEN_BACK = "The provider took the capture back."
 class Capture(Movement):
     kind = Kind.CAPTURE
     reversal_kind = Kind.CAPTURE_REVERSAL
+
+    def apply(self) -> bool:
+        """Money that an authorization took is booked as the automatic capture that would have followed it."""
+        authorization = self._taken_by()
+        if authorization is None:
+            return super().apply()
+        if self.evidence.amount not in (None, authorization.amount):
+            raise Mismatch("its amount is not the payment's")
+        self.evidence = replace(self.evidence, operation_id=self._automatic_capture(authorization).pk)
+        moved = super().apply()
+        return authorizations.note_card(self.payment, self.evidence) or moved
 
     def find(self) -> Operation | None:
         """A payment has one capture, so a line that does not say whose it is can only be the one that we sent."""
@@ -77,6 +90,32 @@ class Capture(Movement):
             + (
                 " The provider may capture again by itself, so the order cannot be paid anew yet." if may_return else ""
             ),
+        )
+
+    def _taken_by(self) -> Operation | None:
+        """The authorization that made this capture. A report's line names none, and can only be the one we wait for."""
+        evidence = self.evidence
+        if evidence.verdict is not Verdict.SUCCEEDED or not authorizations.captures_at_once(self.payment):
+            return None
+        for authorization in self.change.of_kind(Kind.AUTHORIZE):
+            is_awaited = authorization.is_open and authorization.amount == evidence.amount
+            if evidence.operation_id == authorization.pk or (is_awaited and not evidence.operation_id):
+                return None if evidence.external else authorization
+        return None
+
+    def _automatic_capture(self, authorization: Operation) -> Operation:
+        """It is there already if this is a repeat, or if the authorization was heard of by itself first."""
+        for capture in self.change.of_kind(Kind.CAPTURE):
+            if capture.follows_id is None and capture.amount == authorization.amount:
+                return capture
+        self.check_new(authorization.amount)
+        return self.change.add(
+            Kind.CAPTURE,
+            authorization.amount,
+            Origin.SYSTEM,
+            reason=authorizations.AUTOMATIC_CAPTURE,
+            progress=Progress.ACCEPTED,
+            first_sent_at=authorization.first_sent_at,
         )
 
     def _check_free(self) -> None:

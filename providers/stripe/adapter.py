@@ -1,4 +1,4 @@
-"""Stripe's Payment Intents and Checkout, always with manual capture."""
+"""Stripe's Payment Intents and Checkout."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -227,7 +227,16 @@ def _tags(instruction: Instruction) -> Json:
 
 
 def _intent_data(instruction: Instruction) -> Json:
-    return {"capture_method": "manual", "description": instruction.description or None, "metadata": _tags(instruction)}
+    """The capture method is set on the intent and not by its confirm, so that every confirm is the same request.
+
+    An intent that an earlier version made for manual capture is then still confirmed under its key, and captured after.
+    `automatic_async` would leave the charge without its balance transaction for up to an hour.
+    """
+    return {
+        "capture_method": "automatic" if instruction.capture_at_once else "manual",
+        "description": instruction.description or None,
+        "metadata": _tags(instruction),
+    }
 
 
 def _revealed(secret: Secret | None) -> str | None:

@@ -16,6 +16,7 @@ CAPABILITIES = Capabilities(
     retries_reversals=False,
     reports_name_disputes=True,
     checkout_minutes=(31, 23 * 60),  # Its hosted pages live from 30 minutes to 24 hours.
+    captures_at_once=True,
 )
 
 _WHOLE = ["BIF", "CLP", "DJF", "GNF", "JPY", "KMF", "KRW", "MGA", "PYG", "RWF", "VND", "VUV", "XAF", "XOF", "XPF"]

@@ -40,21 +40,16 @@ class EvidenceReader:
         about = self._about(intent, Subject.AUTHORIZATION, payment_reference=intent["id"])
         about = replace(about, partial=isinstance(intent.get("latest_charge"), str), **_card(charge))
         status, error = intent["status"], intent.get("last_payment_error")
+        if status == "succeeded" and about.operation_id and intent.get("capture_method") == "automatic":
+            # Our confirm took the money, so there never was a hold to tell of.
+            yield self._capture(intent, about, about.operation_id, made_at=self._time_of(charge))
+            return
         was_authorized = charge.get("status") == "succeeded"
         if status in ("requires_capture", "succeeded") or (status == "canceled" and was_authorized):
             yield replace(about, verdict=Verdict.SUCCEEDED, occurred_at=self._time_of(charge))
         if status == "succeeded":
-            capture_id = _tag(intent, CAPTURE_TAG)
-            yield replace(
-                about,
-                subject=Subject.CAPTURE,
-                verdict=Verdict.SUCCEEDED,
-                operation_id=capture_id,
-                external=not capture_id,
-                reference=intent["id"],
-                amount=UNITS.from_provider(intent["amount_received"], about.currency),
-                occurred_at=self._time_of(_expanded(charge, "balance_transaction")),
-            )
+            made_at = self._time_of(_expanded(charge, "balance_transaction"))
+            yield self._capture(intent, about, _tag(intent, CAPTURE_TAG), made_at=made_at)
         elif status == "canceled":
             yield self._cancel(about, expired=intent.get("cancellation_reason") in ("expired", "automatic"))
         elif status == "requires_action":
@@ -130,6 +125,18 @@ class EvidenceReader:
     def _time_of(self, resource: Json) -> datetime:
         """A lookup may come weeks after the fact, so it takes the time of the object that the fact made."""
         return from_timestamp(resource["created"]) if "created" in resource else self._seen_at
+
+    def _capture(self, intent: Json, about: Evidence, operation_id: str, *, made_at: datetime) -> Evidence:
+        return replace(
+            about,
+            subject=Subject.CAPTURE,
+            verdict=Verdict.SUCCEEDED,
+            operation_id=operation_id,
+            external=not operation_id,
+            reference=intent["id"],
+            amount=UNITS.from_provider(intent["amount_received"], about.currency),
+            occurred_at=made_at,
+        )
 
     def _cancel(self, about: Evidence, *, expired: bool) -> Evidence:
         """A cancel takes no metadata. Only the key of the request, where an event shows it, tells whose it was."""

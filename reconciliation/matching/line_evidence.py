@@ -2,8 +2,9 @@
 
 from django.db.models import F, Q
 
+from payments.effects.authorizations import captures_at_once
 from payments.evidence import apply_evidence
-from payments.models import Disposition, Source
+from payments.models import Disposition, Kind, Operation, Progress, Source
 from payments.models.operation import OPEN
 from providers.evidence import Evidence, Subject, Verdict
 from providers.reports import Category
@@ -23,6 +24,17 @@ def settle_open_operations(setup: Setup) -> None:
     comparable = waiting.filter(~Q(payment_currency="") | Q(line__currency=F("payment__currency")))
     for match in comparable.filter(operation__status__in=OPEN).select_related("line").order_by("line__occurred_at"):
         apply_line(match)
+    # A capture that is made by its authorization has no operation of its own until it is heard of.
+    of_open_authorizations = comparable.filter(
+        line__category=Category.CAPTURE,
+        operation=None,
+        payment__in=Operation.objects.filter(account=setup.pk, kind=Kind.AUTHORIZE, status__in=OPEN)
+        .exclude(progress=Progress.UNSENT)
+        .values("payment"),
+    )
+    for match in of_open_authorizations.select_related("line", "payment__account"):
+        if match.payment and captures_at_once(match.payment) and _amount_of(match) == match.payment.amount:
+            apply_line(match)
 
 
 def apply_line(match: Match) -> Disposition:
@@ -35,8 +47,12 @@ def apply_line(match: Match) -> Disposition:
         operation_id=match.operation_id or match.named_operation,
         payment_reference=match.payment_reference,
         reference=match.reference,
-        amount=abs(line.gross if match.payment_amount is None else match.payment_amount),
+        amount=_amount_of(match),
         currency=match.payment_currency or line.currency,
         occurred_at=line.occurred_at,
     )
     return apply_evidence(match.payment_id or "", [evidence], source=Source.REPORT)[0]
+
+
+def _amount_of(match: Match) -> int:
+    return abs(match.line.gross if match.payment_amount is None else match.payment_amount)

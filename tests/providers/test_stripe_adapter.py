@@ -101,6 +101,7 @@ def test_every_request_and_reply_conforms_to_the_specs(shop, provider, adapter, 
     tokens = [None, "pm_card_visa", "pm_card_threeDSecure2Required"]
     unpaid = [shop.create(token=token, **details) for token in tokens]
     shop.create(token="pm_card_visa_chargeDeclined")
+    shop.create(capture="automatic")
     workers.drain()
     shop.refund(paid, amount=100)
     for payment in unpaid:

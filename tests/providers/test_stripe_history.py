@@ -144,8 +144,10 @@ def test_misshapen_answer_is_an_unknown_outcome_and_crashes_nothing(shop, provid
     provider.lose_webhooks()
     for call in ("create", "authorize", "capture", "refund", "lookup"):
         provider.fail_next(call, "misshapen_response")
-    payment = shop.create(capture="automatic")
-    workers.wait(seconds=30, steps=5)
+    payment = shop.create()
+    workers.wait(seconds=30, steps=4)
+    shop.capture(payment)
+    workers.wait(seconds=30, steps=2)
     shop.refund(payment)
     workers.wait(seconds=30, steps=3)
 

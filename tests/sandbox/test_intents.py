@@ -36,6 +36,22 @@ def test_automatic_capture_takes_the_money_at_once(merchant, control):
     assert control.movements() == [("authorize", 1000), ("capture", 1000)]
 
 
+def test_automatic_capture_after_a_challenge_tells_of_no_hold_and_cannot_be_canceled(sdk, merchant, control):
+    intent = merchant.confirmed(CHALLENGED, capture_method="automatic")
+    assert (intent.status, control.movements()) == ("requires_action", [])
+
+    http("POST", intent.next_action.redirect_to_url.url, data={"result": "pass"})
+
+    assert merchant.event_types()[1:] == [
+        "payment_intent.requires_action",
+        "charge.succeeded",
+        "payment_intent.succeeded",
+    ]
+    with pytest.raises(stripe.InvalidRequestError, match="status of succeeded"):
+        sdk.payment_intents.cancel(intent.id)
+    assert control.movements() == [("authorize", 1000), ("capture", 1000)]
+
+
 def test_partial_capture_releases_the_rest_without_a_refund(sdk, merchant, control):
     intent = sdk.payment_intents.capture(merchant.confirmed().id, {"amount_to_capture": 600})
 

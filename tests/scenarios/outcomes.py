@@ -22,6 +22,7 @@ CANCELED = AUTHORIZED | {
     "operations": ["authorize succeeded", "cancel succeeded"],
     "movements": [("authorize", 10_000), ("cancel", 10_000)],
 }
+TOO_LATE_TO_CANCEL = CAPTURED | {"operations": ["authorize succeeded", "cancel failed", "capture succeeded"]}
 FAILED = AUTHORIZED | {"status": "failed", "operations": ["authorize failed"], "movements": []}
 CANCELED_UNAUTHORIZED = FAILED | {"status": "canceled", "operations": ["authorize failed", "cancel succeeded"]}
 

@@ -121,7 +121,11 @@ def test_abandoned_checkout_can_take_no_money(shop, provider, workers, request, 
     assert shop.assert_outcome(payment, **outcome)["failure"]["code"] == "checkout_abandoned"
 
 
-def test_buyer_who_finishes_as_we_give_up_is_not_charged(shop, provider, workers, challenged):
+def test_buyer_who_finishes_as_we_give_up_is_not_charged(shop, provider, workers):
+    """Unless the challenge itself takes the money, which `test_capture_at_once.py` covers."""
+    capture = "manual" if provider.capabilities.captures_at_once else "automatic"
+    challenged = shop.create(token=provider.CHALLENGED, capture=capture)
+    workers.drain()
     page = provider.page_of(challenged)
 
     with workers.at_call("void", before=lambda: provider.pass_challenge(challenged, page=page)):

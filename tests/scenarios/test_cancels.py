@@ -1,7 +1,25 @@
 import pytest
 
-from tests.scenarios.outcomes import AUTHORIZED, CANCELED, CANCELED_UNAUTHORIZED, CAPTURED, open_alerts, released
+from tests.scenarios.outcomes import (
+    AUTHORIZED,
+    CANCELED,
+    CANCELED_UNAUTHORIZED,
+    CAPTURED,
+    TOO_LATE_TO_CANCEL,
+    open_alerts,
+    released,
+)
 from tests.support.provider import only_with
+
+each_capture = pytest.mark.parametrize("capture", ["manual", "automatic"])
+
+
+def end_of_race(provider, capture, outcome):
+    """`outcome` is how a cancel ends if the provider can be read back, and an authorization only holds."""
+    if not provider.capabilities.lookup:
+        return CANCELED
+    took_the_money = outcome is CANCELED and capture == "automatic" and provider.capabilities.captures_at_once
+    return TOO_LATE_TO_CANCEL if took_the_money else outcome
 
 
 def test_cancel_before_anything_was_sent_calls_nobody(shop, provider, workers):
@@ -15,11 +33,12 @@ def test_cancel_before_anything_was_sent_calls_nobody(shop, provider, workers):
 
 
 @pytest.mark.parametrize(("fault", "outcome"), [("lose_request", CANCELED_UNAUTHORIZED), ("lose_response", CANCELED)])
-def test_cancel_settles_an_unknown_authorization(shop, provider, workers, silence, fault, outcome):
+@each_capture
+def test_cancel_settles_an_unknown_authorization(shop, provider, workers, silence, capture, fault, outcome):
     """With no lookup, the request is repeated first, to learn what there is to cancel."""
     silence.begin()
     provider.fail_next("authorize", fault)
-    payment = shop.create(capture="automatic")
+    payment = shop.create(capture=capture)
     workers.drain()
 
     shop.cancel(payment)
@@ -27,7 +46,7 @@ def test_cancel_settles_an_unknown_authorization(shop, provider, workers, silenc
     workers.wait(minutes=1)
     silence.end(payment)
 
-    shop.assert_outcome(payment, **outcome if provider.capabilities.lookup else CANCELED)
+    shop.assert_outcome(payment, **end_of_race(provider, capture, outcome))
 
 
 @pytest.mark.parametrize("token", ["pm_card_threeDSecure2Required", None])
@@ -92,18 +111,19 @@ def test_hold_that_follows_a_void_whose_reply_was_lost_is_canceled_too(shop, pro
 
 
 @pytest.mark.parametrize(("moment", "outcome"), [("before", CANCELED_UNAUTHORIZED), ("after", CANCELED)])
-def test_authorization_racing_cancel_leaves_no_hold(shop, provider, workers, moment, outcome):
-    payment = shop.create(capture="automatic")
+@each_capture
+def test_authorization_racing_cancel_leaves_no_hold(shop, provider, workers, capture, moment, outcome):
+    payment = shop.create(capture=capture)
 
     with workers.at_call("send", **{moment: lambda: (shop.cancel(payment), workers.run_jobs())}):
         workers.drain()
 
-    shop.assert_outcome(payment, **outcome if provider.capabilities.lookup else CANCELED)
+    shop.assert_outcome(payment, **end_of_race(provider, capture, outcome))
 
 
 def test_authorization_that_arrives_after_we_gave_up_is_released(shop, provider, workers):
     provider.fail_next("authorize", "rate_limit", times=100)
-    payment = shop.create(capture="automatic")
+    payment = shop.create(capture="manual" if provider.capabilities.captures_at_once else "automatic")
     workers.drain()
     shop.cancel(payment)
     workers.drain()
