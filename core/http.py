@@ -17,7 +17,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import IO, Any
 
 import certifi
@@ -35,6 +35,8 @@ TOTAL_SECONDS = 25
 DOWNLOAD_SECONDS = 900
 MAX_DOWNLOAD_BYTES = 1024**3
 MAX_BODY_BYTES = 16 * 1024 * 1024
+# Connections are kept open to this many hosts.
+MAX_ORIGINS = 100
 NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 _ends_at: ContextVar[float] = ContextVar("http_ends_at", default=float("inf"))
@@ -189,7 +191,8 @@ class DeadlineAdapter(HTTPAdapter):
 
     def __init__(self, *, public_only: bool) -> None:
         self._public_only = public_only
-        super().__init__(pool_connections=100, pool_maxsize=64, max_retries=urllib3.Retry(False))
+        super().__init__(pool_connections=MAX_ORIGINS, pool_maxsize=64, max_retries=urllib3.Retry(False))
+        self._pool_for = lru_cache(MAX_ORIGINS)(self.poolmanager.connection_from_url)
 
     def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
         tls = ssl.create_default_context()
@@ -207,6 +210,23 @@ class DeadlineAdapter(HTTPAdapter):
 
     def cert_verify(self, *args: Any, **kwargs: Any) -> None:
         """The pools' TLS context verifies. The inherited method would load every authority anew for each connection."""
+
+    # The next three leave out the inherited work for proxies and cookies.
+
+    def get_connection_with_tls_context(self, request: requests.PreparedRequest, *args: Any, **kwargs: Any) -> Any:
+        origin = "/".join(str(request.url).split("/", 3)[:3])
+        try:
+            return self._pool_for(origin)
+        except urllib3.exceptions.LocationValueError as error:
+            raise requests.exceptions.InvalidURL from error
+
+    def request_url(self, request: requests.PreparedRequest, proxies: Any) -> str:
+        return request.path_url
+
+    def build_response(self, req: requests.PreparedRequest, resp: Any) -> requests.Response:
+        response = requests.Response()
+        response.status_code, response.headers, response.raw = resp.status, resp.headers, resp
+        return response
 
     def send(self, request: requests.PreparedRequest, *args: Any, **kwargs: Any) -> requests.Response:
         if _ends_at.get() <= time.monotonic():
