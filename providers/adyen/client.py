@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from core import http
+from providers import bodies
 from providers.adapter import Reply, Result
 from providers.adyen.constants import API_VERSION
 from providers.evidence import Evidence
@@ -72,7 +73,7 @@ def _classify_error(status: int, code: str, error_type: object) -> tuple[Result,
 
 def _parsed(body: bytes) -> Json:
     try:
-        answer = json.loads(body)
+        answer = bodies.decode(body)
     except ValueError:
         return {}
     return answer if isinstance(answer, dict) else {}

@@ -9,6 +9,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from core.secrets import Secret
+from providers import bodies
 from providers.adapter import BadWebhook, WebhookEvent
 from providers.adyen import disputes
 from providers.adyen.client import Json
@@ -39,7 +40,7 @@ def verify(
     """Every item of a batch has its own signature, and one that is wrong refuses them all."""
     _check_login(account, headers.get("Authorization", ""))
     try:
-        batch = json.loads(body)
+        batch = bodies.decode(body)
         items = [wrapper["NotificationRequestItem"] for wrapper in batch["notificationItems"]]
         if not items or not all(_is_signed(item, keys) for item in items):
             raise BadWebhook("The HMAC signature is wrong.")
@@ -61,7 +62,7 @@ def signature(item: Json, key: Secret) -> str:
 
 
 def read(account: ProviderAccount, payload: Secret) -> tuple[Evidence, ...]:
-    item = json.loads(payload.reveal())
+    item = bodies.decode(payload.reveal())
     code, additional, reason = item["eventCode"], item.get("additionalData") or {}, item.get("reason") or ""
     if code == "CANCEL_OR_REFUND":
         code = CANCEL_OR_REFUND.get(additional.get("modification.action", ""), "")

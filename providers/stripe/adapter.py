@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
-import stripe
-
 from core.secrets import Secret
 from providers.adapter import Adapter, Instruction, Reply, Result, SetupCheck, WebhookEvent
 from providers.evidence import Evidence, Stage, Subject, Verdict
@@ -13,7 +11,7 @@ from providers.models import ProviderAccount
 from providers.reports import ReportSource
 from providers.stripe import setup, webhooks
 from providers.stripe.categories import LINE_PURPOSES
-from providers.stripe.client import Client, Json, intent_in
+from providers.stripe.client import Client, Json, StripeError
 from providers.stripe.constants import CAPABILITIES, CAPTURE_TAG, OPERATION_TAG, PAYMENT_TAG, UNITS
 from providers.stripe.objects import EvidenceReader
 from providers.stripe.reports import StripeReports
@@ -142,10 +140,10 @@ class StripeAdapter(Adapter):
                 return_url=_revealed(instruction.return_url),
                 expand=WITH_CHARGE,
             )
-        except stripe.CardError as error:
-            if (declined := intent_in(error)) is None:
+        except StripeError as error:
+            if error.declined_intent is None:
                 raise
-            intent = declined
+            intent = error.declined_intent
         return self._reader().intent(intent)
 
     def _capture(self, instruction: Instruction) -> Iterable[Evidence]:
@@ -176,7 +174,9 @@ class StripeAdapter(Adapter):
         path = f"/v1/checkout/sessions/{instruction.checkout_reference}"
         try:
             return self._reader(instruction.key).session(self._client.post(f"{path}/expire", instruction.key))
-        except stripe.InvalidRequestError:
+        except StripeError as error:
+            if not error.is_invalid_request:
+                raise
             session = self._client.get(path)
             if session["status"] != "complete":
                 raise

@@ -5,6 +5,7 @@ from datetime import timedelta
 from providers.capabilities import Capabilities, MethodCapabilities
 from providers.units import Units
 
+API_URL = "https://api.stripe.com"
 API_VERSION = "2026-12-16.endive"
 
 CAPABILITIES = Capabilities(

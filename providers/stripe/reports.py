@@ -6,13 +6,11 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-import stripe
-
 from core import http, rate_limits
 from providers.models import ProviderAccount
 from providers.reports import Category, PaymentRow, PayoutRow, PayoutState, ReportRow, ReportsUnavailable
 from providers.stripe.categories import category_of
-from providers.stripe.client import MALFORMED_ANSWER_ERRORS, UNREADABLE, Client, Json, without_secrets
+from providers.stripe.client import MALFORMED_ANSWER_ERRORS, UNREADABLE, Client, Json, StripeError
 from providers.stripe.constants import OPERATION_TAG, PAYMENT_TAG, UNITS
 from providers.stripe.objects import from_timestamp
 
@@ -38,8 +36,8 @@ def _translate_errors() -> Iterator[None]:
         yield
     except (http.NotSent, http.NoAnswer) as error:
         raise ReportsUnavailable(f"Stripe cannot be reached: {error}.") from error
-    except stripe.StripeError as error:
-        raise ReportsUnavailable(f"Stripe answered: {without_secrets(error.user_message or 'an error')}") from error
+    except StripeError as error:
+        raise ReportsUnavailable(f"Stripe answered: {error.message or 'an error'}") from error
     except MALFORMED_ANSWER_ERRORS as error:
         raise ReportsUnavailable(UNREADABLE) from error
 
@@ -82,7 +80,9 @@ class StripeReports:
         with _translate_errors():
             try:
                 return str(self._client.get(f"/v1/charges/{reference}").get("payment_intent") or "")
-            except stripe.InvalidRequestError:
+            except StripeError as error:
+                if not error.is_invalid_request:
+                    raise
                 return ""
 
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-import stripe
 from django.core.exceptions import ValidationError
 
 from core import http
 from providers.adapter import SetupCheck
 from providers.models import ProviderAccount
-from providers.stripe.client import MALFORMED_ANSWER_ERRORS, UNREADABLE, Client, Json, without_secrets
+from providers.stripe.client import MALFORMED_ANSWER_ERRORS, UNREADABLE, Client, Json, StripeError
 from providers.stripe.constants import API_VERSION, NEEDED_EVENTS
 
 OLDEST_READABLE_VERSION = "2025-03-31"
@@ -31,8 +30,8 @@ def check_setup(account: ProviderAccount, webhook_url: str) -> Iterator[SetupChe
         endpoints = [found for found in client.each("/v1/webhook_endpoints") if found["url"] == webhook_url]
     except (http.NotSent, http.NoAnswer) as error:
         yield SetupCheck(False, f"Stripe cannot be reached: {error}.")
-    except stripe.StripeError as error:
-        yield SetupCheck(False, f"Stripe refused: {without_secrets(error.user_message or type(error).__name__)}")
+    except StripeError as error:
+        yield SetupCheck(False, f"Stripe refused: {error.message}" if error.message else str(error))
     except MALFORMED_ANSWER_ERRORS:
         yield SetupCheck(False, UNREADABLE)
     else:
