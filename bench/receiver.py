@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -11,7 +12,8 @@ from bench.rig import Rig
 
 
 class Receiver:
-    def __init__(self, rig: Rig, merchants: list[str]) -> None:
+    def __init__(self, rig: Rig, merchants: list[str], on_new: Callable[[Any], None] = lambda _: None) -> None:
+        self.repeats, self._on_new = 0, on_new
         self.events: dict[str, str] = {}
         self.shipped: Counter[str] = Counter()
         self._lock = threading.Lock()
@@ -42,6 +44,10 @@ class Receiver:
     def _receive(self, path: str, body: bytes, headers: dict[str, str]) -> None:
         event = self._verifiers[path].verify(body, headers)
         with self._lock:
-            if event["id"] not in self.events and event["type"] == "payment.captured":
+            if event["id"] in self.events:
+                self.repeats += 1
+                return
+            self._on_new(event)
+            if event["type"] == "payment.captured":
                 self.shipped[event["data"]["payment"]["id"]] += 1
             self.events[event["id"]] = event["type"]

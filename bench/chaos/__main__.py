@@ -11,7 +11,7 @@ from bench.chaos.auditor import Observations, audit
 from bench.chaos.sabotage import SABOTAGES
 from bench.chaos.storefronts import Storefronts
 from bench.receiver import Receiver
-from bench.rig import WORKERS, Rig, running_rig
+from bench.rig import Rig, running_rig
 
 VICTIMS = ["worker-calls", "web", "postgres", "worker-background", "redis", "worker-calls", "beat"]
 CALL_FAULTS = [
@@ -56,7 +56,7 @@ def main() -> int:
     began = time.monotonic()
     with running_rig(sabotage=options.sabotage) as rig:
         receiver = Receiver(rig, list(rig.api_keys))
-        rig.start("web", *WORKERS)
+        rig.start("web", *rig.celery_processes)
         shops = Storefronts(
             rig.url, list(rig.api_keys.values()), rig.control, orders=options.payments, seed=options.seed
         )

@@ -1,34 +1,112 @@
 """Measure the API and whole payments on the real processes, with authentication on and provider rate limits off."""
 
 import argparse
+from contextlib import ExitStack
 
-from bench.rig import running_rig
-from bench.speed import api, lifecycle, stages, usage
+from bench.rig import unwind_on_sigterm
+from bench.speed import api, cost, idle, lifecycle, stages, usage
+from bench.speed.orders import FLOWS
+from bench.versions import THIS_TREE, Version, exported
 
-PARTS = ["api", "life", "stages"]
+PARTS = {
+    "cost": "CPU time, SQL statements and database growth for a whole payment",
+    "stages": "the same for each stage of a payment by itself",
+    "capacity": "creates and status reads a second, and a plain baseline's creates",
+    "latency": "p50 and p99 of creates and status reads at 80% of capacity",
+    "overload": "the share that is accepted when twice the capacity is offered",
+    "api": "those three, and latency at --api-rate",
+    "idle": "memory, CPU time and the latency of a lone payment",
+    "life": "whole payments at --life-rate, and whether that rate is held",
+    "sustain": "the highest of --rates that is held: all accepted, and neither backlog nor latency growing",
+}
+DEFAULT_PARTS = ["cost", "api", "idle", "life", "stages"]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench.speed", description=__doc__)
-    parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)} (default: all)")
-    parser.add_argument("--api-rate", type=float, default=500, help="requests a second, if capacity allows")
-    parser.add_argument("--api-seconds", type=float, default=60)
-    parser.add_argument("--life-rate", type=float, default=58, help="payments a second")
-    parser.add_argument("--life-seconds", type=float, default=300)
-    parser.add_argument("--stage-payments", type=int, default=1000)
+    parser = _parser()
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")
-    print(usage.machine(), flush=True)
-    if "api" in options.parts:
-        with running_rig(web_workers=2) as rig:
-            api.measure(rig, options.api_rate, options.api_seconds)
-    if "life" in options.parts:
-        with running_rig() as rig:
-            lifecycle.measure(rig, options.life_rate, options.life_seconds)
-    if "stages" in options.parts:
-        with running_rig() as rig:
-            stages.measure(rig, options.stage_payments)
+    unwind_on_sigterm()
+    with ExitStack() as stack:
+        earlier = [stack.enter_context(exported(options.against))] if options.against else []
+        print(usage.machine(), flush=True)
+        _measure([*earlier, THIS_TREE], options)
+
+
+def _measure(versions: list[Version], options: argparse.Namespace) -> None:
+    parts = options.parts
+    plan = cost.Plan(
+        options.rate, options.turns, options.turn_seconds, options.provider_seconds, options.statements, options.tables
+    )
+    if "cost" in parts:
+        cost.measure(versions, [FLOWS[name] for name in options.flows], plan)
+    if "stages" in parts:
+        stages.measure(versions, options.stage_payments)
+    if set(parts) & set(api.PARTS):
+        api.measure(
+            versions, parts, api.Plan(options.turns, options.turn_seconds, options.api_seconds, options.api_rate)
+        )
+    if "idle" in parts:
+        idle.measure(versions, options.idle_payments, options.idle_seconds)
+    if "life" in parts:
+        lifecycle.measure(versions, [options.life_rate], options.life_seconds, options.provider_seconds)
+    if "sustain" in parts:
+        lifecycle.measure(versions, options.rates, options.life_seconds, options.provider_seconds)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m bench.speed",
+        description="\n".join([str(__doc__), "", "parts:", *(f"  {name:10}{text}" for name, text in PARTS.items())]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("parts", nargs="*", default=DEFAULT_PARTS, help=f"(default: {' '.join(DEFAULT_PARTS)})")
+    parser.add_argument(
+        "--against",
+        metavar="REV",
+        help="measure this git revision too, in the same venv and with this tree's sandbox and load",
+    )
+    sizes: dict[str, list[tuple[str, type, float, str]]] = {
+        "turns, which the sides take alternately": [
+            ("--turns", int, 4, "for each side"),
+            ("--turn-seconds", float, 10, "for cost, capacity and overload"),
+        ],
+        "whole payments": [
+            ("--provider-seconds", float, 0.3, "that a provider call takes"),
+            ("--rate", float, 10, "payments a second for cost, on both sides"),
+            ("--stage-payments", int, 1000, "for stages"),
+            ("--life-rate", float, 58, "payments a second for life"),
+            ("--life-seconds", float, 300, "for which life and sustain must hold a rate"),
+        ],
+        "the API": [
+            ("--api-rate", float, 500, "requests a second, if capacity allows"),
+            ("--api-seconds", float, 60, "of each latency run, over all its turns"),
+        ],
+        "idle": [
+            ("--idle-payments", int, 50, "that are timed"),
+            ("--idle-seconds", float, 60, "over which CPU time is counted"),
+        ],
+    }
+    groups = {title: parser.add_argument_group(title) for title in sizes}
+    for title, flags in sizes.items():
+        for flag, kind, default, text in flags:
+            groups[title].add_argument(
+                flag, type=kind, default=default, metavar="N", help=f"{text} (default: {default})"
+            )
+    whole = groups["whole payments"]
+    whole.add_argument(
+        "--rates",
+        type=float,
+        nargs="+",
+        default=[70, 58, 50, 45, 40, 35, 30, 25, 20, 17, 14, 10],
+        metavar="N",
+        help="payments a second for sustain, tried from the highest down (default: %(default)s)",
+    )
+    whole.add_argument("--flows", nargs="+", choices=FLOWS, default=list(FLOWS), help="for cost (default: all)")
+    whole.add_argument("--statements", action="store_true", help="list each statement's calls and time")
+    whole.add_argument("--tables", action="store_true", help="list growth by table and index, and HOT updates")
+    return parser
 
 
 if __name__ == "__main__":

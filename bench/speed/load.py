@@ -5,12 +5,14 @@ import math
 import re
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import count, islice
 from urllib.parse import urlsplit
 
 CONNECTIONS = 400
+# How long after the end a request that was due before it is still sent.
+LATE_SECONDS = 1
 LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
@@ -25,15 +27,27 @@ class Outcome:
     def accepted(self) -> int:
         return len(self.latencies)
 
-    def __str__(self) -> str:
-        refused = {status: count for status, count in self.statuses.items() if status >= 300}
-        figures = f"{self.accepted / self.seconds:.0f}/s, {_quantiles(self.latencies)}"
-        return f"{figures}; refused {refused}, {_quantiles(self.refusal_latencies)}" if refused else figures
+    @property
+    def refused(self) -> int:
+        return len(self.refusal_latencies)
+
+    @property
+    def per_second(self) -> float:
+        return self.accepted / self.seconds
+
+    def __add__(self, other: "Outcome") -> "Outcome":
+        return Outcome(
+            self.latencies + other.latencies,
+            self.refusal_latencies + other.refusal_latencies,
+            self.statuses + other.statuses,
+            self.seconds + other.seconds,
+        )
 
 
-def _quantiles(latencies: list[float]) -> str:
-    ordered = sorted(latencies) or [math.nan]
-    return ", ".join(f"p{rank} {1000 * ordered[rank * (len(ordered) - 1) // 100]:.0f} ms" for rank in (50, 99))
+def quantiles(title: str, seconds: Sequence[float]) -> dict[str, float]:
+    ordered = sorted(seconds)
+    ranks = (50, 99) if ordered else ()
+    return {f"{title}, p{rank} ms": 1000 * ordered[math.ceil(rank * len(ordered) / 100) - 1] for rank in ranks}
 
 
 def request(method: str, path: str, api_key: str, key: str = "", body: str = "") -> bytes:
@@ -51,6 +65,7 @@ def offer(
     seconds: float,
     connections: int = CONNECTIONS,
     most: int | None = None,
+    gives_up: Callable[[], bool] = lambda: False,
 ) -> Outcome:
     """Sending stops on time. A server that is too slow shows as a lower rate, and as latencies that keep growing.
 
@@ -58,11 +73,12 @@ def offer(
     """
     numbers = islice(count(), most if math.isinf(per_second) else int(per_second * seconds))
     outcome, began, address = Outcome(), time.monotonic(), urlsplit(url)
+    ends_at = began + seconds + (0 if math.isinf(per_second) else LATE_SECONDS)
 
     async def connection() -> None:
         stream = None
         for number in numbers:
-            if (now := time.monotonic()) > began + seconds + 1:
+            if (now := time.monotonic()) > ends_at or gives_up():
                 break
             due = now if math.isinf(per_second) else began + number / per_second
             if due > now:
