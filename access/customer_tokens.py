@@ -36,5 +36,13 @@ def find_customer(token: Secret, *, now: datetime) -> Caller | None:
     return Caller(key, customer_id) if key else None
 
 
+def issuing_key_id(token: Secret) -> str | None:
+    """Whether or not the token is still good."""
+    try:
+        return str(_signer().unsign_object(token.reveal().removeprefix(PREFIX))[0])
+    except BadSignature:
+        return None
+
+
 def _signer() -> Signer:
     return Signer(salt="customer token", sep=".")

@@ -1,17 +1,24 @@
-"""Past capacity, refuse early and cheaply, so that what is taken on is still answered in time."""
+"""Past capacity, refuse early and cheaply, so that what is taken on is still answered in time.
+
+Capacity is shared among callers, so that one who floods the server, or whose requests wait for a lock, stalls no other.
+"""
 
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 
 from django.conf import settings
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 
+from access import callers
 from access.api.parsing import await_body
-from access.api.problems import problem
+from access.api.problems import handle_exception, problem
 from access.request_log import LOGGED_PREFIX
 
-MOST_WAITING = 96
+MOST_WAITING = 128
+# A caller may have this many places in line for each that it leaves free: three quarters of it, if it is alone.
+PLACES_PER_FREE_PLACE = 3
 MOST_WAIT_SECONDS = 1
 # The server's own queue has no limit, so there is always a thread to take a request off it and refuse it.
 THREADS = settings.API_REQUESTS_AT_A_TIME + MOST_WAITING + 16
@@ -20,49 +27,85 @@ THREADS = settings.API_REQUESTS_AT_A_TIME + MOST_WAITING + 16
 class SheddingMiddleware:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
-        self._turns = RequestSlots(settings.API_REQUESTS_AT_A_TIME)
+        self.slots = RequestSlots(settings.API_REQUESTS_AT_A_TIME)
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if not request.path_info.startswith(LOGGED_PREFIX):
             return self.get_response(request)
-        await_body(request)  # Or a few stalled clients would hold every turn.
-        if not self._turns.take():
+        await_body(request)  # Or a few stalled clients would hold every slot.
+        try:
+            caller = callers.recognize(request) or self._look_up(request)
+        except (OperationalError, InterfaceError) as error:
+            return handle_exception(error)
+        if caller is None or not self.slots.take(caller):
             return problem(
                 503, "unavailable", "The server is busy and did nothing. Repeat the request with the same key."
             )
         try:
             return self.get_response(request)
         finally:
-            self._turns.pass_on()
+            self.slots.pass_on(caller)
+
+    def _look_up(self, request: HttpRequest) -> str | None:
+        """In a slot, or a flood of made-up keys would take every database connection."""
+        if not self.slots.take(callers.UNKNOWN):
+            return None
+        try:
+            return callers.look_up(request)
+        finally:
+            self.slots.pass_on(callers.UNKNOWN)
 
 
 class RequestSlots:
-    """First come, first served. A semaphore lets newcomers overtake, which starves some while most are quick."""
+    """The last free slot is kept for a caller who has none, and a freed one goes to the caller who has fewest.
+
+    Each caller's own requests go in the order of their arrival. A semaphore lets newcomers overtake, which starves some
+    while most are quick.
+    """
 
     def __init__(self, count: int) -> None:
+        self.waiting = 0
         self._free = count
-        self._line: deque[threading.Lock] = deque()
+        self._held: Counter[str] = Counter()
+        self._lines: dict[str, deque[threading.Lock]] = {}
         self._lock = threading.Lock()
 
-    def take(self) -> bool:
+    def take(self, caller: str) -> bool:
         with self._lock:
-            if self._free:
-                self._free -= 1
+            if self._assign(caller):
                 return True
-            if len(self._line) >= MOST_WAITING:
+            if len(self._lines.get(caller, ())) >= PLACES_PER_FREE_PLACE * (MOST_WAITING - self.waiting):
                 return False
-            self._line.append(barrier := threading.Lock())
+            self._lines.setdefault(caller, deque()).append(barrier := threading.Lock())
+            self.waiting += 1
             barrier.acquire()
         if barrier.acquire(timeout=MOST_WAIT_SECONDS):
             return True
         with self._lock:
             if was_passed_over := barrier.locked():
-                self._line.remove(barrier)
+                self._leave_line(caller, barrier)
             return not was_passed_over
 
-    def pass_on(self) -> None:
+    def pass_on(self, caller: str) -> None:
         with self._lock:
-            if self._line:
-                self._line.popleft().release()
-            else:
-                self._free += 1
+            self._free += 1
+            self._held[caller] -= 1
+            if not self._held[caller]:
+                del self._held[caller]
+            if self._lines and self._assign(chosen := min(self._lines, key=self._held.__getitem__)):
+                self._lines[chosen] = line = self._lines.pop(chosen)  # Among equals, it now comes last.
+                self._leave_line(chosen, barrier := line[0])
+                barrier.release()
+
+    def _assign(self, caller: str) -> bool:
+        if self._free <= (1 if caller in self._held else 0):
+            return False
+        self._free -= 1
+        self._held[caller] += 1
+        return True
+
+    def _leave_line(self, caller: str, barrier: threading.Lock) -> None:
+        self.waiting -= 1
+        self._lines[caller].remove(barrier)
+        if not self._lines[caller]:
+            del self._lines[caller]

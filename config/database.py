@@ -3,6 +3,9 @@
 from typing import Any
 
 import environ
+from django.db.backends.signals import connection_created
+
+from core.connections import WatchedConnection, replace_if_dropped
 
 # Each can be overridden in the query string of DATABASE_URL.
 CONNECTION = {
@@ -17,7 +20,9 @@ CONNECTION = {
 }
 # The pool doubles its pause between tries for `reconnect_timeout`, and then leaves it to the next caller to start
 # afresh. With its default of five minutes, an outage would last up to twice as long for us as for the database.
-POOL = {"min_size": 1, "timeout": 10, "reconnect_timeout": 2}
+POOL = {"min_size": 1, "timeout": 10, "reconnect_timeout": 2, "connection_class": WatchedConnection}
+
+connection_created.connect(replace_if_dropped)
 
 
 def database(env: environ.Env) -> dict[str, Any]:

@@ -37,7 +37,8 @@ ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, "127.0.0.1", "localhost", *env.l
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 ALLOWED_PRIVATE_NETWORKS = env.list("TILLBOOK_ALLOWED_PRIVATE_NETWORKS", default=["127.0.0.0/8"] if DEMO else [])
 API_REQUESTS_PER_SECOND = env.int("TILLBOOK_API_REQUESTS_PER_SECOND", default=0 if DEMO else 2000)
-API_REQUESTS_AT_A_TIME = 4  # In each process. They wait only for PostgreSQL, so more would contend for the interpreter.
+# In each process, and one fewer for any one caller. More would only contend for the interpreter.
+API_REQUESTS_AT_A_TIME = 5
 CHECKOUT_MINUTES = env.int("TILLBOOK_CHECKOUT_MINUTES", default=60)
 INBOX = env.str("TILLBOOK_INBOX", default=str(Path(data_dir) / "inbox") if data_dir else "")
 METRICS_TOKEN = env.str("TILLBOOK_METRICS_TOKEN", default="")
@@ -55,6 +56,7 @@ SILENCED_SYSTEM_CHECKS = ["security.W021"]  # HSTS preloading binds a whole doma
 TRUSTED_PROXIES = env.int("TILLBOOK_PROXIES", default=1 if BEHIND_TLS else 0)
 
 DATABASES = {"default": database(env)}
+DATABASE_TIMEOUT_SECONDS = env.float("TILLBOOK_DATABASE_TIMEOUT_SECONDS", default=3)
 APP_ROLE = env.str("TILLBOOK_APP_ROLE", default="")
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.str("REDIS_URL")

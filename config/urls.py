@@ -6,7 +6,7 @@ from rest_framework.negotiation import DefaultContentNegotiation
 
 import core.routes  # noqa: F401  # Registers the `id` converter.
 from access.api.problems import no_such_route
-from ops import health
+from ops import error_pages, health
 from ops.metrics.view import metrics
 from payments.api import customers, views, writes
 from payments.checkout import views as checkout
@@ -45,3 +45,5 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(url="/admin/")),
 ]
+
+handler500 = error_pages.server_error

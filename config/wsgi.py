@@ -1,14 +1,15 @@
 import os
 from collections.abc import Iterable
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from django.core import cache, signals
 from django.core.wsgi import get_wsgi_application
-from django.db import close_old_connections, reset_queries
+from django.db import close_old_connections, connections, reset_queries
 
 from config import garbage_collection
+from core.connections import watchdog
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
@@ -18,6 +19,8 @@ import_module(settings.ROOT_URLCONF)  # Or the first request would wait for it.
 signals.request_started.disconnect(reset_queries)
 signals.request_started.disconnect(close_old_connections)
 signals.request_finished.disconnect(cache.close_caches)
+# Someone waits for each answer, so a web process gives up on the database sooner than a worker does.
+watchdog.timeout_seconds = cast(Any, connections["default"]).pool.timeout = settings.DATABASE_TIMEOUT_SECONDS
 garbage_collection.freeze_existing_objects()
 
 

@@ -17,6 +17,7 @@ os.environ.update(_outside)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "testserver"]
 ALLOWED_PRIVATE_NETWORKS = ["127.0.0.0/8"]
 API_REQUESTS_AT_A_TIME = 40  # One process stands in for several, so that requests can race.
+DATABASE_TIMEOUT_SECONDS = 30  # The tests share their process, and its pool, with the web server.
 OUTBOX_WAKEUPS = False
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 DATABASES["default"]["OPTIONS"]["pool"]["max_size"] = 40  # noqa: F405

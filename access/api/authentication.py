@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django.utils import timezone
@@ -15,15 +16,19 @@ from core.secrets import Secret
 
 class KeyAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Caller]:
-        scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if scheme.lower() != "bearer":
+        if (token := bearer_token(request.META)) is None:
             raise AuthenticationFailed("Send your API key in the header `Authorization: Bearer KEY`.")
-        caller = _identify(Secret(token.strip()))
+        caller = _identify(token)
         bind_contextvars(merchant_id=caller.key.merchant_id, key_id=caller.key.pk)
         return None, caller
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+def bearer_token(meta: Mapping[str, Any]) -> Secret | None:
+    scheme, _, token = meta.get("HTTP_AUTHORIZATION", "").partition(" ")
+    return Secret(token.strip()) if scheme.lower() == "bearer" else None
 
 
 def _identify(token: Secret) -> Caller:

@@ -11,6 +11,7 @@ from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import APIException, ValidationError
 
 from access.request_log import current_request_id
+from core.connections import is_lock_timeout
 from core.errors import Refusal
 
 RETRY_AFTER_SECONDS = {429: 1, 503: 2}
@@ -42,6 +43,10 @@ def handle_exception(error: Exception, context: object = None) -> JsonResponse:
             return problem(404, "not_found", "There is no such object.")
         case APIException():
             return problem(error.status_code, CODES.get(error.status_code, "invalid_request"), str(error.detail))
+        case OperationalError() if is_lock_timeout(error):
+            log.warning("lock wait timed out")
+            detail = "Another change to this object is taking long, so nothing was done."
+            return problem(503, "unavailable", f"{detail} Repeat the request with the same key.")
         case OperationalError() | InterfaceError():
             log.error("database unavailable", exc_info=error)
             return problem(503, "unavailable", "The database is unavailable. Repeat the request with the same key.")

@@ -5,12 +5,21 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from copy import copy
 
 import pytest
+from django.core.wsgi import get_wsgi_application
 from django.http import HttpResponse
 
-from access import load_shedding
+from access import callers, load_shedding
 from access.api.parsing import read_body
+from access.audit import SYSTEM
+from access.keys import issue_key
+from access.models import Scope
+from core import sql
+from payments.models import Operation, Payment
+from tests.support.races import uncommitted, wait_until_blocked
+from tests.support.servers import serving_django
 
 PATIENCE_SECONDS = 30
 
@@ -38,7 +47,7 @@ def busy(settings, rf, monkeypatch):
 
             def ask(path, *, in_line=0):
                 answer = pool.submit(middleware, rf.get(path))
-                while len(middleware._turns._line) < in_line:
+                while middleware.slots.waiting < in_line:
                     finish.wait(0.001)
                 return answer
 
@@ -95,3 +104,83 @@ def test_a_client_that_is_slow_to_send_its_body_holds_no_turn(settings, rf):
         client.sendall(b"}")
 
         assert (other.status_code, slow.result().content) == (200, b"{}")
+
+
+def test_refunds_that_wait_for_one_payment_leave_room_for_another_merchant(shop, open_shop, settings):
+    """They come under two keys that the server has not seen before."""
+    payment, neighbour, second_till = shop.captured_payment(), open_shop(), copy(shop)
+    shop.key, second_till.key = (new_key(shop), new_key(shop))
+    settings.API_REQUESTS_AT_A_TIME = 5
+    refunds = f"/payments/{payment['id']}/refunds"
+
+    with serving_django(get_wsgi_application()) as url, ThreadPoolExecutor(12) as pool:
+        shop.api = second_till.api = neighbour.api = f"{url}/api/v1"
+        with uncommitted(lambda: Payment.objects.select_for_update().get(pk=payment["id"])):
+            sent = [pool.submit(till.post, refunds, {"amount": 1}) for till in [shop, second_till] * 6]
+            wait_until_blocked(4)
+            created = [neighbour.create()["status"] for _ in range(3)]
+            [(at_the_lock,)] = sql.rows("SELECT count(DISTINCT pid) FROM pg_locks WHERE NOT granted")
+        statuses = [answer.result().status_code for answer in sent]
+
+    assert (created, at_the_lock <= 4) == (["created"] * 3, True)
+    assert set(statuses) <= {202, 503}
+    assert Operation.objects.filter(kind="refund").count() == statuses.count(202)
+
+
+def new_key(shop):
+    return issue_key(shop.merchant, name="till", scopes=Scope.values, actor=SYSTEM)[1].reveal()
+
+
+def test_requests_are_told_apart_by_merchant_by_buyers_tokens_and_by_webhook_url(shop, open_shop, rf):
+    def caller(token="", path="/api/v1/payments"):
+        request = rf.get(path, headers={"Authorization": f"Bearer {token}"})
+        return callers.recognize(request) or callers.look_up(request)
+
+    tokens = [shop.post("/customer_tokens", {"customer_id": name}).json()["token"] for name in "ab"]
+    groups = [
+        {caller(shop.key), caller(new_key(shop))},
+        {caller(open_shop().key)},
+        {caller(token) for token in tokens},
+        {caller(shop.key, "/api/v1/provider/webhooks/one"), caller(path="/api/v1/provider/webhooks/one")},
+        {caller(path="/api/v1/provider/webhooks/other")},
+        {caller(), caller("tb_test_made_up"), caller(f"{tokens[0]}x"), caller("é"), callers.UNKNOWN},
+    ]
+
+    assert [len(group) for group in groups] == [1] * 6
+    assert len(set.union(*groups)) == 6
+
+
+def test_the_last_slot_is_kept_for_a_caller_who_has_none(monkeypatch):
+    monkeypatch.setattr(load_shedding, "MOST_WAIT_SECONDS", 0)
+    alone, shared = load_shedding.RequestSlots(5), load_shedding.RequestSlots(5)
+
+    assert [alone.take(caller) for caller in "aaaaabc"] == [True] * 4 + [False, True, False]
+    assert [shared.take(caller) for caller in "aabbabc"] == [True] * 4 + [False, False, True]
+
+
+def test_a_caller_gets_part_of_the_line_and_callers_take_turns(monkeypatch):
+    monkeypatch.setattr(load_shedding, "MOST_WAITING", 8)
+    monkeypatch.setattr(load_shedding, "MOST_WAIT_SECONDS", PATIENCE_SECONDS)
+    slots, served = load_shedding.RequestSlots(1), []
+
+    def serve(caller):
+        assert slots.take(caller)
+        served.append(caller)
+        slots.pass_on(caller)
+
+    def join(caller):
+        before = slots.waiting
+        pool.submit(serve, caller)
+        while slots.waiting == before:
+            time.sleep(0.001)
+
+    with ThreadPoolExecutor(8) as pool:
+        slots.take("a")
+        for _ in range(6):
+            join("a")
+        is_seventh_taken = slots.take("a")
+        join("b")
+        join("b")
+        slots.pass_on("a")
+
+    assert (is_seventh_taken, "".join(served), slots.waiting) == (False, "ababaaaa", 0)

@@ -27,11 +27,11 @@ def _running(server):
         server.server_close()
 
 
-def serving_django():
+def serving_django(own_application=None):
     from config.wsgi import application
 
     server = _Server(("127.0.0.1", 0), _QuietHandler)
-    server.set_app(application)
+    server.set_app(own_application or application)
     return _running(server)
 
 
