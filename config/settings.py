@@ -72,6 +72,7 @@ INSTALLED_APPS = [
     "backoffice",
     "backoffice.login",
     "unfold",
+    "unfold.contrib.filters",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -134,6 +135,7 @@ LOGIN_REDIRECT_URL = "admin:index"
 TIME_ZONE = "UTC"
 USE_TZ = True
 USE_I18N = False
+LANGUAGES = [("en-us", "English")]  # Unfold looks up each of them on every page.
 
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True

@@ -165,9 +165,10 @@ class ActionFormsMixin(OwnershipMixin, ModelAdmin):  # type: ignore[misc]
         obj = self.get_object(request, object_id)
         return [found for found in super().get_actions_detail(request, object_id) if _shows(found.method, request, obj)]
 
-    def get_forms(self, names: Any) -> list[type[ActionForm]]:
-        """The forms of the actions that are named in `actions_detail` or `actions_list`."""
-        methods = [getattr(self, name) for name in self._extract_action_names(names)]
+    def get_forms(self, entries: Any) -> list[type[ActionForm]]:
+        """The forms of the actions that are named in `actions_detail` or `actions_list`, in a dropdown or not."""
+        names = [name for entry in entries for name in (entry["items"] if isinstance(entry, dict) else [entry])]
+        methods = [getattr(self, name) for name in names]
         return [method.form_class for method in methods if hasattr(method, "form_class")]
 
     def get_urls(self) -> list[URLPattern]:

@@ -8,10 +8,10 @@ from unfold.admin import ModelAdmin
 
 from backoffice.ui.actions import ActionFormsMixin
 from backoffice.ui.exports import ExportMixin
+from backoffice.ui.filtering import OwnFiltersChangeList
 from backoffice.ui.ownership import OwnershipMixin
 from backoffice.ui.paging import BoundedPagingMixin
 
-FILTER_ENDINGS = ("", "__exact", "__id__exact", "__isnull", "__isempty", "__gte", "__lt")
 STOCK_WRITING_VIEWS = ("add_view", "delete_view", "history_view")
 
 
@@ -39,6 +39,8 @@ class BackofficeAdmin(ExportMixin, BoundedPagingMixin, ActionFormsMixin, Ownersh
     actions_detail: Any = ()
     actions_row: Any = ()
     list_before_template: Any = None
+    # Unfold has no default, and its template asks twice in each row. A miss costs a quarter of the list's time.
+    list_sections: Any = ()
 
     def get_page_context(self, request: HttpRequest, obj: Any) -> dict[str, Any]:
         """More for the template of a record's page."""
@@ -55,8 +57,5 @@ class BackofficeAdmin(ExportMixin, BoundedPagingMixin, ActionFormsMixin, Ownersh
             return HttpResponseBadRequest("The request holds a null character.")
         return super().changelist_view(request, {"title": self.list_title} | (extra_context or {}))
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """Only the list's own filters. Django allows any column, so `?password__startswith=` would spell out a hash."""
-        specs: list[Any] = [spec[0] if isinstance(spec, tuple | list) else spec for spec in self.list_filter]
-        names = [spec if isinstance(spec, str) else spec.parameter_name for spec in specs]
-        return any(lookup == name + ending for name in names for ending in FILTER_ENDINGS)
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
+        return OwnFiltersChangeList

@@ -7,6 +7,7 @@ from django.contrib import admin, messages
 from django.shortcuts import redirect
 from django.urls import path
 from unfold.admin import TabularInline
+from unfold.contrib.filters.admin import FieldTextFilter, RangeNumericFilter
 from unfold.decorators import action
 
 from backoffice.admin.payments import PaymentAdmin
@@ -23,12 +24,19 @@ class OperationInline(TabularInline):
 
 class ExtendedAdmin(PaymentAdmin):
     list_display = [*PaymentAdmin.list_display, "description", "shouted"]
-    list_filter = [*PaymentAdmin.list_filter, "currency"]
+    list_filter = [
+        *PaymentAdmin.list_filter,
+        "currency",
+        ("amount", RangeNumericFilter),
+        ("description", FieldTextFilter),
+    ]
+    list_filter_submit = True
+    date_hierarchy = "created_at"
     fieldsets = [*PaymentAdmin.fieldsets, ("More", {"fields": ["version", "shouted"]})]
     readonly_fields = ["shouted"]
     inlines = [OperationInline]
     actions = ["count"]
-    actions_detail = [*PaymentAdmin.actions_detail, "greet"]
+    actions_detail = [*PaymentAdmin.actions_detail, {"title": "More", "items": ["greet"]}]
     actions_row, actions_list = ["peek"], ["overview"]
 
     @admin.display(description="Loud order")
@@ -77,6 +85,21 @@ def test_columns_filters_and_list_actions(shop, finance):
         ("A teapot", "IN-EUROS")
     ]
     assert "There are 1." in finance.send(LIST, {"action": "count", "_selected_action": euros["id"]})
+
+
+def test_unfolds_filters_and_a_date_hierarchy_take_their_own_parameters_and_no_others(shop, finance):
+    shop.create(order_id="the-teapot", amount=5000, description="A teapot")
+    shop.create(order_id="the-spoon", amount=100)
+
+    def orders(**query):
+        listed = finance.read(LIST, **query)
+        return [order for order in ("the-teapot", "the-spoon") if order in listed]
+
+    assert orders(amount_from="1000", amount_to="") == ["the-teapot"]
+    assert orders(description__icontains="TEA") == ["the-teapot"]
+    assert orders(created_at__year="2001") == []
+    for query in ("description__regex=A", "customer_email__icontains=a", "pk__gte=p", "merchant__name__gte=a"):
+        assert finance.client.get(f"/admin/{LIST}?{query}").status_code == 400, query
 
 
 def test_fieldsets_inlines_and_detail_actions(shop, open_shop, support):
