@@ -45,16 +45,19 @@ MENU: dict[str, list[tuple[str, ...]]] = {
     ],
 }
 
+# Unfold's template asks each group and item for these, and a missing key costs it far more than an empty one.
+UNUSED = dict.fromkeys(["badge", "collapsible", "link_callback", "separator"])
+
 
 def navigation(request: HttpRequest) -> list[dict[str, Any]]:
     groups = {title: [_item(*entry) for entry in entries] for title, entries in MENU.items()}
     allowed = {title: [i for i in items if request.user.has_perm(i.pop("needs"))] for title, items in groups.items()}
-    return [{"title": title, "items": items} for title, items in allowed.items() if items]
+    return [UNUSED | {"title": title, "items": items} for title, items in allowed.items() if items]
 
 
-def _item(title: str, icon: str, target: str, permission: str = "") -> dict[str, str]:
+def _item(title: str, icon: str, target: str, permission: str = "") -> dict[str, Any]:
     path = target if permission else target.replace(".", "/") + "/"
-    return {
+    return UNUSED | {
         "title": title,
         "icon": icon,
         "link": f"/admin/{path}",

@@ -7,6 +7,7 @@ from django.utils.html import format_html
 
 from backoffice import search
 from backoffice.forms import payments as forms
+from backoffice.operations import shown_operations
 from backoffice.timeline import timeline
 from backoffice.ui.actions import form_action
 from backoffice.ui.admin import BackofficeAdmin
@@ -22,7 +23,6 @@ from backoffice.ui.ownership import OwnedFilter, staff_of
 from backoffice.views.home import lapsing
 from core.models import Alert
 from payments.calls import lookups
-from payments.changes import operations_of
 from payments.descriptions import describe_failure
 from payments.follow_up import owed_refunds
 from payments.models import Operation, Payment, Progress
@@ -126,7 +126,7 @@ class PaymentAdmin(BackofficeAdmin):
         return search.find(queryset, search_term), False
 
     def get_page_context(self, request: HttpRequest, payment: Payment) -> dict[str, Any]:
-        operations, disputes = operations_of(payment.pk), list(payment.disputes.order_by("opened_at", "pk"))
+        operations, disputes = shown_operations(payment), list(payment.disputes.order_by("opened_at", "pk"))
         is_quick = any(op.status == Operation.Status.PENDING and op.attempt_count < 3 for op in operations)
         return notices(payment, operations) | {
             "amount": amount(payment),
@@ -150,7 +150,7 @@ def notices(payment: Payment, operations: list[Operation]) -> dict[str, Any]:
         "subject_ids": subjects,
         "alerts": Alert.objects.filter(subject__in=subjects, resolved_at=None).exclude(kind=owed_refunds.OWED),
         "discrepancies": payment.discrepancies.filter(status="open", risk__gt=Risk.HIGH),
-        "why_not_settle": payment.owed_amount and owed_refunds.why_not_settle(payment, operations_of(payment.pk)),
+        "why_not_settle": payment.owed_amount and owed_refunds.why_not_settle(payment, shown_operations(payment)),
         "settlements": payment.owed_settlements.all() if any(op.was_not_delivered for op in operations) else [],
         "how_the_answer_comes": is_waiting and not can_ask and lookups.why_not_check(payment),
         "failure": describe_failure(payment.failure_code, payment.failure_message),

@@ -5,6 +5,7 @@ from functools import cached_property
 from django import forms
 
 from access.models import Approval, Staff
+from backoffice.operations import shown_operations
 from backoffice.ui.fields import MoneyField
 from backoffice.ui.forms import ActionForm, Done, awaiting
 from core.money import format_money
@@ -30,7 +31,7 @@ class OperationRequestForm(PaymentForm):
 
     @classmethod
     def is_offered(cls, staff: Staff, payment: Payment) -> bool:
-        return cls.url_path in rules.allowed_actions(payment, operations_of(payment.pk))
+        return cls.url_path in rules.allowed_actions(payment, shown_operations(payment))
 
     def set_up_fields(self) -> None:
         self.initial["version"] = self.subject.version
@@ -76,7 +77,7 @@ class SettleOwedForm(OperationRequestForm):
 
     @classmethod
     def is_offered(cls, staff: Staff, payment: Payment) -> bool:
-        return bool(payment.owed_amount) and not owed_refunds.why_not_settle(payment, operations_of(payment.pk))
+        return bool(payment.owed_amount) and not owed_refunds.why_not_settle(payment, shown_operations(payment))
 
     def set_up_fields(self) -> None:
         super().set_up_fields()
@@ -121,7 +122,9 @@ class VoidForm(OperationRequestForm):
 
     @classmethod
     def is_offered(cls, staff: Staff, payment: Payment) -> bool:
-        return payment.operations.filter(kind=Kind.CAPTURE, status=Operation.Status.UNKNOWN).exists()
+        return any(
+            op.kind == Kind.CAPTURE and op.status == Operation.Status.UNKNOWN for op in shown_operations(payment)
+        )
 
     def perform(self) -> Done:
         return self.requested(resolutions.request_void(self.subject.pk, actor=self.actor, **self.cleaned_data))

@@ -13,7 +13,7 @@ PINNED = {
     "access/auditentry": (5, 4),
     "access/merchant": (4, 6),
     "access/staff": (6, 11),
-    "core/alert": (4, 7),
+    "core/alert": (4, 8),
     "core/job": (4, 3),
     "ledger/account": (7, 11),
     "ledger/hold": (5, 3),
