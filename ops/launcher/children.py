@@ -2,7 +2,7 @@
 
 import http.client
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -32,6 +32,9 @@ class Children:
 
     def step(self, command: str, *arguments: str) -> Child:
         return Child(command, python_module("manage", command, *arguments), self.environment)
+
+    def restart_alert(self, name: str, ending: str) -> Child:
+        return replace(self.step("report_restart", name, ending), name=f"report_restart-{name}")
 
     def web(self, host: str, port: int, workers: int) -> Child:
         command = python_module("manage", *PROCESSES["web"], f"--host={host}", f"--port={port}", f"--workers={workers}")

@@ -15,6 +15,7 @@ from ops.launcher.interruption import Interrupted, interruptible
 from ops.launcher.ports import LOOPBACK, local_url, require_free
 from ops.launcher.private_files import write_private
 from ops.launcher.reachability import require_database, require_redis
+from ops.launcher.restarts import Restarter
 from ops.launcher.supervisor import Supervisor, supervise
 
 
@@ -29,7 +30,7 @@ class Options:
 
 
 def launch(options: Options) -> None:
-    """Returns when asked to stop, and raises if a child dies."""
+    """Returns when asked to stop, and raises if the start fails or the private database ends."""
     directory = options.data_dir
     directory.mkdir(mode=0o700, parents=True, exist_ok=True)
     lock = data_dir_lock.claim(directory, options.command)
@@ -43,13 +44,14 @@ def launch(options: Options) -> None:
             require_free(options.host, options.port)
             _say(f"Starting Tillbook in {directory}")
             try:
-                _say(_start(options, supervisor))
-                supervisor.watch()
+                children, banner = _start(options, supervisor)
+                _say(banner)
+                Restarter(supervisor, children.restart_alert, _say).run()
             except Interrupted:
                 _say("\nStopping.")
 
 
-def _start(options: Options, supervisor: Supervisor) -> str:
+def _start(options: Options, supervisor: Supervisor) -> tuple[Children, str]:
     instance = Instance(options.data_dir, taken_ports=[options.port])
     if options.command == "demo":
         instance.mark_as_demo()
@@ -72,7 +74,7 @@ def _start(options: Options, supervisor: Supervisor) -> str:
         supervisor.run(children.step("migrate", "--no-input"))
         supervisor.start(web, *children.celery())
         supervisor.await_ready()
-        return up_banner(options.data_dir, url)
+        return children, up_banner(options.data_dir, url)
 
     sandbox_port, shop_port = instance.choose_port("sandbox"), instance.choose_port("shop")
     sandbox_url, shop_url = local_url(LOOPBACK, sandbox_port), local_url(LOOPBACK, shop_port)
@@ -88,7 +90,7 @@ def _start(options: Options, supervisor: Supervisor) -> str:
     demo = {"url": url, "shop_url": shop_url, "sandbox_url": sandbox_url, "database_url": settings["DATABASE_URL"]}
     demo |= credentials
     write_private(options.data_dir / "demo.json", json.dumps(demo, indent=2) + "\n")
-    return demo_banner(options.data_dir, demo)
+    return children, demo_banner(options.data_dir, demo)
 
 
 def _say(text: str) -> None:

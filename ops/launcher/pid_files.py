@@ -34,32 +34,42 @@ LONGEST_STOP_SECONDS = sum(grace + KILL_SECONDS for grace in GRACE_SECONDS.value
 
 def create_pid_file(run_dir: Path, name: str, stop_order: StopOrder) -> BinaryIO:
     """The locked entry, for the child to inherit and to write its process id into."""
-    folder = run_dir / stop_order.name.lower()
-    folder.mkdir(exist_ok=True)
-    path = folder / f"{name}.pid"
+    path = _path(run_dir, name, stop_order)
+    path.parent.mkdir(exist_ok=True)
     path.unlink(missing_ok=True)
     entry = open_lock(path)
     acquire(entry)
     return entry
 
 
+def kill(run_dir: Path, name: str, stop_order: StopOrder) -> None:
+    """End at once whatever is left of one child."""
+    if (path := _path(run_dir, name, stop_order)).exists():
+        with open_lock(path) as entry:
+            _stop([entry], stop_order, grace_seconds=0)
+
+
 def stop_all(run_dir: Path) -> None:
     for stop_order in StopOrder:
         paths = list((run_dir / stop_order.name.lower()).glob("*.pid"))
         with ExitStack() as stack:
-            _stop([stack.enter_context(open_lock(path)) for path in paths], stop_order)
+            _stop([stack.enter_context(open_lock(path)) for path in paths], stop_order, GRACE_SECONDS[stop_order])
         for path in paths:
             path.unlink(missing_ok=True)
 
 
-def _stop(entries: list[BinaryIO], stop_order: StopOrder) -> None:
+def _path(run_dir: Path, name: str, stop_order: StopOrder) -> Path:
+    return run_dir / stop_order.name.lower() / f"{name}.pid"
+
+
+def _stop(entries: list[BinaryIO], stop_order: StopOrder, grace_seconds: float) -> None:
     living = {int(text): entry for entry in entries if not acquire(entry) and (text := entry.read().strip())}
     # On SIGTERM PostgreSQL waits for every client to leave, a forgotten psql included. Redis takes either.
     request = signal.SIGINT if stop_order is StopOrder.STORAGE else signal.SIGTERM
     for pid in living:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, request)
-    deadline = time.monotonic() + GRACE_SECONDS[stop_order]
+    deadline = time.monotonic() + grace_seconds
     for pid, entry in living.items():
         acquire(entry, wait_seconds=deadline - time.monotonic())
         with suppress(ProcessLookupError, PermissionError):

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psycopg
@@ -53,9 +53,9 @@ class PostgresServer:
         options = [f"--{name}={value}" for name, value in settings.items()]
         with self._reachable_home(account) as (home, descriptors):
             command = [str(programs / "postgres"), "-D", f"{home}/data", *options]
-            supervisor.start(
-                Child("postgres", command, _environment(), StopOrder.STORAGE, self._is_ready, account, descriptors)
-            )
+            child = Child("postgres", command, _environment(), StopOrder.STORAGE, self._is_ready, account, descriptors)
+            # It recovers from its own processes' crashes. If it still ends, nothing works and no alert can be stored.
+            supervisor.start(replace(child, restarts=False))
 
     def _create_cluster(self, supervisor: Supervisor, programs: Path, account: Account | None) -> None:
         """Built under another name and then renamed, so that an interrupted first start leaves no half a cluster."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, NoReturn
+from typing import IO
 
 from ops.launcher import pid_files
 from ops.launcher.accounts import Account, run_as
@@ -17,7 +17,6 @@ from ops.launcher.locks import POLL_SECONDS, acquire, open_lock
 from ops.launcher.pid_files import StopOrder
 
 READY_SECONDS = 180  # Covers PostgreSQL's crash recovery, and a first import on a slow, busy machine.
-WATCH_SECONDS = 0.25  # How long a dead child can go unnoticed.
 LOG_TAIL_LINES = 15
 LOG_TAIL_BYTES = 16_384
 
@@ -31,6 +30,7 @@ class Child:
     is_ready: Callable[[], bool] = lambda: True
     account: Account | None = None
     descriptors: tuple[int, ...] = ()
+    restarts: bool = True
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,12 @@ class Started:
     process: subprocess.Popen[bytes]
     log: Path
     log_offset: int
+    started_at: float
+
+    @property
+    def ending(self) -> str:
+        code = self.process.returncode
+        return f"was killed by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
 
     def failure(self, what_happened: str) -> LaunchError:
         with self.log.open("rb") as log:
@@ -48,14 +54,11 @@ class Started:
         return LaunchError(f"{self.child.name} {what_happened}. The end of {self.log}:{tail}")
 
     def death(self) -> LaunchError:
-        code = self.process.returncode
-        if code < 0:
-            return self.failure(f"was killed by signal {-code} ({signal.strsignal(-code)})")
-        return self.failure(f"exited with status {code}")
+        return self.failure(self.ending)
 
 
 class Supervisor:
-    """Starts children and notices their deaths. It restarts nothing: half an instance must not look like a whole."""
+    """Starts children and notices their deaths. One that dies while others are awaited fails the start."""
 
     def __init__(self, run_dir: Path, log_dir: Path) -> None:
         self.run_dir = run_dir
@@ -93,10 +96,18 @@ class Supervisor:
             output.seek(0)
             return output.read().decode()
 
-    def watch(self) -> NoReturn:
-        while True:
-            self._check()
-            time.sleep(WATCH_SECONDS)
+    def take_ended(self) -> list[Started]:
+        """The children that have ended, which are then no longer watched."""
+        ended = [started for started in self._watched if started.process.poll() is not None]
+        for started in ended:
+            self._watched.remove(started)
+            self._started.remove(started)
+        return ended
+
+    def restart(self, child: Child) -> None:
+        """What it had forked goes first: a dead web server's workers still hold its port."""
+        pid_files.kill(self.run_dir, child.name, child.stop_order)
+        self._watched.append(self._spawn(child))
 
     def crash(self, name: str, how: signal.Signals) -> int:
         """Kill a child on purpose, so that it may be started again. Returns its exit status."""
@@ -139,7 +150,7 @@ class Supervisor:
                 preexec_fn=lambda: _before_exec(entry),
                 **{"cwd": self.run_dir, **run_as(child.account)},
             )
-        started = Started(child, process, log_path, offset)
+        started = Started(child, process, log_path, offset, time.monotonic())
         self._started.append(started)
         return started
 

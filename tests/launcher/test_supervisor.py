@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -11,6 +12,7 @@ from ops.launcher import pid_files
 from ops.launcher.errors import LaunchError
 from ops.launcher.interruption import Interrupted, interruptible
 from ops.launcher.pid_files import StopOrder
+from ops.launcher.restarts import Restarter
 from ops.launcher.supervisor import Child, supervise
 from tests.launcher.running import eventually, survivors
 
@@ -67,6 +69,63 @@ def test_a_process_id_that_has_passed_to_a_stranger_is_left_alone(tmp_path):
             stranger.communicate(b"\n")
 
     assert stranger.returncode == 0
+
+
+def lines(path):
+    return path.read_text().splitlines() if path.exists() else []
+
+
+def shell(name, script, **options):
+    return Child(name, ["sh", "-c", script], os.environ, **options)
+
+
+def test_a_child_that_keeps_dying_waits_longer_each_time_until_it_has_lived_a_while(tmp_path):
+    said = []
+    with supervise(tmp_path) as supervisor:
+        restarter = Restarter(supervisor, lambda name, ending: shell("alert", "true"), said.append)
+        supervisor.start(shell("frail", "echo >> ../starts; echo no room; exit 3"))
+
+        def next_death(*, after_seconds=0):
+            before = len(said)
+            eventually(lambda: restarter.look(now=time.monotonic() + after_seconds) or len(said) > before)
+            pause = float(said[-1].split()[-2])
+            restarter.look(now=time.monotonic() + after_seconds + pause / 2)
+            assert len(lines(tmp_path / "starts")) == len(said)
+            restarter.look(now=time.monotonic() + after_seconds + pause)
+            return pause
+
+        pauses = [next_death() for _ in range(8)] + [next_death(after_seconds=60)]
+
+    assert pauses == [1, 2, 4, 8, 16, 32, 60, 60, 1]
+    assert "frail exited with status 3" in said[0]
+    assert "no room" in said[0]
+
+
+def test_a_restart_ends_what_the_child_left_behind_and_its_alert_is_repeated_until_it_is_stored(tmp_path, monkeypatch):
+    monkeypatch.setattr("ops.launcher.restarts.FIRST_PAUSE_SECONDS", 0)
+
+    def alert(name, ending):
+        return shell("alert", f"echo '{name} {ending}' >> ../alerts; test $(wc -l < ../alerts) -eq 3")
+
+    with supervise(tmp_path) as supervisor:
+        restarter = Restarter(supervisor, alert, lambda text: None)
+        supervisor.start(shell("parent", "sleep 600 & echo $$ $! >> ../pids; wait"))
+        parent, forked = map(int, eventually(lambda: lines(tmp_path / "pids"))[0].split())
+
+        os.kill(parent, signal.SIGKILL)
+        eventually(lambda: restarter.look(now=time.monotonic()) or len(lines(tmp_path / "alerts")) == 3)
+
+        assert eventually(lambda: lines(tmp_path / "pids")[1:])
+        assert not survivors({forked})
+    assert lines(tmp_path / "alerts") == ["parent was killed by signal 9 (Killed)"] * 3
+
+
+def test_the_death_of_a_child_that_is_not_restarted_ends_the_run(tmp_path):
+    with supervise(tmp_path) as supervisor:
+        supervisor.start(shell("database", "exit 1", restarts=False))
+
+        with pytest.raises(LaunchError, match="database exited with status 1"):
+            Restarter(supervisor, alert=None, say=None).run()
 
 
 @pytest.mark.parametrize("request_to_stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
