@@ -19,6 +19,7 @@ from backoffice.ui.ownership import staff_of
 from backoffice.ui.rendering import render_page
 from backoffice.views.charts import charts
 from core.models import Alert
+from ops.unattended_work import unattended_lanes
 from payments.follow_up.expiring_authorizations import WARN_BEFORE
 from payments.models import Dispute, Operation, Origin, Payment
 from providers.models import ProviderAccount
@@ -48,14 +49,16 @@ def home(request: HttpRequest) -> HttpResponse:
         return visible_to(staff, model.objects.filter(*conditions, **values))
 
     paused = own(ProviderAccount, sending_paused=True).values_list("name", flat=True)
+    lanes = unattended_lanes()
+    notices = {"paused": paused, "unattended": sorted(lanes), "unattended_since": min(lanes.values(), default=None)}
     if not own(Payment).exists():
         done = {model._meta.model_name: own(model).exists() for model in (Merchant, ProviderAccount, ApiKey)}
-        return render_page(request, "backoffice/welcome.html", "Welcome to Tillbook", paused=paused, done=done)
+        return render_page(request, "backoffice/welcome.html", "Welcome to Tillbook", done=done, **notices)
     mine = own(Operation, UNDELIVERED, origin=Origin.STAFF, requested_by=staff.username, payment__owed_amount__gt=0)
     undelivered = Prefetch("operations", Operation.objects.filter(UNDELIVERED).order_by("-id"), to_attr="undelivered")
     disputes = own(Dispute, status="open").select_related("payment", "assignee")
     context: dict[str, Any] = {
-        "paused": paused,
+        **notices,
         "my_refunds": mine.select_related("payment").order_by("-id")[:LISTED_AT_MOST],
         "tiles": _needs_me(staff),
         "owed": own(Payment, owed_amount__gt=0).prefetch_related(undelivered).order_by("owed_since")[:LISTED_AT_MOST],

@@ -191,6 +191,14 @@ groups:
         annotations:
           summary: "A job in the {{ $labels.lane }} lane has waited for {{ $value | humanizeDuration }}."
           runbook: docs/runbook.md#tillbookpaymentworkstalled
+      # The rule above pages for the other lanes, whatever the cause.
+      - alert: TillbookWorkUnattended
+        expr: max by (job, lane) (tillbook_outbox_unattended_seconds{lane!~"calls|receipts|events"}) > 60
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: "No worker has taken a job in the {{ $labels.lane }} lane for {{ $value | humanizeDuration }}."
+          runbook: docs/runbook.md#tillbookworkunattended
       - alert: TillbookBackgroundWorkStalled
         expr: |
           max by (job, lane) (

@@ -338,6 +338,23 @@ tests:
           - {labels: '{alertname="TillbookLedgerNotSealed"}', value: 1}
           - {labels: '{alertname="TillbookPaymentWorkStalled"}', value: 1}
 
+  - name: Deliveries that no worker takes page, and imports that wait behind a running one do not
+    interval: 1m
+    input_series:
+      - *up
+      - series: 'tillbook_outbox_unattended_seconds{job="tillbook", lane="deliveries"}'
+        values: 0+60x10
+      - series: 'tillbook_outbox_unattended_seconds{job="tillbook", lane="reports"}'
+        values: 0x10
+      - series: 'tillbook_outbox_oldest_wait_seconds{job="tillbook", lane="reports"}'
+        values: 0+60x10
+    promql_expr_test:
+      - {expr: *firing, eval_time: 2m, exp_samples: []}
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="TillbookWorkUnattended"}', value: 1}
+
   - name: One rejected journal pages, and its job is parked
     interval: 1m
     input_series:

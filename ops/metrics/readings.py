@@ -8,6 +8,7 @@ from django.utils.module_loading import import_string
 
 from core.models import Severity
 from ops.metrics.gauges import Reading
+from ops.unattended_work import IDLE_LANES
 from payments.models import Kind
 from payments.models.payment import UNCAPTURED
 from providers.metrics import ACCOUNT_LABELS
@@ -40,14 +41,15 @@ JOBS = Reading(
         "tillbook_outbox_parked_jobs": "Jobs that kept failing, and wait for a person.",
         "tillbook_outbox_waiting_jobs": "Jobs that are due and not running.",
         "tillbook_outbox_oldest_wait_seconds": "How long the oldest waiting job has been due.",
+        "tillbook_outbox_unattended_seconds": "The longest that a job has waited in a lane in which no job runs.",
     },
     f"""
-    SELECT split_part(lane, ':', 1), sum(jobs), sum(parked), sum(waiting), {_age("min(due_at)")}
+    SELECT split_part(lane, ':', 1), sum(jobs), sum(parked), sum(waiting), {_age("min(due_at)")}, {_age("min(since)")}
     FROM (
         SELECT lane, count(*) AS jobs, count(parked_at) AS parked, count(*) FILTER (WHERE {IS_WAITING}) AS waiting,
                min(due_at) FILTER (WHERE {IS_WAITING}) AS due_at
         FROM core_job GROUP BY lane
-    ) lanes GROUP BY 1
+    ) lanes LEFT JOIN ({IDLE_LANES}) idle USING (lane) GROUP BY 1
     """,
 )
 

@@ -35,7 +35,7 @@ PINNED = {
     "webhooks/receipt": (5, 4),
 }
 OTHER_PAGES = {
-    "home": 27,
+    "home": 28,
     "month": 21,
     "month export": 10,
     "search": 8,
