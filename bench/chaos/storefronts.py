@@ -18,6 +18,7 @@ THREADS = 8
 ORDERS_AT_ONCE = 200
 POLL_SECONDS = 2.0
 # An order whose payment has not moved for this long is left as it is, as a buyer would leave it.
+# It is counted in answers, so that an outage takes none of it.
 PATIENCE_SECONDS = 60
 FATES = {"automatic": 4, "capture": 2, "cancel": 1, "refund": 2, "decline": 1, "dispute": 1, "return": 1}
 
@@ -144,8 +145,7 @@ class Storefronts:
     def _until(
         self, key: str, path: str, is_so: Callable[[Json], bool], *, seconds: float = PATIENCE_SECONDS
     ) -> Generator[None, None, Json | None]:
-        gives_up_at = time.monotonic() + seconds
-        while time.monotonic() < gives_up_at:
+        for _ in range(round(seconds / POLL_SECONDS)):
             yield
             if is_so(found := (yield from self._ask("GET", key, path, None, ""))):
                 return found
