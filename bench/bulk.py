@@ -32,7 +32,7 @@ def fill(tables: Sequence[Rows]) -> None:
 
 def _fill(table: Rows) -> None:
     name = table.model._meta.db_table
-    with transaction.atomic(), built_afterwards(name):
+    with transaction.atomic(), connection.cursor() as cursor, built_afterwards(cursor, name):
         insert(table)
     sql.rows(f"VACUUM ANALYZE {name}")
     connection.close()

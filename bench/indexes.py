@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-from django.db import connection
+from typing import Any
 
 # The statements that drop and make each index but the primary key's.
 INDEXES = """
@@ -18,15 +17,15 @@ INDEXES = """
 
 
 @contextmanager
-def built_afterwards(table: str) -> Iterator[None]:
-    """Within a transaction."""
-    with connection.cursor() as cursor:
-        cursor.execute("SET LOCAL session_replication_role = replica")
-        cursor.execute("SET LOCAL maintenance_work_mem = '512MB'; SET LOCAL work_mem = '256MB'; SET LOCAL jit = off")
-        cursor.execute(INDEXES, [table])
-        indexes = cursor.fetchall()
-        for drop, _ in indexes:
-            cursor.execute(drop)
-        yield
-        for _, make in indexes:
-            cursor.execute(make)
+def built_afterwards(cursor: Any, table: str) -> Iterator[None]:
+    """Within a transaction, on a cursor of Django's or of psycopg's."""
+    cursor.execute("SET LOCAL session_replication_role = replica")
+    for setting in ("maintenance_work_mem = '512MB'", "work_mem = '256MB'", "jit = off"):
+        cursor.execute(f"SET LOCAL {setting}")
+    cursor.execute(INDEXES, [table])
+    indexes = cursor.fetchall()
+    for drop, _ in indexes:
+        cursor.execute(drop)
+    yield
+    for _, make in indexes:
+        cursor.execute(make)

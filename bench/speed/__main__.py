@@ -4,13 +4,14 @@ import argparse
 from contextlib import ExitStack
 
 from bench.rig import unwind_on_sigterm
-from bench.speed import api, cost, idle, lifecycle, stages, usage
+from bench.speed import api, cost, history, idle, lifecycle, sharing, stages, usage
 from bench.speed.orders import FLOWS
 from bench.versions import THIS_TREE, Version, exported
 
 PARTS = {
     "cost": "CPU time, SQL statements and database growth for a whole payment",
     "stages": "the same for each stage of a payment by itself",
+    "history": "the same with --history-payments in the database, beside an empty one",
     "capacity": "creates and status reads a second, and a plain baseline's creates",
     "latency": "p50 and p99 of creates and status reads at 80% of capacity",
     "overload": "the share that is accepted when twice the capacity is offered",
@@ -18,6 +19,7 @@ PARTS = {
     "idle": "memory, CPU time and the latency of a lone payment",
     "life": "whole payments at --life-rate, and whether that rate is held",
     "sustain": "the highest of --rates that is held: all accepted, and neither backlog nor latency growing",
+    "sharing": "--workers processes on one backlog, beside one: jobs run twice, and lock waits",
 }
 DEFAULT_PARTS = ["cost", "api", "idle", "life", "stages"]
 
@@ -53,6 +55,11 @@ def _measure(versions: list[Version], options: argparse.Namespace) -> None:
         lifecycle.measure(versions, [options.life_rate], options.life_seconds, options.provider_seconds)
     if "sustain" in parts:
         lifecycle.measure(versions, options.rates, options.life_seconds, options.provider_seconds)
+    for version in versions:
+        if "history" in parts:
+            history.measure(version, options.history_payments, plan)
+        if "sharing" in parts:
+            sharing.measure(version, options.workers, options.backlog, options.provider_seconds)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -70,12 +77,15 @@ def _parser() -> argparse.ArgumentParser:
     sizes: dict[str, list[tuple[str, type, float, str]]] = {
         "turns, which the sides take alternately": [
             ("--turns", int, 4, "for each side"),
-            ("--turn-seconds", float, 10, "for cost, capacity and overload"),
+            ("--turn-seconds", float, 10, "for cost, history, capacity and overload"),
         ],
         "whole payments": [
             ("--provider-seconds", float, 0.3, "that a provider call takes"),
-            ("--rate", float, 10, "payments a second for cost, on both sides"),
+            ("--rate", float, 10, "payments a second for cost and history, on both sides"),
             ("--stage-payments", int, 1000, "for stages"),
+            ("--history-payments", int, 1_000_000, "for history, in a temporary folder, at up to 25 kB each"),
+            ("--workers", int, 4, "processes for sharing"),
+            ("--backlog", int, 1000, "payments for sharing"),
             ("--life-rate", float, 58, "payments a second for life"),
             ("--life-seconds", float, 300, "for which life and sustain must hold a rate"),
         ],

@@ -52,7 +52,7 @@ def _seed(debit: int, credit: int, count: int) -> None:
     sales = SALES.format(count=count)
     with connection.cursor() as cursor:
         for table, insert in [("hordak_transaction", TRANSACTIONS), ("hordak_leg", LEGS)]:
-            with transaction.atomic(), built_afterwards(table):
+            with transaction.atomic(), built_afterwards(cursor, table):
                 cursor.execute(insert.format(sales=sales, debit=debit, credit=credit))
         cursor.execute("SELECT setval(pg_get_serial_sequence('hordak_transaction', 'id'), %s)", [count])
         cursor.execute("VACUUM ANALYZE")
