@@ -4,8 +4,8 @@ All keys of a merchant are one caller. The buyers' tokens of a key are another, 
 """
 
 import hashlib
-
-from django.http import HttpRequest
+from collections.abc import Mapping
+from typing import Any
 
 from access import customer_tokens
 from access.api.authentication import bearer_token
@@ -20,19 +20,19 @@ WEBHOOK_PREFIX = "/api/v1/provider/webhooks/"
 _merchant_ids: dict[bytes, str] = {}
 
 
-def recognize(request: HttpRequest) -> str | None:
+def recognize(environ: Mapping[str, Any]) -> str | None:
     """Asks no database. None is for a key that this process has yet to look up."""
-    if request.path_info.startswith(WEBHOOK_PREFIX):
-        return request.path_info
-    if (token := bearer_token(request.META)) is None:
+    if (path := str(environ["PATH_INFO"])).startswith(WEBHOOK_PREFIX):
+        return path
+    if (token := bearer_token(environ)) is None:
         return UNKNOWN
     if token.reveal().startswith(customer_tokens.PREFIX):
         return customer_tokens.issuing_key_id(token) or UNKNOWN
     return _merchant_ids.get(_digest(token))
 
 
-def look_up(request: HttpRequest) -> str:
-    token = bearer_token(request.META)
+def look_up(environ: Mapping[str, Any]) -> str:
+    token = bearer_token(environ)
     key = find_key(token) if token else None
     sql.return_connection()  # The request may now have to wait in line.
     if token is None or key is None:

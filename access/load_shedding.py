@@ -6,15 +6,20 @@ Capacity is shared among callers, so that one who floods the server, or whose re
 import threading
 from collections import Counter, deque
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any
 
+import msgspec
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 
 from access import callers
-from access.api.parsing import await_body
-from access.api.problems import handle_exception, problem
-from access.request_log import LOGGED_PREFIX
+from access.api.parsing import MAX_BODY_BYTES, await_body
+from access.api.problems import CONTENT_TYPE, RETRY_AFTER_SECONDS, handle_exception, problem, problem_body
+from access.request_log import LOGGED_PREFIX, log_request
+from core.ids import new_id
 
 MOST_WAITING = 128
 # A caller may have this many places in line for each that it leaves free: three quarters of it, if it is alone.
@@ -22,25 +27,41 @@ PLACES_PER_FREE_PLACE = 3
 MOST_WAIT_SECONDS = 1
 # The server's own queue has no limit, so there is always a thread to take a request off it and refuse it.
 THREADS = settings.API_REQUESTS_AT_A_TIME + MOST_WAITING + 16
+BUSY = 503, "unavailable", "The server is busy and did nothing. Repeat the request with the same key."
+
+
+def refuse_if_full(environ: dict[str, Any], start_response: Callable[..., object]) -> list[bytes] | None:
+    """The middleware's answer to a full line, given before Django is entered, which would cost four times as much."""
+    slots = process_slots(settings.API_REQUESTS_AT_A_TIME)
+    if not slots.waiting or not environ["PATH_INFO"].startswith(LOGGED_PREFIX):
+        return None
+    if slots.has_place(callers.recognize(environ) or callers.UNKNOWN):
+        return None
+    with suppress(ValueError, OSError):  # With a body left unread, the server may close the connection.
+        if 0 < (length := int(environ.get("CONTENT_LENGTH") or 0)) <= MAX_BODY_BYTES:
+            environ["wsgi.input"].read(length)
+    request_id = new_id("req")
+    log_request(environ["REQUEST_METHOD"], None, 503, seconds=0, request_id=request_id)
+    headers = {"Content-Type": CONTENT_TYPE, "Retry-After": str(RETRY_AFTER_SECONDS[503]), "Request-Id": request_id}
+    start_response("503 Service Unavailable", list(headers.items()))
+    return [msgspec.json.encode(problem_body(*BUSY) | {"request_id": request_id})]
 
 
 class SheddingMiddleware:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
-        self.slots = RequestSlots(settings.API_REQUESTS_AT_A_TIME)
+        self.slots = process_slots(settings.API_REQUESTS_AT_A_TIME)
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if not request.path_info.startswith(LOGGED_PREFIX):
             return self.get_response(request)
         await_body(request)  # Or a few stalled clients would hold every slot.
         try:
-            caller = callers.recognize(request) or self._look_up(request)
+            caller = callers.recognize(request.META) or self._look_up(request)
         except (OperationalError, InterfaceError) as error:
             return handle_exception(error)
         if caller is None or not self.slots.take(caller):
-            return problem(
-                503, "unavailable", "The server is busy and did nothing. Repeat the request with the same key."
-            )
+            return problem(*BUSY)
         try:
             return self.get_response(request)
         finally:
@@ -51,7 +72,7 @@ class SheddingMiddleware:
         if not self.slots.take(callers.UNKNOWN):
             return None
         try:
-            return callers.look_up(request)
+            return callers.look_up(request.META)
         finally:
             self.slots.pass_on(callers.UNKNOWN)
 
@@ -70,11 +91,16 @@ class RequestSlots:
         self._lines: dict[str, deque[threading.Lock]] = {}
         self._lock = threading.Lock()
 
+    def has_place(self, caller: str) -> bool:
+        """In a slot or in line. Without the lock, the answer may be a moment old."""
+        in_line = len(self._lines.get(caller, ()))
+        return in_line < PLACES_PER_FREE_PLACE * (MOST_WAITING - self.waiting) or self._has_slot(caller)
+
     def take(self, caller: str) -> bool:
         with self._lock:
             if self._assign(caller):
                 return True
-            if len(self._lines.get(caller, ())) >= PLACES_PER_FREE_PLACE * (MOST_WAITING - self.waiting):
+            if not self.has_place(caller):
                 return False
             self._lines.setdefault(caller, deque()).append(barrier := threading.Lock())
             self.waiting += 1
@@ -97,8 +123,11 @@ class RequestSlots:
                 self._leave_line(chosen, barrier := line[0])
                 barrier.release()
 
+    def _has_slot(self, caller: str) -> bool:
+        return self._free > (1 if caller in self._held else 0)
+
     def _assign(self, caller: str) -> bool:
-        if self._free <= (1 if caller in self._held else 0):
+        if not self._has_slot(caller):
             return False
         self._free -= 1
         self._held[caller] += 1
@@ -109,3 +138,6 @@ class RequestSlots:
         self._lines[caller].remove(barrier)
         if not self._lines[caller]:
             del self._lines[caller]
+
+
+process_slots = cache(RequestSlots)

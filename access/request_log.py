@@ -38,9 +38,13 @@ def current_request_id() -> str | None:
     return get_contextvars().get("request_id")
 
 
+def log_request(method: str | None, route: str | None, status: int, *, seconds: float, **fields: str) -> None:
+    method = method if method in ("GET", "HEAD", "POST", "OPTIONS") else "other"
+    metrics.count_request(method, route, status, seconds=seconds)
+    log.info("request", method=method, route=route, status=status, duration_ms=round(seconds * 1000, 1), **fields)
+
+
 def _log(request: HttpRequest, response: HttpResponse, *, seconds: float) -> None:
-    method = request.method if request.method in ("GET", "HEAD", "POST", "OPTIONS") else "other"
     route = f"/{request.resolver_match.route}" if request.resolver_match else None
-    metrics.count_request(method, route, response.status_code, seconds=seconds)
-    log.info("request", method=method, route=route, status=response.status_code, duration_ms=round(seconds * 1000, 1))
+    log_request(request.method, route, response.status_code, seconds=seconds)
     vars(response)["_has_been_logged"] = True  # Django would log a 5xx again, by its path and without the id.

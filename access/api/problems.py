@@ -14,6 +14,7 @@ from access.request_log import current_request_id
 from core.connections import is_lock_timeout
 from core.errors import Refusal
 
+CONTENT_TYPE = "application/problem+json"
 RETRY_AFTER_SECONDS = {429: 1, 503: 2}
 CODES = {401: "unauthorized", 403: "missing_scope", 405: "method_not_allowed", 429: "rate_limited"}
 
@@ -21,14 +22,17 @@ log = structlog.get_logger(__name__)
 
 
 def problem(status: int, code: str, detail: str, **members: object) -> JsonResponse:
-    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
     members["request_id"] = current_request_id()
-    response = JsonResponse(body | members, status=status, content_type="application/problem+json")
+    response = JsonResponse(problem_body(status, code, detail) | members, status=status, content_type=CONTENT_TYPE)
     if status == 401:
         response["WWW-Authenticate"] = "Bearer"
     if status in RETRY_AFTER_SECONDS:
         response["Retry-After"] = RETRY_AFTER_SECONDS[status]
     return response
+
+
+def problem_body(status: int, code: str, detail: str) -> dict[str, object]:
+    return {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
 
 
 def handle_exception(error: Exception, context: object = None) -> JsonResponse:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from copy import copy
 
 import pytest
+import requests
 from django.core.wsgi import get_wsgi_application
 from django.http import HttpResponse
 
@@ -78,6 +79,24 @@ def test_full_line_is_refused_and_the_rest_served_in_order(busy, monkeypatch):
     assert served == ["/api/v1/slow", "/healthz", "/api/v1/first", "/api/v1/second"]
 
 
+def test_full_line_is_refused_in_the_same_words_before_django_is_entered(busy, site_url, monkeypatch, log_lines):
+    monkeypatch.setattr(load_shedding, "MOST_WAIT_SECONDS", PATIENCE_SECONDS)
+
+    with busy() as (ask, _):
+        ask("/api/v1/first", in_line=1)
+        with_a_place = requests.get(f"{site_url}/api/v1/payments")
+        ask("/api/v1/second", in_line=2)
+        early = requests.post(f"{site_url}/api/v1/payments", json={"amount": 1})
+        late = ask("/api/v1/third").result()
+        assert requests.get(f"{site_url}/healthz").ok
+
+    request_id = early.headers["Request-Id"]
+    assert (with_a_place.status_code, early.status_code) == (401, 503)
+    assert early.json() == json.loads(late.content) | {"request_id": request_id}
+    assert all(early.headers[name] == value for name, value in late.items())
+    assert [line["status"] for line in log_lines() if line.get("request_id") == request_id] == [503]
+
+
 def test_request_that_waited_too_long_is_refused_and_gives_up_its_place(busy, monkeypatch):
     monkeypatch.setattr(load_shedding, "MOST_WAIT_SECONDS", 0.01)
 
@@ -134,7 +153,7 @@ def new_key(shop):
 def test_requests_are_told_apart_by_merchant_by_buyers_tokens_and_by_webhook_url(shop, open_shop, rf):
     def caller(token="", path="/api/v1/payments"):
         request = rf.get(path, headers={"Authorization": f"Bearer {token}"})
-        return callers.recognize(request) or callers.look_up(request)
+        return callers.recognize(request.META) or callers.look_up(request.META)
 
     tokens = [shop.post("/customer_tokens", {"customer_id": name}).json()["token"] for name in "ab"]
     groups = [
