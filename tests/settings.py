@@ -22,3 +22,4 @@ OUTBOX_WAKEUPS = False
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 DATABASES["default"]["OPTIONS"]["pool"]["max_size"] = 40  # noqa: F405
 REQUIRE_TOTP = False
+WHITENOISE_AUTOREFRESH = True  # Otherwise each test client scans all static files before its first request.

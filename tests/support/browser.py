@@ -37,11 +37,11 @@ def page(db, site_url, browser):
     """Paths are relative to the site. Other ports of its host are allowed, as the sandbox's pages are there."""
     foreign = []
 
-    def refuse(route):
-        foreign.append(route.request.url)
-        route.abort()
+    def note(request):
+        if urlsplit(request.url).hostname not in (urlsplit(site_url).hostname, None):
+            foreign.append(request.url)
 
     with browser.new_context(base_url=site_url, viewport=LAPTOP, reduced_motion="reduce") as context:
-        context.route(lambda url: urlsplit(url).hostname != urlsplit(site_url).hostname, refuse)
+        context.on("request", note)  # `OFFLINE` stops such a request. A route would too, but turns off the cache.
         yield context.new_page()
     assert foreign == [], "A page asked another host for something."
