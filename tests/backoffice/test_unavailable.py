@@ -10,9 +10,9 @@ from tests.support.races import uncommitted
 
 
 @pytest.fixture
-def impatient():
-    """Waits for a lock end at once, unless the product sets a limit of its own."""
-    touched = set()
+def impatient(settings):
+    """Waits for a lock end at once."""
+    settings.LOCK_WAIT_SECONDS, touched = 0.05, set()
 
     def limit(connection, **_):
         connection.connection.execute("SET lock_timeout = 50")
