@@ -75,7 +75,11 @@ def _offer_share(title: str, requests: Requests, capacity: Rates, share: float, 
     runs = _run({rig: rig.url for rig in capacity}, requests, rates, turns, seconds / turns)
 
     def shares(rig: Rig, outcome: Outcome) -> sides.Figures:
-        return {"Offered a second": rates[rig], "Accepted, % of capacity": 100 * outcome.per_second / capacity[rig]}
+        return {
+            "Offered a second": rates[rig],
+            "Sent a second": outcome.statuses.total() / outcome.seconds,
+            "Accepted, % of capacity": 100 * outcome.per_second / capacity[rig],
+        }
 
     _print(f"{title}, {share:.0%} of capacity offered", runs, shares)
 

@@ -74,8 +74,9 @@ def _time_authorization(shop: Shop) -> float:
     shop.forget_times()
     shop.sell_at_once(orders.MANUAL, 1)
     [(order_id, began)] = shop.ordered_at.items()
-    url = f"{shop.rig.url}{orders.PAYMENTS}?order_id={order_id}"
-    while http.request("GET", url, headers=headers).json()["data"][0]["status"] == "created":
+    [(payment_id,)] = shop.rig.query("SELECT max(id) FROM payments_payment")
+    url = f"{shop.rig.url}{orders.PAYMENTS}/{payment_id}"
+    while http.request("GET", url, headers=headers).json()["status"] == "created":
         if time.monotonic() > began + STALLED_SECONDS:
             raise RuntimeError(f"{shop.rig.name}: the order {order_id} was not authorized in {STALLED_SECONDS} s.")
         time.sleep(POLL_SECONDS)
