@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.core.signing import BadSignature, Signer
 
+from access.keys import AlsoRead, find_live_key
 from access.models import ApiKey
 from core.secrets import Secret
 
@@ -19,21 +20,23 @@ class Caller:
 
     key: ApiKey
     customer_id: str | None = None
+    # The JSON that was read together with the key.
+    also_read: str | None = None
 
 
 def issue_token(key: ApiKey, customer_id: str, *, expires_at: datetime) -> Secret:
     return Secret(PREFIX + _signer().sign_object([key.pk, customer_id, expires_at.timestamp()]))
 
 
-def find_customer(token: Secret, *, now: datetime) -> Caller | None:
+def find_customer(token: Secret, also: AlsoRead, *, now: datetime) -> Caller | None:
     try:
         key_id, customer_id, expires_at = _signer().unsign_object(token.reveal().removeprefix(PREFIX))
     except BadSignature:
         return None
     if now.timestamp() >= expires_at:
         return None
-    key = ApiKey.objects.select_related("merchant").filter(pk=key_id, revoked_at=None).first()
-    return Caller(key, customer_id) if key else None
+    found = find_live_key("id", key_id, also)
+    return Caller(found[0], customer_id, also_read=found[1]) if found else None
 
 
 def issuing_key_id(token: Secret) -> str | None:

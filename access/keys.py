@@ -3,6 +3,9 @@
 import hashlib
 import secrets
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
 
 from django.db import transaction
 from django.utils import timezone
@@ -10,10 +13,26 @@ from django.utils import timezone
 from access import audit
 from access.audit import Actor
 from access.models import ApiKey, Merchant
-from core.postgres.rows import Parameter, Query
+from core import rows
 from core.secrets import Secret
+from core.sql import Statement
 
-LIVE_KEY = Query(lambda: ApiKey.objects.select_related("merchant").filter(digest=Parameter("digest"), revoked_at=None))
+LIVE_KEY = """
+    SELECT json_build_array(key, (SELECT merchant FROM access_merchant merchant WHERE id = key.merchant_id))::text,
+           ({also})::text
+    FROM access_apikey key WHERE {column} = %(wanted)s AND revoked_at IS NULL
+"""
+
+
+@dataclass(frozen=True)
+class AlsoRead:
+    """What a request is going to need, to be read by the statement that finds its key.
+
+    `sql` gives one JSON value. It may use `key.merchant_id`, and `%(id)s` for the id in the request's path.
+    """
+
+    sql: str = "NULL"
+    id: str = ""
 
 
 @transaction.atomic
@@ -24,7 +43,7 @@ def issue_key(
     prefix = "tb_live_" if merchant.livemode else "tb_test_"
     token = Secret(prefix + (entropy or secrets.token_hex(32)))
     key = ApiKey(
-        merchant=merchant, name=name, scopes=list(scopes), digest=_digest(token), hint=f"{prefix}…{token.reveal()[-4:]}"
+        merchant=merchant, name=name, scopes=list(scopes), digest=digest(token), hint=f"{prefix}…{token.reveal()[-4:]}"
     )
     key.full_clean()
     key.save()
@@ -40,8 +59,23 @@ def revoke_key(key: ApiKey, *, actor: Actor, reason: str) -> None:
 
 
 def find_key(token: Secret) -> ApiKey | None:
-    return LIVE_KEY.first(digest=_digest(token))
+    found = find_live_key("digest", digest(token), AlsoRead())
+    return found[0] if found else None
 
 
-def _digest(token: Secret) -> str:
+def find_live_key(column: Literal["id", "digest"], wanted: str, also: AlsoRead) -> tuple[ApiKey, str | None] | None:
+    found = Statement(LIVE_KEY.format(column=column, also=also.sql)).rows(wanted=wanted, id=also.id)
+    return next(((_load(stored), json) for stored, json in found), None)
+
+
+@lru_cache(maxsize=1_000)
+def _load(stored: str) -> ApiKey:
+    """Requests share the instances for as long as both rows read the same."""
+    key, merchant = rows.parse(stored)
+    loaded = rows.load(ApiKey, key)
+    loaded.merchant = rows.load(Merchant, merchant)
+    return loaded
+
+
+def digest(token: Secret) -> str:
     return hashlib.sha256(token.reveal().encode()).hexdigest()

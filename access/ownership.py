@@ -5,14 +5,14 @@
 
 from typing import Any, TypeVar
 
-from django.db.models import Expression, Model, QuerySet
+from django.db.models import Model, QuerySet
 
 from access.models import Staff
 
 Row = TypeVar("Row", bound=Model)
 
 
-def owned_by(merchant_id: str | Expression, rows: QuerySet[Row]) -> QuerySet[Row]:
+def owned_by(merchant_id: str, rows: QuerySet[Row]) -> QuerySet[Row]:
     model: Any = rows.model
     return rows.filter(**{model.owner_path: merchant_id}) if model.owner_path else rows.none()
 

@@ -1,4 +1,4 @@
-"""Celery carries job ids and nothing else. What is due, and when, is kept in PostgreSQL."""
+"""A Celery message only wakes a worker. What is due, and when, is kept in PostgreSQL."""
 
 import os
 from typing import Any
@@ -27,10 +27,13 @@ app.conf.update(
     task_ignore_result=True,
     task_publish_retry=False,
     worker_enable_remote_control=False,
-    # The relay bounds what is in flight. A prefetch limit on top of that stalls the thread pool for seconds.
+    job_threads=160,
+    # The relay's task lasts as long as there is work. With a prefetch limit, that would hold up the other tasks.
     worker_prefetch_multiplier=0,
     beat_schedule={
-        "relay": every(1, "relay", queue="relay"),
+        "calls": every(1, "relay", queue="calls"),
+        "background": every(1, "relay"),
+        "feed": every(10, "place_events"),
         "seal": every(10, "seal_journals"),
         "lapses": every(60, "watch_authorizations"),
         "reconciliation": every(300, "schedule_reconciliation"),

@@ -32,8 +32,6 @@ def database(env: environ.Env) -> dict[str, Any]:
     through_pgbouncer = env.bool("TILLBOOK_PGBOUNCER", default=False)
     pool = POOL | {"max_size": env.int("TILLBOOK_DATABASE_CONNECTIONS", default=12)}
     return found | {
-        "ENGINE": "core.postgres",
-        "OPTIONS": CONNECTION | found.get("OPTIONS", {}) | {"pool": pool},
+        "OPTIONS": CONNECTION | found.get("OPTIONS", {}) | {"pool": pool, "server_side_binding": True},
         "DISABLE_SERVER_SIDE_CURSORS": through_pgbouncer,
-        "PREPARES_STATEMENTS": not through_pgbouncer,
     }

@@ -57,6 +57,8 @@ TRUSTED_PROXIES = env.int("TILLBOOK_PROXIES", default=1 if BEHIND_TLS else 0)
 
 DATABASES = {"default": database(env)}
 DATABASE_TIMEOUT_SECONDS = env.float("TILLBOOK_DATABASE_TIMEOUT_SECONDS", default=3)
+PREPARE_STATEMENTS = not env.bool("TILLBOOK_PGBOUNCER", default=False)  # Behind it, no session keeps them.
+LOCK_WAIT_SECONDS = 2  # For a payment that another transaction is changing.
 APP_ROLE = env.str("TILLBOOK_APP_ROLE", default="")
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.str("REDIS_URL")

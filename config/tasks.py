@@ -6,41 +6,49 @@ from django.utils import timezone
 
 from backoffice import figures
 from config.celery import app
-from config.topics import HANDLERS
-from core.outbox import relay
-from core.outbox.threads import JobThreads
+from config.topics import HANDLERS, LANES
+from core.outbox import wakeups
+from core.outbox.relay import Relay
 from ledger import sealing
 from ops import retention
+from payments.events import feed
 from payments.follow_up import expiring_authorizations
 from reconciliation import runs
 from reconciliation.intake import inbox
 from webhooks import intake
 
 
-@app.task(name="relay")
-def publish_due_jobs() -> None:
-    relay.publish_due()
+@app.task(name=wakeups.RELAY_TASK)
+def run_due_jobs(*, watch: bool = False) -> None:
+    _relay().run(watch_seconds=wakeups.WATCH_SECONDS if watch else 0)
 
 
-@app.task(name=relay.RUN_TASK)
+@app.task(name="run_jobs")
 def run_jobs(*, job_ids: list[int]) -> None:
-    _job_threads().run(job_ids)
+    """0.1.0 may have left these in Redis. The jobs themselves are in PostgreSQL."""
+    _relay().run()
 
 
 @signals.worker_shutting_down.connect
 def begin_no_more_jobs(**_: Any) -> None:
-    _job_threads().begin_no_more()
+    _relay().stop()
 
 
 @signals.worker_init.connect
-def make_job_threads(**_: Any) -> None:
+def make_relay(**_: Any) -> None:
     """Before the first tasks, two of which could each make their own."""
-    _job_threads()
+    _relay()
 
 
 @cache
-def _job_threads() -> JobThreads:
-    return JobThreads(app.conf.worker_concurrency, HANDLERS)
+def _relay() -> Relay:
+    lanes = {kind: lane for kind, lane in LANES.items() if lane.queue in app.amqp.queues.consume_from}
+    return Relay(lanes, HANDLERS, threads=app.conf.job_threads)
+
+
+@app.task(name="place_events")
+def place_events() -> None:
+    feed.assign_all_positions()
 
 
 @app.task(name="seal_journals")

@@ -4,12 +4,12 @@ from datetime import timedelta
 
 from access import approvals
 from core import alerts, notifications
-from core.outbox.relay import Lane
-from core.outbox.runner import Handler
+from core.outbox.runner import Handler, Lane
 from ops import provider_checks
 from payments import topics
 from payments.calls import driver, lookups
 from payments.disputes import handling as disputes
+from payments.events import feed
 from payments.follow_up import expiring_authorizations, owed_refunds
 from reconciliation import runs
 from reconciliation import topics as reconciliation
@@ -19,7 +19,7 @@ from webhooks import deliveries, receipts
 
 LONG = timedelta(minutes=30)
 
-# A width is per provider account or per endpoint, so that one that hangs leaves threads for the others.
+# A width is per provider account, endpoint or merchant, and holds across all workers.
 LANES = {
     "calls": Lane(queue="calls", width=96),
     "receipts": Lane(queue="calls", width=32),
@@ -40,13 +40,14 @@ HANDLERS = {
     topics.TELL_REQUESTER: Handler(owed_refunds.tell_requester, may_retry=True),
     approvals.REVIEW: Handler(approvals.review, may_retry=True),
     receipts.PROCESS: Handler(receipts.process_receipt, may_retry=True),
-    topics.EVENTS_CREATED: Handler(deliveries.fan_out, may_retry=True),
+    topics.EVENTS_CREATED: Handler(feed.place_events, may_retry=True),
+    deliveries.RESUME: Handler(deliveries.resume, may_retry=True),
     deliveries.DELIVER: Handler(deliveries.deliver, may_retry=True),
-    reconciliation.IMPORT: Handler(import_jobs.run_job, may_retry=True, lease=LONG),
-    reconciliation.ADOPT: Handler(import_jobs.adopt_job, may_retry=True, lease=LONG),
-    reconciliation.RUN: Handler(runs.run_job, may_retry=True, lease=LONG),
-    receipts.REPORT_ANNOUNCED: Handler(announced_reports.fetch_report, may_retry=True, lease=LONG),
-    topics.PAYMENT_HELD: Handler(review.review_after_hold, may_retry=True, lease=LONG),
+    reconciliation.IMPORT: Handler(import_jobs.run_job, may_retry=True, time_limit=LONG),
+    reconciliation.ADOPT: Handler(import_jobs.adopt_job, may_retry=True, time_limit=LONG),
+    reconciliation.RUN: Handler(runs.run_job, may_retry=True, time_limit=LONG),
+    receipts.REPORT_ANNOUNCED: Handler(announced_reports.fetch_report, may_retry=True, time_limit=LONG),
+    topics.PAYMENT_HELD: Handler(review.review_after_hold, may_retry=True, time_limit=LONG),
     provider_checks.RUN: Handler(provider_checks.run_check, may_retry=True),
     alerts.SEND_EMAIL: Handler(notifications.send_email, may_retry=True),
     alerts.SEND_CHAT: Handler(notifications.send_chat, may_retry=True),

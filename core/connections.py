@@ -46,6 +46,8 @@ class WatchedConnection(psycopg.Connection[Any]):
         self.waiting_since = time.monotonic()
         try:
             return super().wait(*args, **kwargs)
+        except psycopg.errors.IdleInTransactionSessionTimeout as error:  # To callers, one more lost connection.
+            raise psycopg.OperationalError(str(error)) from error
         finally:
             self.waiting_since = None
 

@@ -15,7 +15,7 @@ class Job(models.Model):
     lane = models.CharField(max_length=100, db_collation="C")
     created_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField()
-    held_until = models.DateTimeField(null=True, help_text="Published or leased until then.")
+    held_until = models.DateTimeField(null=True, help_text="Leased until then.")
     lease = models.UUIDField(null=True)
     wakeups = models.IntegerField(db_default=0, help_text="Tells a running job that it was asked for again.")
     runs = models.IntegerField(db_default=0)

@@ -1,12 +1,17 @@
 """Values that must not be printed by accident, and the column that stores them encrypted."""
 
 import hmac
+import zlib
 from functools import cache
 from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 from django.db import models
+
+# PostgreSQL cannot compress what is encrypted, so a long value is compressed first. No UTF-8 begins with this byte.
+COMPRESSED = b"\xff"
+COMPRESS_ABOVE_BYTES = 256
 
 
 class Secret:
@@ -46,28 +51,34 @@ def _cipher(*keys: str) -> MultiFernet:
 
 
 def encrypt(secret: Secret) -> str:
-    return _cipher(*settings.ENCRYPTION_KEYS).encrypt(secret.reveal().encode()).decode()
+    if isinstance(secret, Sealed):
+        return secret.stored
+    clear = secret.reveal().encode()
+    if len(clear) > COMPRESS_ABOVE_BYTES:
+        clear = COMPRESSED + zlib.compress(clear, level=1)
+    return _cipher(*settings.ENCRYPTION_KEYS).encrypt(clear).decode()
 
 
 def decrypt(stored: str) -> Secret:
     try:
-        return Secret(_cipher(*settings.ENCRYPTION_KEYS).decrypt(stored).decode())
+        clear = _cipher(*settings.ENCRYPTION_KEYS).decrypt(stored)
     except InvalidToken:
         raise UnknownKey from None
+    return Secret((zlib.decompress(clear[1:]) if clear.startswith(COMPRESSED) else clear).decode())
 
 
 class Sealed(Secret):
     """Decrypted when it is first used. Most rows are read without a look at their secrets."""
 
-    __slots__ = ("_stored",)
+    __slots__ = ("stored",)
 
     def __init__(self, stored: str) -> None:
-        self._stored = stored
+        self.stored = stored
 
     def __getattr__(self, name: str) -> str:
         if name != "_value":
             raise AttributeError(name)
-        self._value = decrypt(self._stored).reveal()
+        self._value = decrypt(self.stored).reveal()
         return self._value
 
 

@@ -2,13 +2,40 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
-from django.db import IntegrityError, connection, migrations
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, IntegrityError, connection, connections, migrations
 
-from core.postgres.statements import Statement
+# PostgreSQL ends a transaction that holds a lock and then says nothing for this long, as a frozen process does.
+IDLE_SECONDS = 15
 
-LOCK_NAME = Statement("SELECT pg_advisory_xact_lock(hashtextextended(%(name)s, 0))")
+LOCK_NAME = """
+    SELECT set_config('idle_in_transaction_session_timeout', %(idle)s, true),
+           pg_advisory_xact_lock(hashtextextended(%(name)s, 0))
+"""
+
+
+@dataclass(frozen=True)
+class Statement:
+    """SQL that every payment runs, so it is prepared once for each connection.
+
+    The ORM takes several times as long to build a query as PostgreSQL takes to run one of these. Pass a set of values
+    as JSON: with an array, PostgreSQL would plan the statement anew each time.
+    """
+
+    text: str
+
+    def rows(self, **params: Any) -> list[tuple[Any, ...]]:
+        database = connections[DEFAULT_DB_ALIAS]
+        with database.cursor() as cursor:
+            database.connection.prepare_threshold = 0 if settings.PREPARE_STATEMENTS else None
+            try:
+                cursor.execute(self.text, params)
+            finally:
+                database.connection.prepare_threshold = None  # The plan of any other query depends on its values.
+            return list(cursor.fetchall())
 
 
 def rows(sql: str, params: Mapping[str, Any] | None = None) -> list[tuple[Any, ...]]:
@@ -19,12 +46,12 @@ def rows(sql: str, params: Mapping[str, Any] | None = None) -> list[tuple[Any, .
 
 def plan_for_bulk() -> None:
     """For the rest of the transaction: room to sort a batch, and no JIT compiler, which costs more than it saves."""
-    rows("SET LOCAL jit = off; SET LOCAL work_mem = '64MB'")
+    rows("SELECT set_config('jit', 'off', true), set_config('work_mem', '64MB', true)")
 
 
-def lock_name(name: str) -> None:
+def lock_name(name: str, *, idle_seconds: int = IDLE_SECONDS) -> None:
     """Wait to be the only transaction that holds this name."""
-    LOCK_NAME.rows(name=name)
+    rows(LOCK_NAME, {"name": name, "idle": f"{idle_seconds}s"})
 
 
 @contextmanager

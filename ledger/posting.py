@@ -1,18 +1,19 @@
 """The only way into the books."""
 
-import json
 import uuid
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from django.utils import timezone
 
+from core import rows
 from core.errors import Refusal
 from core.money import format_money
-from core.postgres.statements import Statement
+from core.sql import Statement
+from core.writes import Write, Writes
 from ledger import metrics
 from ledger.models import AccountKind
 
@@ -20,10 +21,14 @@ ACCOUNT_NAMESPACE = uuid.UUID("6f1b7c1e-52d4-4c0b-9a37-0d5e8f3a41c9")
 # The merchant has one of each of these per currency. Every other kind is kept per provider or bank account.
 UNSCOPED = {AccountKind.PAYABLE}
 
-POST = Statement("""
-    SELECT ledger_post(%(merchant_id)s, %(source_key)s, %(payment_id)s, %(description)s, %(now)s, %(occurred_at)s,
-                       %(day)s, %(lines)s::jsonb)
-""")
+POSTING = """
+    SELECT ledger_post(merchant_id, source_key, payment_id, description, now, occurred_at, day, lines)
+    FROM json_to_recordset(%(rows)s::json) AS journal (
+        merchant_id text, source_key text, payment_id text, description text,
+        now timestamptz, occurred_at timestamptz, day date, lines jsonb
+    )
+"""
+POST_NOW, POST_WITH_OTHERS = Statement(POSTING), Write(POSTING)
 
 
 @dataclass(frozen=True)
@@ -55,20 +60,25 @@ def post(
 
     The database refuses a second journal for the same `source_key`.
     """
-    lines = [line for line in lines if line.amount]
-    check_balanced(lines)
-    is_moment = isinstance(effective, datetime)
-    [(journal_id,)] = POST.rows(
-        merchant_id=merchant_id,
-        source_key=source_key,
-        payment_id=payment_id,
-        description=description,
-        now=timezone.now(),
-        occurred_at=effective if is_moment else None,
-        day=None if is_moment else effective,
-        lines=json.dumps([_row(merchant_id, number, line) for number, line in enumerate(lines, 1)]),
-    )
+    journal = _journal(source_key, lines, merchant_id, description, effective, payment_id)
+    [(journal_id,)] = POST_NOW.rows(rows=rows.to_json([journal]))
     return int(journal_id)
+
+
+@metrics.counting_rejections()
+def post_with(
+    writes: Writes,
+    source_key: str,
+    lines: Sequence[Line],
+    *,
+    merchant_id: str,
+    description: str,
+    effective: datetime | date,
+    payment_id: str,
+) -> None:
+    """Like `post`, in the statement that writes the fact itself."""
+    writes.add(POST_WITH_OTHERS, _journal(source_key, lines, merchant_id, description, effective, payment_id))
+    writes.on_violation("ledger_journal", partial(metrics.REJECTED.add, "constraint"))
 
 
 def check_balanced(lines: Sequence[Line]) -> None:
@@ -87,6 +97,22 @@ def check_balanced(lines: Sequence[Line]) -> None:
 def account_id(merchant_id: str, kind: AccountKind, currency: str, scope: str) -> uuid.UUID:
     """Derived, so that posting needs no lookup."""
     return uuid.uuid5(ACCOUNT_NAMESPACE, f"{merchant_id} {kind.value} {currency} {'' if kind in UNSCOPED else scope}")
+
+
+def _journal(
+    source_key: str, lines: Sequence[Line], merchant_id: str, description: str, effective: datetime | date, payment: str
+) -> dict[str, object]:
+    lines = [line for line in lines if line.amount]
+    check_balanced(lines)
+    return {
+        "merchant_id": merchant_id,
+        "source_key": source_key,
+        "payment_id": payment,
+        "description": description,
+        "now": timezone.now(),
+        "occurred_at" if isinstance(effective, datetime) else "day": effective,
+        "lines": [_row(merchant_id, number, line) for number, line in enumerate(lines, 1)],
+    }
 
 
 def _row(merchant_id: str, number: int, line: Line) -> dict[str, object]:

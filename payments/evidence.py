@@ -3,24 +3,23 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 
 from access import approvals
 from core.models import Severity
-from core.postgres import rows
-from core.postgres.rows import Parameter, Query
+from core.writes import insert
+from payments import reads
 from payments.changes import Change, changing
 from payments.descriptions import describe_evidence
 from payments.effects import DoesNotFit, Mismatch, authorizations, cancels, disputes
 from payments.effects.captures import Capture
 from payments.effects.refunds import Refund
 from payments.follow_up import fulfillment_holds, owed_refunds, parked_evidence
-from payments.models import Disposition, EvidenceRecord, Kind, Operation, Payment, Source
+from payments.models import Disposition, EvidenceRecord, Kind, Payment, Source
 from providers.evidence import Evidence, Subject
 
 MISMATCH = "evidence_mismatch"
 
-PAYMENT = Query(lambda: Payment.objects.filter(pk=Parameter("id")))
+RECORD = insert(EvidenceRecord, "ON CONFLICT DO NOTHING")
 
 EFFECTS: dict[Subject, Callable[[Change, Evidence], bool]] = {
     Subject.AUTHORIZATION: authorizations.apply,
@@ -37,28 +36,35 @@ def apply_evidence(payment: str | Change, facts: Sequence[Evidence], *, source: 
     Transition, totals, journal and event commit together. The same facts again, or in another order, end in the same
     status, totals and balances. After a fact that mismatches, the rest of its message is not believed either.
     """
-    with changing(payment) if isinstance(payment, str) else nullcontext(payment) as change:
-        records = []
+    with changing(payment) as change:
+        weighed = []
         for evidence in facts:
-            records.append(_record(change, evidence, source, *_weigh(change, evidence)))
-            if records[-1].disposition == Disposition.MISMATCH:
+            weighed.append(_weigh(change, evidence))
+            if weighed[-1][0] == Disposition.MISMATCH:
                 break
-        rows.insert(records, ignore_conflicts=True)
-        has_parked = change.payment.parked_since or any(record.disposition == Disposition.PARKED for record in records)
+        for evidence, (disposition, note) in zip(facts, weighed, strict=False):
+            _record(change, evidence, source, disposition, note)
+        dispositions = [disposition for disposition, _ in weighed]
+        has_parked = change.payment.parked_since or Disposition.PARKED in dispositions
         if has_parked:
             _retry_parked(change)
         owed_refunds.update(change)
         if has_parked or _may_outdate_requests(change, facts):
             approvals.review_soon([change.payment.pk, *(operation.pk for operation in change.operations)])
-    return [Disposition(record.disposition) for record in records]
+    return dispositions
 
 
-def find_payment(evidence: Evidence) -> Payment | None:
+def find_payment(evidence: Evidence) -> reads.WholePayment | None:
     """None for an object that belongs to another system on the same provider account."""
     if evidence.payment_id:
-        return PAYMENT.first(id=evidence.payment_id)
-    if evidence.operation_id and (operation := Operation.objects.filter(pk=evidence.operation_id).first()):
-        return operation.payment
+        return reads.read_payment(evidence.payment_id)
+    if evidence.operation_id and (whole := reads.read_payment_of(evidence.operation_id)):
+        return whole
+    payment = _find_by_reference(evidence)
+    return reads.read_payment(payment.pk) if payment else None
+
+
+def _find_by_reference(evidence: Evidence) -> Payment | None:
     on_account = Payment.objects.filter(account=evidence.account_id)
     if evidence.payment_reference:
         return on_account.filter(provider_reference=evidence.payment_reference).first()
@@ -109,7 +115,7 @@ def _check_belongs(payment: Payment, evidence: Evidence) -> None:
 
 def _retry_parked(change: Change) -> None:
     """One that fits now may make another fit, so go round until nothing more does."""
-    parked = list(change.payment.evidence.filter(disposition=Disposition.PARKED).order_by("id"))
+    parked = list(change.evidence.filter(disposition=Disposition.PARKED).order_by("id"))
     while True:
         for record in parked:
             record.disposition, record.note = _weigh(change, Evidence.from_json(record.content))
@@ -126,17 +132,10 @@ def _retry_parked(change: Change) -> None:
         parked_evidence.clear(change)
 
 
-def _record(change: Change, evidence: Evidence, source: Source, disposition: Disposition, note: str) -> EvidenceRecord:
+def _record(change: Change, evidence: Evidence, source: Source, disposition: Disposition, note: str) -> None:
     content = evidence.to_json()
     # A lookup is dated when it is made. Without this, every repeat of one would be kept as news.
     identity = content | {"occurred_at": None} if source == Source.LOOKUP else content
     digest = hashlib.blake2b(json.dumps([source, disposition, identity], sort_keys=True).encode(), digest_size=16)
-    return EvidenceRecord(
-        payment_id=change.payment.pk,
-        digest=digest.hexdigest(),
-        source=source,
-        content=content,
-        disposition=disposition,
-        note=note,
-        created_at=change.now,
-    )
+    record = {"payment_id": change.payment.pk, "digest": digest.hexdigest(), "source": source, "content": content}
+    change.writes.add(RECORD, record | {"disposition": disposition, "note": note, "created_at": change.now})

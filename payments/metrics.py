@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from django.db import transaction
-
 from core.metrics import Counter, Histogram
+from core.writes import Writes
 from payments.models import Kind, Operation, Payment
 from providers.metrics import ACCOUNT_LABELS, labels_of
 
@@ -28,16 +27,18 @@ TIME_TO_CAPTURE = Histogram(
 )
 
 
-def count_change(payment: Payment, operations: Sequence[Operation], before: Mapping[str, Mapping[str, Any]]) -> None:
+def count_change(
+    writes: Writes, payment: Payment, operations: Sequence[Operation], before: Mapping[str, Mapping[str, Any]]
+) -> None:
     """`before` has the earlier `status` of each row that is not new, by its id."""
     labels = labels_of(payment.account)
     if _has_moved(payment, before):
-        transaction.on_commit(partial(PAYMENTS.add, *labels, str(payment.status)))
+        writes.on_commit(partial(PAYMENTS.add, *labels, str(payment.status)))
     for operation in operations:
         if _has_moved(operation, before):
-            transaction.on_commit(partial(OPERATIONS.add, *labels, str(operation.kind), str(operation.status)))
+            writes.on_commit(partial(OPERATIONS.add, *labels, str(operation.kind), str(operation.status)))
             if operation.kind == Kind.CAPTURE and (seconds := _seconds_to(operation, operations)) is not None:
-                transaction.on_commit(partial(TIME_TO_CAPTURE.observe, seconds, *labels))
+                writes.on_commit(partial(TIME_TO_CAPTURE.observe, seconds, *labels))
 
 
 def _has_moved(row: Payment | Operation, before: Mapping[str, Mapping[str, Any]]) -> bool:

@@ -9,6 +9,8 @@ TELL_REQUESTER = "refund.tell_requester"
 PAYMENT_HELD = "payment.held"
 EVENTS_CREATED = "events.created"
 
+DELIVERIES_LANE = "deliveries"
+
 
 def calls_lane(account_id: str) -> str:
     return f"calls:{account_id}"

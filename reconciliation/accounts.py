@@ -23,7 +23,7 @@ from reconciliation.models import BankAccount, DayTotal, Match, Payout, Rule, Se
 
 def lock_books(merchant_id: str) -> None:
     """Imports, matching and repairs of one merchant take turns. Payments never wait for this."""
-    sql.lock_name(f"reconciliation:{merchant_id}")
+    sql.lock_name(f"reconciliation:{merchant_id}", idle_seconds=600)  # Its holder may be reading a large file.
 
 
 def setup_of(account: ProviderAccount) -> Setup:

@@ -23,3 +23,4 @@ PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 DATABASES["default"]["OPTIONS"]["pool"]["max_size"] = 40  # noqa: F405
 REQUIRE_TOTP = False
 WHITENOISE_AUTOREFRESH = True  # Otherwise each test client scans all static files before its first request.
+LOCK_WAIT_SECONDS = 30

@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Max
 from django.utils import timezone
 
 from access import audit
@@ -16,7 +15,7 @@ from access.audit import Actor
 from core import http
 from core.secrets import Secret
 from payments.events import feed
-from payments.models import Event
+from webhooks import deliveries
 from webhooks.models import Endpoint
 
 # Both secrets sign for this long, so the storefront can switch when it likes.
@@ -30,12 +29,11 @@ def save_endpoint(endpoint: Endpoint, *, actor: Actor) -> Endpoint:
     check_endpoint(endpoint)
     is_new = endpoint._state.adding
     if is_new:
-        feed.assign_feed_positions(endpoint.merchant_id)
-        endpoint.position = Event.objects.filter(merchant=endpoint.merchant_id).aggregate(n=Max("position"))["n"] or 0
         endpoint.secret = _new_secret()
     endpoint.full_clean()
+    if endpoint.active and Endpoint.objects.filter(pk=endpoint.pk, active=False).update(active=True):
+        deliveries.switch_on(endpoint)
     endpoint.save(update_fields=None if is_new else EDITABLE)
-    feed.announce(endpoint.merchant_id)
     _record(endpoint, actor, "created" if is_new else "changed")
     return endpoint
 

@@ -1,19 +1,18 @@
-"""Take in a provider's webhook: verify it, store it, answer. Understanding it comes later."""
+"""Take in a provider's webhook: verify it, store it, answer. If it has news, a job applies that later."""
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 
 from access.api.parsing import read_body
 from access.api.problems import handle_exception, problem
-from core import alerts, outbox, sql
+from core import alerts, rows, sql
 from core.errors import Refusal
-from core.ids import first_id, new_id
+from core.ids import first_id
 from core.models import Alert
-from core.postgres.rows import Parameter, Query
-from core.postgres.statements import Statement
-from providers.adapter import BadWebhook, WebhookEvent
+from core.outbox.wakeups import wake_relay
+from providers.adapter import Adapter, BadWebhook, WebhookEvent
 from providers.models import ProviderAccount
 from providers.registry import adapter_for
 from webhooks import metrics, receipts
@@ -24,12 +23,18 @@ REFUSED = "webhooks_refused"
 # One is a scanner. This many in a day is more likely a wrong secret.
 REFUSALS_TO_ALERT = 10
 
-ACCOUNT = Query(lambda: ProviderAccount.objects.filter(pk=Parameter("id")))
-STORE = Statement("""
-    INSERT INTO webhooks_receipt AS receipt (id, account_id, key, type, payload, status, duplicates, received_at)
-    VALUES (%(id)s, %(account)s, %(key)s, %(type)s, %(payload)s, 'waiting', 0, %(now)s)
-    ON CONFLICT (account_id, key) DO UPDATE SET duplicates = receipt.duplicates + 1
-    RETURNING id, duplicates
+ACCOUNT = sql.Statement("SELECT to_json(account)::text FROM providers_provideraccount account WHERE id = %(id)s")
+STORE = sql.Statement("""
+    WITH stored AS (
+        INSERT INTO webhooks_receipt AS receipt
+        SELECT * FROM json_populate_record(NULL::webhooks_receipt, %(receipt)s::json)
+        ON CONFLICT (account_id, key) DO UPDATE SET duplicates = receipt.duplicates + 1
+        RETURNING id, status, duplicates, received_at
+    ), job AS (
+        INSERT INTO core_job (topic, subject, lane, created_at, due_at)
+        SELECT %(topic)s, id, %(lane)s, received_at, received_at FROM stored WHERE status = 'waiting' AND duplicates = 0
+    )
+    SELECT duplicates FROM stored
 """)
 COUNT_REFUSAL = """
     INSERT INTO webhooks_refusalcount AS tally (account_id, day, cause, count)
@@ -52,9 +57,9 @@ def receive(request: HttpRequest, account_id: str) -> HttpResponse:
 
 
 def _receive(request: HttpRequest, account_id: str) -> HttpResponse:
-    account = ACCOUNT.first(id=account_id)
-    if account is None:
+    if not (found := ACCOUNT.rows(id=account_id)):
         return problem(404, "not_found", "There is no such provider account.")
+    account = rows.load(ProviderAccount, rows.parse(found[0][0]))
     adapter = adapter_for(account)
     try:
         events = adapter.verify_webhook(request.headers, read_body(request, most_bytes=MAX_BODY_BYTES))
@@ -64,19 +69,25 @@ def _receive(request: HttpRequest, account_id: str) -> HttpResponse:
     except Refusal as error:
         _count_refusal(account, "size", str(error))
         return handle_exception(error)
-    with transaction.atomic():
-        for event in events:
-            _store(account, event)
+    for event in events:
+        _store(adapter, event)
     return HttpResponse(adapter.webhook_response, content_type="text/plain")
 
 
-def _store(account: ProviderAccount, event: WebhookEvent) -> None:
-    payload = Receipt._meta.get_field("payload").get_prep_value(event.payload)
-    values = {"account": account.pk, "key": event.key[:255], "type": event.type[:100], "payload": payload}
-    [(receipt_id, duplicates)] = STORE.rows(id=new_id("rcp"), now=timezone.now(), **values)
+def _store(adapter: Adapter, event: WebhookEvent) -> None:
+    account = adapter.account
+    receipt = rows.new(Receipt, account=account, key=event.key[:255], type=event.type[:100], payload=event.payload)
+    facts = receipts.close_if_no_news(receipt, adapter)
+    lane = receipts.lane(account.pk)
+    [(duplicates,)] = STORE.rows(receipt=rows.to_json(rows.values(receipt)), topic=receipts.PROCESS, lane=lane)
     metrics.count_accepted(account, is_duplicate=bool(duplicates))
-    if not duplicates:
-        outbox.enqueue(receipts.PROCESS, receipt_id, lane=receipts.lane(account.pk))
+    if duplicates:
+        return
+    metrics.time_arrival(receipt, facts)
+    if receipt.processed_at:
+        metrics.time_processing(receipt)
+    else:
+        wake_relay(lane)
 
 
 def _count_refusal(account: ProviderAccount, cause: str, why: str) -> None:

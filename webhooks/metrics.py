@@ -1,9 +1,7 @@
 """Metrics of providers' webhooks."""
 
 from collections.abc import Sequence
-from functools import partial
 
-from django.db import transaction
 from django.utils import timezone
 
 from core.metrics import Counter, Histogram
@@ -35,21 +33,17 @@ PROCESSING_LAG = Histogram(
 
 
 def count_accepted(account: ProviderAccount, *, is_duplicate: bool) -> None:
-    transaction.on_commit(partial(ACCEPTED.add, *labels_of(account), "duplicate" if is_duplicate else "new"))
+    ACCEPTED.add(*labels_of(account), "duplicate" if is_duplicate else "new")
 
 
 def count_refused(account: ProviderAccount, cause: str) -> None:
     REFUSED.add(*labels_of(account), cause)
 
 
-def time_arrival(receipt: Receipt, facts: Sequence[Evidence], *, runs: int) -> None:
-    """On the first run only, and not when staff have a receipt processed again."""
-    times = [evidence.occurred_at for evidence in facts if evidence.occurred_at]
-    if times and runs == 1 and not receipt.processed_at:
+def time_arrival(receipt: Receipt, facts: Sequence[Evidence]) -> None:
+    if times := [evidence.occurred_at for evidence in facts if evidence.occurred_at]:
         ARRIVAL_LAG.observe((receipt.received_at - max(times)).total_seconds(), *labels_of(receipt.account))
 
 
 def time_processing(receipt: Receipt) -> None:
-    if not receipt.processed_at:
-        seconds = (timezone.now() - receipt.received_at).total_seconds()
-        transaction.on_commit(partial(PROCESSING_LAG.observe, seconds, *labels_of(receipt.account)))
+    PROCESSING_LAG.observe((timezone.now() - receipt.received_at).total_seconds(), *labels_of(receipt.account))

@@ -80,7 +80,6 @@ class Endpoint(models.Model):
     secret = SecretField()
     previous_secret = SecretField()
     previous_secret_until = models.DateTimeField(null=True, editable=False)
-    position = models.BigIntegerField(editable=False, help_text="Events up to here in the feed have deliveries.")
     created_at = models.DateTimeField("created", default=timezone.now, editable=False)
 
     class Meta:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 
 from django.db import transaction
 from django.utils import timezone
@@ -9,19 +10,22 @@ from structlog.contextvars import bind_contextvars
 
 from access import audit
 from access.audit import Actor
-from core import outbox
+from core import outbox, rows
 from core.backoff import retry_at
 from core.errors import Refusal
 from core.models import Job
-from core.postgres import rows
-from core.postgres.rows import Parameter, Query
+from core.sql import Statement
+from core.writes import Writes, upsert
+from payments import reads, repeats
 from payments.calls.driver import may_call
-from payments.changes import changing
+from payments.calls.lookups import RATE_LIMITED
+from payments.changes import BATCHES, Change, change_with_others
 from payments.evidence import apply_evidence, find_payment
 from payments.models import Disposition, Payment, Source
-from providers.adapter import Adapter, Result
+from providers.adapter import Adapter, Reply, Result
 from providers.evidence import Evidence, Subject
 from providers.metrics import measured_call
+from providers.models import ProviderAccount
 from providers.registry import adapter_for
 from webhooks import metrics
 from webhooks.models import Receipt
@@ -29,39 +33,63 @@ from webhooks.models import Receipt
 PROCESS = "receipt.process"
 REPORT_ANNOUNCED = "report.announced"
 
-RECEIPT = Query(lambda: Receipt.objects.select_related("account").filter(pk=Parameter("id")))
+RECEIPT = Statement("""
+    SELECT json_build_array(receipt, (SELECT a FROM providers_provideraccount a WHERE id = receipt.account_id))::text
+    FROM webhooks_receipt receipt WHERE id = %(id)s
+""")
+CLOSE = upsert(Receipt, key=["id"], update=["status", "payment_id", "processed_at"])
 
 
 def lane(account_id: str) -> str:
     return f"receipts:{account_id}"
 
 
+def close_if_no_news(receipt: Receipt, adapter: Adapter) -> Sequence[Evidence]:
+    """Before it is stored. Then it needs no job. Returns what it says, as far as that could be read."""
+    try:
+        facts, announces_report = _read(receipt, adapter)
+    except Exception:  # It must be stored all the same. Its job meets the error again, and reports it.
+        return ()
+    if not facts and not announces_report:
+        receipt.status, receipt.processed_at = Receipt.Status.IGNORED, receipt.received_at
+    elif facts and facts[0].payment_id and not announces_report:
+        whole = reads.read_payment(facts[0].payment_id)
+        if whole and _is_repeat(facts, whole):
+            receipt.status, receipt.processed_at = Receipt.Status.PROCESSED, receipt.received_at
+            receipt.payment = whole.payment
+    return facts
+
+
+@BATCHES.member()
 def process_receipt(job: Job) -> datetime | None:
-    receipt = RECEIPT.get(id=job.subject)
+    [(stored,)] = RECEIPT.rows(id=job.subject)
+    own, account = rows.parse(stored)
+    receipt = rows.load(Receipt, own)
+    receipt.account = rows.load(ProviderAccount, account)
     adapter = adapter_for(receipt.account)
-    facts = adapter.read_webhook_event(receipt.payload) if receipt.payload else ()
-    metrics.time_arrival(receipt, facts, runs=job.runs)
-    if receipt.payload and adapter.announced_report(receipt.payload):
+    facts, announces_report = _read(receipt, adapter)
+    if announces_report:
         outbox.enqueue(REPORT_ANNOUNCED, receipt.pk, lane=f"reports:{receipt.account_id}")
-        return _close(receipt, Receipt.Status.PROCESSED)
+        return _close_now(receipt, Receipt.Status.PROCESSED)
     if not facts:
-        return _close(receipt, Receipt.Status.IGNORED)
-    payment = find_payment(facts[0])
-    fetched: Sequence[Evidence] | None = ()
-    if _is_not_enough(facts, payment, receipt):
-        fetched = _fetch(adapter, facts[0].payment_reference)
-        if fetched is None and payment is None:
+        return _close_now(receipt, Receipt.Status.IGNORED)
+    whole = find_payment(facts[0])
+    if whole and _is_repeat(facts, whole):  # It came just before the reply that says the same.
+        return _close_now(receipt, Receipt.Status.PROCESSED, whole.payment.pk)
+    fetched: Sequence[Evidence] = ()
+    if _is_not_enough(facts, whole.payment if whole else None, receipt):
+        reply = _fetch(adapter, facts[0].payment_reference)
+        fetched = reply.evidence
+        if whole is None and reply is RATE_LIMITED:
+            raise outbox.Postponed
+        if whole is None and reply.result not in (Result.ANSWERED, Result.REFUSED):
             return retry_at(job.runs, first_seconds=2, longest_seconds=3600)
-        payment = payment or (find_payment(fetched[0]) if fetched else None)
-    if payment is None:
-        return _close(receipt, Receipt.Status.FOREIGN)
+        whole = whole or (find_payment(fetched[0]) if fetched else None)
+    if whole is None:
+        return _close_now(receipt, Receipt.Status.FOREIGN)
+    payment = whole.payment
     bind_contextvars(payment_id=payment.pk)
-    with changing(payment.pk) as change:
-        apply_evidence(change, fetched or (), source=Source.LOOKUP)
-        matches = Disposition.MISMATCH not in apply_evidence(change, facts, source=Source.WEBHOOK)
-        # The staff who see this receipt may not see another merchant's payment.
-        shown = payment if payment.merchant_id == receipt.account.merchant_id else None
-        return _close(receipt, Receipt.Status.PROCESSED if matches else Receipt.Status.MISMATCH, shown)
+    return change_with_others(payment.pk, partial(_apply, receipt, facts, fetched))
 
 
 @transaction.atomic
@@ -75,6 +103,25 @@ def reprocess(receipt: Receipt, *, actor: Actor, reason: str) -> None:
     audit.record(actor, "receipt.reprocessed", receipt.pk, merchant_id=merchant_id, summary=summary, reason=reason)
 
 
+def _read(receipt: Receipt, adapter: Adapter) -> tuple[Sequence[Evidence], bool]:
+    """Its evidence, and whether it announces a report."""
+    if not receipt.payload:
+        return (), False
+    return adapter.read_webhook_event(receipt.payload), bool(adapter.announced_report(receipt.payload))
+
+
+def _is_repeat(facts: Sequence[Evidence], whole: reads.WholePayment) -> bool:
+    return all(repeats.is_repeat(evidence, whole) for evidence in facts)
+
+
+def _apply(receipt: Receipt, facts: Sequence[Evidence], fetched: Sequence[Evidence], change: Change) -> None:
+    apply_evidence(change, fetched, source=Source.LOOKUP)
+    matches = Disposition.MISMATCH not in apply_evidence(change, facts, source=Source.WEBHOOK)
+    # The staff who see this receipt may not see another merchant's payment.
+    shown = change.payment.pk if change.payment.merchant_id == receipt.account.merchant_id else None
+    _close(change.writes, receipt, Receipt.Status.PROCESSED if matches else Receipt.Status.MISMATCH, shown)
+
+
 def _is_not_enough(facts: Sequence[Evidence], payment: Payment | None, receipt: Receipt) -> bool:
     """A refund or a dispute does not name our payment, and an intent does not show the card or its deadline."""
     if payment is None:
@@ -83,18 +130,22 @@ def _is_not_enough(facts: Sequence[Evidence], payment: Payment | None, receipt: 
     return is_ours and payment.is_unauthorized and any(evidence.partial for evidence in facts)
 
 
-def _fetch(adapter: Adapter, payment_reference: str) -> Sequence[Evidence] | None:
-    """None if the provider could not be asked."""
+def _fetch(adapter: Adapter, payment_reference: str) -> Reply:
     if not payment_reference or not adapter.capabilities.lookup:
-        return ()
+        return Reply(Result.ANSWERED)
     if not may_call(adapter.account):
-        return None
-    reply = measured_call(adapter.account, "survey", adapter.fetch_payment, payment_reference)
-    return reply.evidence if reply.result in (Result.ANSWERED, Result.REFUSED) else None
+        return RATE_LIMITED
+    return measured_call(adapter.account, "survey", adapter.fetch_payment, payment_reference)
 
 
-def _close(receipt: Receipt, status: Receipt.Status, payment: Payment | None = None) -> datetime | None:
-    metrics.time_processing(receipt)
-    receipt.status, receipt.payment, receipt.processed_at = status, payment, timezone.now()
-    rows.update(receipt, ["status", "payment_id", "processed_at"])
+def _close(writes: Writes, receipt: Receipt, status: Receipt.Status, payment_id: str | None = None) -> None:
+    closing = {"status": status, "payment_id": payment_id, "processed_at": timezone.now(), "payload": None}
+    writes.add(CLOSE, rows.values(receipt) | closing)
+    if not receipt.processed_at:  # Not when staff have it processed again.
+        writes.on_commit(partial(metrics.time_processing, receipt))
+
+
+def _close_now(receipt: Receipt, status: Receipt.Status, payment_id: str | None = None) -> datetime | None:
+    _close(writes := Writes(), receipt, status, payment_id)
+    writes.send()
     return None

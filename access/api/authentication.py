@@ -8,9 +8,8 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from structlog.contextvars import bind_contextvars
 
-from access import customer_tokens
+from access import customer_tokens, keys
 from access.customer_tokens import Caller
-from access.keys import find_key
 from core.secrets import Secret
 
 
@@ -18,7 +17,7 @@ class KeyAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Caller]:
         if (token := bearer_token(request.META)) is None:
             raise AuthenticationFailed("Send your API key in the header `Authorization: Bearer KEY`.")
-        caller = _identify(token)
+        caller = _identify(token, request.parser_context["view"].also_read())
         bind_contextvars(merchant_id=caller.key.merchant_id, key_id=caller.key.pk)
         return None, caller
 
@@ -31,13 +30,13 @@ def bearer_token(meta: Mapping[str, Any]) -> Secret | None:
     return Secret(token.strip()) if scheme.lower() == "bearer" else None
 
 
-def _identify(token: Secret) -> Caller:
+def _identify(token: Secret, also: keys.AlsoRead) -> Caller:
     if token.reveal().startswith(customer_tokens.PREFIX):
-        if customer := customer_tokens.find_customer(token, now=timezone.now()):
+        if customer := customer_tokens.find_customer(token, also, now=timezone.now()):
             return customer
         raise AuthenticationFailed("This customer token is invalid or has expired, or its API key is revoked.")
-    if key := find_key(token):
-        return Caller(key)
+    if found := keys.find_live_key("digest", keys.digest(token), also):
+        return Caller(found[0], also_read=found[1])
     raise AuthenticationFailed("This API key is unknown or revoked.")
 
 

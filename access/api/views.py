@@ -1,4 +1,4 @@
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, ClassVar, TypeVar, cast
 
 from django.db.models import Model, QuerySet
@@ -12,9 +12,9 @@ from access.api import cors, parsing, throttling
 from access.api.fields import StrictSerializer
 from access.audit import Actor
 from access.customer_tokens import Caller
+from access.keys import AlsoRead
 from access.models import ApiKey, Merchant, Scope
 from access.ownership import owned_by
-from core.postgres.rows import Checked, Parameter, Query
 
 Row = TypeVar("Row", bound=Model)
 
@@ -34,6 +34,8 @@ class MerchantView(APIView):
     model: ClassVar[type[Model]]
     query_class: ClassVar[type[StrictSerializer]] = StrictSerializer
     customer_paths: ClassVar[dict[type[Model], str]] = {}
+    # By method, the SQL of an `AlsoRead`. It saves the routes that every payment takes a round trip.
+    read_with_key: ClassVar[dict[str, str]] = {}
     object: Any
     _has_merchant_key = False
 
@@ -51,6 +53,9 @@ class MerchantView(APIView):
             cors.allow_reading(response)
         return response
 
+    def also_read(self) -> AlsoRead:
+        return AlsoRead(self.read_with_key.get(self.request.method or "", "NULL"), self.kwargs.get("id", ""))
+
     def perform_authentication(self, request: Request) -> None:
         self._has_merchant_key = not self.is_customer
         throttling.count_request(self.caller)
@@ -64,29 +69,16 @@ class MerchantView(APIView):
             bind_contextvars(**{f"{self.model._meta.model_name}_id": self.object.pk})
 
     def find(self, id: str) -> Model | None:
-        owner = {"merchant": self.key.merchant_id, "customer": self.caller.customer_id}
-        return self._own_by_id(self.is_customer).first(id=id, **owner)
+        return self.own(self.model._default_manager.filter(pk=id)).first()
 
     def own(self, rows: QuerySet[Row]) -> QuerySet[Row]:
-        return self._owned(rows, self.key.merchant_id, self.caller.customer_id)
-
-    @classmethod
-    def _owned(
-        cls, rows: QuerySet[Row], merchant_id: str | Parameter, customer_id: str | Parameter | None
-    ) -> QuerySet[Row]:
-        rows = owned_by(merchant_id, rows)
-        if customer_id is None:
+        rows = owned_by(self.key.merchant_id, rows)
+        if not self.is_customer:
             return rows
-        path = cls.customer_paths.get(rows.model)
-        return rows.filter(**{path: customer_id}) if path else rows.none()
+        path = self.customer_paths.get(rows.model)
+        return rows.filter(**{path: self.caller.customer_id}) if path else rows.none()
 
-    @classmethod
-    @cache
-    def _own_by_id(cls, is_customer: bool) -> Query[Model]:
-        row = cls.model._default_manager.filter(pk=Parameter("id"))
-        return Query(lambda: cls._owned(row, Checked("merchant"), Checked("customer") if is_customer else None))
-
-    @property
+    @cached_property
     def caller(self) -> Caller:
         return cast(Caller, self.request.auth)
 

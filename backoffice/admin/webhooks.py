@@ -53,13 +53,13 @@ class DeliveryAdmin(BackofficeAdmin):
     list_display = [
         column("Event", lambda delivery: delivery.event.type),
         column("Status", status),
-        column("Order", lambda delivery: (delivery.event.data["payment"] or {}).get("order_id")),
+        column("Order", lambda delivery: delivery.event.payment and delivery.event.payment.order_id),
         column("Endpoint", lambda delivery: delivery.endpoint),
         column("Last answer", lambda delivery: delivery.log[-1]["outcome"] if delivery.log else ""),
         column("Started", lambda delivery: when(delivery.started_at)),
     ]
     list_filter = ["status", ("endpoint", OwnedFilter)]
-    list_select_related = ["event", "endpoint"]
+    list_select_related = ["event__payment", "endpoint"]
     ordering, indexed_owner = ["-id"], "endpoint"
     details = [
         column("Payment", lambda delivery: link_to(delivery.event.payment)),

@@ -11,11 +11,11 @@ from backoffice.ui.forms import ActionForm, Done, awaiting
 from core.money import format_money
 from payments import rules
 from payments.calls import lookups
-from payments.changes import operations_of
 from payments.commands import modifications, resolutions
 from payments.commands.staff_refunds import reasons_to_confirm, request_staff_refund
 from payments.follow_up import owed_refunds
 from payments.models import Kind, Operation, OwedSettlement, Payment
+from payments.reads import operations_of
 
 
 class PaymentForm(ActionForm):

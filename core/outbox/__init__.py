@@ -1,5 +1,5 @@
-"""The outbox: `enqueue` writes a job, `relay` publishes its id, `runner` leases and runs it."""
+"""The outbox: `enqueue` writes a job, the `relay` takes `leases` on those that are due, and `runner` runs each."""
 
-from core.outbox.jobs import enqueue
+from core.outbox.jobs import Postponed, enqueue, withdraw
 
-__all__ = ["enqueue"]
+__all__ = ["Postponed", "enqueue", "withdraw"]

@@ -1,69 +1,124 @@
-"""Choose the jobs to publish. The backlog stays in PostgreSQL; Redis holds only what is about to run."""
+"""A worker's loop: lease due jobs in batches, straight from PostgreSQL, and run them side by side."""
 
-import json
-from collections import defaultdict
+import threading
+import time
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import datetime
 
-from celery import current_app
-from django.conf import settings
-from django.db import transaction
+import structlog
+from django.db import Error, connection
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
-from core import sql
-from core.postgres.statements import Statement
+from core.models import Job
+from core.outbox import leases, runner, wakeups
+from core.outbox.leases import Outcome
+from core.outbox.runner import Handler, Lane
 
-RUN_TASK = "run_jobs"
+# A job that comes alone is begun at once. Otherwise rounds are this far apart, so that load makes batches.
+ROUND_SECONDS = 0.2
+# A round that found this many jobs has a batch already, and there may be more.
+MANY_JOBS, BUSY_ROUND_SECONDS = 16, 0.03
+PAUSE_AFTER_ERROR_SECONDS = 1
 
-# A published job that no worker has leased by then is taken for lost, and is published again.
-PUBLISHED_FOR = timedelta(seconds=10)
-
-# The recursion hops from lane to lane along the index, so the cost does not grow with the backlog.
-CLAIM_DUE = Statement("""
-    WITH RECURSIVE lanes AS (
-        SELECT min(lane) AS lane FROM core_job WHERE parked_at IS NULL
-        UNION ALL
-        SELECT (SELECT min(lane) FROM core_job WHERE parked_at IS NULL AND lane > lanes.lane)
-        FROM lanes WHERE lanes.lane IS NOT NULL
-    )
-    UPDATE core_job SET held_until = %(held_until)s, lease = NULL
-    WHERE id = ANY(ARRAY(
-        SELECT due.id FROM lanes, LATERAL (
-            SELECT id FROM core_job
-            WHERE lane = lanes.lane AND parked_at IS NULL AND due_at <= %(now)s
-              AND (held_until IS NULL OR held_until <= %(now)s)
-            ORDER BY due_at
-            LIMIT greatest(0, (%(widths)s::jsonb ->> split_part(lanes.lane, ':', 1))::int
-                - (SELECT count(*) FROM core_job WHERE lane = lanes.lane AND held_until > %(now)s))
-            FOR UPDATE SKIP LOCKED
-        ) due
-    ))
-    RETURNING due_at, id, split_part(lane, ':', 1)
-""")
+log = structlog.get_logger(__name__)
 
 
-@dataclass(frozen=True)
-class Lane:
-    queue: str
-    width: int
+class Relay:
+    def __init__(self, lanes: Mapping[str, Lane], handlers: Mapping[str, Handler], *, threads: int) -> None:
+        self._widths = {kind: lane.width for kind, lane in lanes.items()}
+        self._queues = {lane.queue for lane in lanes.values()}
+        self._handlers, self._threads, self._pool = handlers, threads, ThreadPoolExecutor(threads, "job")
+        # Each job that has a thread, and the time until which its lease is renewed.
+        self._running: dict[Future[Outcome], tuple[Job, datetime]] = {}
+        self._ended: list[Outcome] = []
+        self._turn, self._is_woken = threading.Lock(), threading.Event()
+        self._watches_until, self._last_taken, self._has_news = 0.0, 0, False
+        self._is_stopping = False
+
+    def run(self, *, watch_seconds: float = 0) -> None:
+        """Returns once nothing is due or running, so a worker that is told to stop waits for its jobs.
+
+        It goes on looking for `watch_seconds`. If the loop runs already, this only wakes it.
+        """
+        self._watches_until = max(self._watches_until, time.monotonic() + watch_seconds)
+        self._wake()
+        if not self._turn.acquire(blocking=False):
+            return
+        try:
+            with wakeups.heard_by(self._queues, self._wake):
+                while self._round():
+                    self._is_woken.wait(self._pause())
+        finally:
+            self._turn.release()
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        self._is_woken.set()
+
+    def _wake(self) -> None:
+        self._has_news = True
+        self._go_on_if_idle()
+
+    def _go_on_if_idle(self, *_: object) -> None:
+        if self._has_news and all(future.done() for future in list(self._running)):
+            self._is_woken.set()
+
+    def _pause(self) -> float:
+        return BUSY_ROUND_SECONDS if self._last_taken >= MANY_JOBS else ROUND_SECONDS
+
+    def _round(self) -> bool:
+        """False if there is no reason for another."""
+        self._is_woken.clear()
+        self._has_news = False
+        self._collect()
+        try:
+            self._ended = self._ended and leases.end(self._ended)
+            self._renew()
+            if not self._is_stopping:
+                self._begin_due()
+        except Error as error:
+            log.warning("jobs wait for the database", error=type(error).__name__)
+            time.sleep(PAUSE_AFTER_ERROR_SECONDS)
+        finally:
+            connection.close()
+        is_expecting = self._has_news or bool(self._ended) or time.monotonic() < self._watches_until
+        return bool(self._running) or (is_expecting and not self._is_stopping)
+
+    def _collect(self) -> None:
+        for future in [future for future in self._running if future.done()]:
+            del self._running[future]
+            if error := future.exception():  # Its lease runs out, as if the worker had died.
+                log.error("job not ended", exc_info=error)
+            else:
+                self._ended.append(future.result())
+
+    def _renew(self) -> None:
+        now = timezone.now()
+        soon = now + leases.LEASE * 3 / 4
+        if jobs := [job for job, limit in self._running.values() if now < limit and (job.held_until or now) < soon]:
+            leases.renew(jobs)
+
+    def _begin_due(self) -> None:
+        """A lane gets threads only while it has fewer than are free, so those that hang leave some for the others."""
+        free = self._threads - len(self._running)
+        held = Counter(job.lane for job, _ in self._running.values())
+        shares = {lane: (free - count + 1) // 2 for lane, count in held.items()}
+        jobs = leases.take(self._widths, most=(free + 1) // 2, shares=shares)
+        self._last_taken = len(jobs)
+        # In a lane that it fills, each job that ends makes room for the next.
+        taken = Counter(job.lane for job in jobs)
+        self._has_news |= any(count >= self._widths[lane.partition(":")[0]] for lane, count in taken.items())
+        for job in jobs:
+            handler = runner.handler_of(job, self._handlers)
+            future = self._pool.submit(_run, job, handler)
+            self._running[future] = job, timezone.now() + handler.time_limit
+            future.add_done_callback(self._go_on_if_idle)
 
 
-def publish_due() -> None:
-    """One Celery task for each queue, since a task costs more than most jobs do."""
-    batches = defaultdict(list)
-    for job_id, queue in claim_due(import_string(f"{settings.OUTBOX_TOPICS}.LANES"), now=timezone.now()):
-        batches[queue].append(job_id)
-    sql.return_connection()
-    for queue, job_ids in batches.items():
-        current_app.send_task(RUN_TASK, kwargs={"job_ids": job_ids}, queue=queue, ignore_result=True)
-
-
-def claim_due(lanes: Mapping[str, Lane], *, now: datetime) -> list[tuple[int, str]]:
-    """Fill each lane up to its width. Returns job ids with their queues, oldest first."""
-    widths = json.dumps({kind: lane.width for kind, lane in lanes.items()})
-    with transaction.atomic():
-        sql.lock_name("relay")  # Two relays that counted at once would each fill the same room.
-        claimed = CLAIM_DUE.rows(now=now, held_until=now + PUBLISHED_FOR, widths=widths)
-    return [(job_id, lanes[kind].queue) for _, job_id, kind in sorted(claimed)]
+def _run(job: Job, handler: Handler) -> Outcome:
+    try:
+        return runner.run(job, handler)
+    finally:
+        connection.close()

@@ -1,47 +1,69 @@
-"""Have the relay run soon, in a thread of this process, so that the caller never waits for Redis.
+"""Tell a worker that a lane has work. The message is sent by a thread of its own, so the caller never waits for Redis.
 
-A lost wake-up costs a second, until beat runs the relay anyway.
+It says nothing else, so one that is lost costs a second, until beat runs the relay anyway.
 """
 
 import os
 import threading
 import time
+from collections.abc import Callable, Iterator, Set
+from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 
 import structlog
+from celery import current_app
 from django.conf import settings
-from django.db import connection
 
-from core.outbox.relay import publish_due
+RELAY_TASK = "relay"
 
-# The first wake-up is followed at once. Those within this time after it become one, so that load makes batches.
+# A relay that is woken goes on looking for this long, so that a busy process need not wake it for each job.
+WATCH_SECONDS = 1.3
 PAUSE_SECONDS = 0.1
+PAUSE_WHEN_BUSY_SECONDS = 0.9
 PAUSE_AFTER_ERROR_SECONDS = 5
 
 log = structlog.get_logger(__name__)
 
+_relays_here: dict[str, Callable[[], None]] = {}
 
-def wake_relay() -> None:
-    if settings.OUTBOX_WAKEUPS and not (wanted := _relay_of(os.getpid())).is_set():
+
+def wake_relay(lane: str) -> None:
+    if not settings.OUTBOX_WAKEUPS:
+        return
+    queue = import_module(settings.OUTBOX_TOPICS).LANES[lane.partition(":")[0]].queue
+    if wake := _relays_here.get(queue):
+        wake()
+    elif not (wanted := _sender(queue, os.getpid())).is_set():
         wanted.set()
 
 
+@contextmanager
+def heard_by(queues: Set[str], wake: Callable[[], None]) -> Iterator[None]:
+    """A relay that runs in this process needs no message."""
+    _relays_here.update(dict.fromkeys(queues, wake))
+    try:
+        yield
+    finally:
+        for queue in queues:
+            _relays_here.pop(queue, None)
+
+
 @cache
-def _relay_of(process_id: int) -> threading.Event:
+def _sender(queue: str, process_id: int) -> threading.Event:
     wanted = threading.Event()
-    threading.Thread(target=_relay_when, args=[wanted], name=f"wakeups-{process_id}", daemon=True).start()
+    threading.Thread(target=_send_when, args=[wanted, queue], name=f"wakeups-{process_id}", daemon=True).start()
     return wanted
 
 
-def _relay_when(wanted: threading.Event) -> None:
+def _send_when(wanted: threading.Event, queue: str) -> None:
     while wanted.wait():
         wanted.clear()
         try:
-            try:
-                publish_due()
-            finally:
-                connection.close()
+            current_app.send_task(RELAY_TASK, kwargs={"watch": True}, queue=queue, ignore_result=True)
         except Exception as error:
-            log.warning("jobs not published; they wait in the database", error=type(error).__name__)
+            log.warning("workers not woken; jobs wait in the database", error=type(error).__name__)
             time.sleep(PAUSE_AFTER_ERROR_SECONDS)
         time.sleep(PAUSE_SECONDS)
+        if wanted.is_set():
+            time.sleep(PAUSE_WHEN_BUSY_SECONDS)

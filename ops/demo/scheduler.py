@@ -10,7 +10,7 @@ from itertools import count
 from django.conf import settings
 from django.utils import timezone
 
-from core.outbox import relay, runner
+from core.outbox import runner
 from ops.demo.sandbox import control
 from providers.models import ProviderAccount
 
@@ -63,8 +63,8 @@ def run_jobs() -> None:
     sandbox_url = ProviderAccount.objects.values_list("api_url", flat=True)[0]
     for _ in range(MOST_ROUNDS):
         control(sandbox_url, "tick")  # Returns once the webhooks that are due have been stored.
-        claimed = relay.claim_due(topics.LANES, now=timezone.now())
-        if not claimed:
+        if not runner.run_next(topics.LANES, topics.HANDLERS):
             return
-        for job_id, _queue in claimed:
-            runner.run(job_id, topics.HANDLERS)
+        for _ in range(MOST_ROUNDS):
+            if not runner.run_next(topics.LANES, topics.HANDLERS):
+                break

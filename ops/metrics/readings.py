@@ -30,7 +30,7 @@ def _age(moment: str) -> str:
     return f"greatest(extract(epoch FROM %(now)s - {moment}), 0)"
 
 
-# A job that is published and not yet leased still waits. One whose lease has run out waits again.
+# A job whose lease has run out waits again.
 IS_WAITING = "parked_at IS NULL AND due_at <= %(now)s AND (lease IS NULL OR held_until <= %(now)s)"
 
 JOBS = Reading(

@@ -1,6 +1,5 @@
 """What a buyer's browser is given: a token, and payments without the merchant's own notes."""
 
-from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -8,8 +7,10 @@ from django.utils import timezone
 
 from access import customer_tokens
 from access.models import Scope
+from core.writes import Writes
 from payments.api import inputs
 from payments.api.writes import IdempotentView
+from payments.commands.idempotency import Answer, Request
 from payments.events.snapshots import Json, timestamp
 
 
@@ -18,10 +19,13 @@ class CustomerTokensView(IdempotentView):
     body_class = inputs.NewCustomerToken
     success_status = 201
 
-    def perform(self, body: dict[str, Any]) -> Mapping[str, Any]:
+    def perform(self, body: dict[str, Any], request: Request) -> Answer:
         expires_at = timezone.now() + timedelta(seconds=body["expires_in"])
         token = customer_tokens.issue_token(self.key, body["customer_id"], expires_at=expires_at)
-        return {"token": token.reveal(), "customer_id": body["customer_id"], "expires_at": timestamp(expires_at)}
+        issued = {"token": token.reveal(), "customer_id": body["customer_id"], "expires_at": timestamp(expires_at)}
+        answer = request.answer(issued, writes := Writes())
+        writes.send()
+        return answer
 
 
 def payment_for_customer(payment: Json) -> Json:

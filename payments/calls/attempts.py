@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from core.postgres import rows
+from core import rows
+from core.writes import upsert
 from payments.calls.instructions import SUBJECTS, instruction_for
 from payments.changes import Change
 from payments.commands import routing
@@ -14,6 +15,8 @@ from providers.evidence import Evidence, Verdict
 from providers.registry import adapter_class
 
 DID_NOTHING = (Result.NOT_EXECUTED, Result.UNAUTHORIZED)
+
+ATTEMPT = upsert(Attempt, key=["operation_id", "number"])
 
 
 @dataclass(frozen=True)
@@ -33,26 +36,21 @@ def begin(change: Change, operation: Operation, step: Step) -> Call:
     is_first = is_own_request and operation.progress == Progress.UNSENT
     if is_first:
         operation.progress, operation.first_sent_at = Progress.IN_DOUBT, change.now
-    attempt = Attempt(operation_id=operation.pk, number=operation.attempt_count, step=step, started_at=change.now)
-    rows.insert([attempt])
+    attempt = rows.new(Attempt, operation=operation, number=operation.attempt_count, step=step, started_at=change.now)
+    change.writes.add(ATTEMPT, rows.values(attempt))
     return Call(attempt, instruction_for(change, operation, key=key), is_first)
 
 
 def note_lost_worker(change: Change, operation: Operation) -> None:
     note = "The worker stopped before the reply was written down."
-    operation.attempts.filter(result="").update(result=Result.UNKNOWN, note=note)
+    change.attempts(operation).filter(result="").update(result=Result.UNKNOWN, note=note)
     _doubt(operation)
 
 
 def finish(change: Change, operation: Operation, call: Call, reply: Reply) -> None:
     attempt = call.attempt
-    attempt.finished_at, attempt.result, attempt.note, attempt.digest = (
-        change.now,
-        reply.result,
-        reply.note,
-        reply.digest,
-    )
-    rows.update(attempt, ["finished_at", "result", "note", "digest"], key=("operation_id", "number"))
+    outcome = {"finished_at": change.now, "result": reply.result, "note": reply.note, "digest": reply.digest}
+    change.writes.add(ATTEMPT, rows.values(attempt) | outcome)
     # The request that follows such a lookup may keep failing, so only that request can show a recovery.
     if attempt.step != Step.LOOK_UP or operation.progress != Progress.IN_DOUBT or reply.result in health.ALERT_OF:
         _note_health(change, operation, reply)

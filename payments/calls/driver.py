@@ -1,15 +1,17 @@
-import random
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
 
 import structlog
 
-from core import rate_limits
+from core import outbox, rate_limits
 from core.models import Job
-from core.postgres.statements import Statement
+from core.sql import Statement
 from payments.calls import attempts, plan
 from payments.calls.attempts import Call
-from payments.changes import changing
-from payments.models import Step
+from payments.changes import BATCHES, Change, change_with_others
+from payments.models import Operation, Step
 from providers import metrics
 from providers.adapter import Adapter, Reply
 from providers.models import ProviderAccount
@@ -20,29 +22,61 @@ PAYMENT_OF = Statement("SELECT payment_id FROM payments_operation WHERE id = %(i
 log = structlog.get_logger(__name__)
 
 
+@dataclass(frozen=True)
+class NextCall:
+    adapter: Adapter
+    step: Step
+    call: Call
+    # The steps that this run has tried, with this one.
+    done: Sequence[Step]
+
+
 def drive_operation(job: Job) -> datetime | None:
     """Alternate between a short transaction and a call. No lock or connection is held while the provider thinks."""
-    [(payment_id,)] = PAYMENT_OF.rows(id=job.subject)
-    structlog.contextvars.bind_contextvars(payment_id=payment_id, operation_id=job.subject)
-    done: list[Step] = []
-    answered: tuple[Call, Reply] | None = None
-    while True:
-        with changing(payment_id) as change:
-            [operation] = [operation for operation in change.operations if operation.pk == job.subject]
-            if answered:
-                attempts.finish(change, operation, *answered)
-            elif operation.attempt_count:
-                attempts.note_lost_worker(change, operation)
-                done = plan.already_done(change, operation)
-            adapter = adapter_for(change.account)
-            step = plan.next_step(change, operation, adapter, done) if operation.is_open else None
-            if step is None:
-                return plan.next_check(change, operation, runs=job.runs) if operation.is_open else None
-            if not may_call(change.account):
-                return change.now + timedelta(seconds=random.uniform(0.5, 1.5))
-            call = attempts.begin(change, operation, step)
-        done.append(step)
-        answered = call, _make(adapter, step, call)
+    with BATCHES.member():
+        [(payment_id,)] = PAYMENT_OF.rows(id=job.subject)
+        structlog.contextvars.bind_contextvars(payment_id=payment_id, operation_id=job.subject)
+        turn = change_with_others(payment_id, partial(_take_up, job))
+        while isinstance(turn, NextCall):
+            reply = _make(turn.adapter, turn.step, turn.call)
+            turn = change_with_others(payment_id, partial(_go_on, job, turn, reply))
+    if isinstance(turn, outbox.Postponed):
+        raise turn
+    return turn
+
+
+# A call to make, or when to run again.
+Turn = NextCall | outbox.Postponed | datetime | None
+
+
+def _take_up(job: Job, change: Change) -> Turn:
+    operation = _driven(job, change)
+    if not operation.attempt_count:
+        return _decide(job, change, operation, [])
+    attempts.note_lost_worker(change, operation)
+    return _decide(job, change, operation, plan.already_done(change, operation))
+
+
+def _go_on(job: Job, made: NextCall, reply: Reply, change: Change) -> Turn:
+    operation = _driven(job, change)
+    attempts.finish(change, operation, made.call, reply)
+    return _decide(job, change, operation, list(made.done))
+
+
+def _driven(job: Job, change: Change) -> Operation:
+    change.driven = job.subject
+    [operation] = [operation for operation in change.operations if operation.pk == job.subject]
+    return operation
+
+
+def _decide(job: Job, change: Change, operation: Operation, done: list[Step]) -> Turn:
+    adapter = adapter_for(change.account)
+    step = plan.next_step(change, operation, adapter, done) if operation.is_open else None
+    if step is None:
+        return plan.next_check(change, operation, runs=job.runs) if operation.is_open else None
+    if not may_call(change.account):
+        return outbox.Postponed()  # Raised only after the commit of what the last reply brought.
+    return NextCall(adapter, step, attempts.begin(change, operation, step), [*done, step])
 
 
 def may_call(account: ProviderAccount) -> bool:

@@ -21,7 +21,7 @@ def may_be_repeated_by(change: Change, operation: Operation) -> bool:
         and restored_at is not None
         and change.payment.created_at < restored_at
         and operation.progress in (Progress.UNSENT, Progress.IN_DOUBT)
-        and not operation.attempts.filter(step=Step.SEND).exists()
+        and not change.attempts(operation).filter(step=Step.SEND).exists()
     )
 
 
@@ -49,7 +49,7 @@ def hold_if_repeat(change: Change, refund: Operation) -> None:
 def _forgotten(change: Change, amount: int) -> set[str]:
     """The provider names these as our operations, and we do not have them. Parked evidence counts too."""
     about = {"subject": Subject.REFUND, "amount": amount}
-    heard = list(change.payment.evidence.filter(content__contains=about).values_list("content", flat=True))
+    heard = list(change.evidence.filter(content__contains=about).values_list("content", flat=True))
     named = {content.get("operation_id") or "" for content in heard}
     undone = {content.get("operation_id") for content in heard if content["verdict"] in CAME_TO_NOTHING}
     return {name for name in named - undone if name.startswith("op_") and change.operation(name) is None}

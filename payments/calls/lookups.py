@@ -20,6 +20,7 @@ from providers.adapter import Reply, Result
 from providers.registry import adapter_class, adapter_for
 
 CHECK_FOR = timedelta(days=1)
+RATE_LIMITED = Reply(Result.NOT_EXECUTED, note="The account's rate limit is used up.")
 
 
 def why_not_check(payment: Payment) -> str:
@@ -45,13 +46,13 @@ def request_check(payment_id: str, *, actor: Actor, reason: str) -> None:
 
 
 def check_payment(job: Job) -> datetime | None:
-    if try_fetch_payment(job.subject) or timezone.now() > job.created_at + CHECK_FOR:
+    if _fetch_in_turn(job.subject) or timezone.now() > job.created_at + CHECK_FOR:
         return None
     return retry_at(job.runs, first_seconds=2, longest_seconds=300)
 
 
 def watch_parked(job: Job) -> datetime | None:
-    has_read = try_fetch_payment(job.subject)
+    has_read = _fetch_in_turn(job.subject)
     with changing(job.subject) as change:
         since = change.payment.parked_since
         if since is None:
@@ -64,7 +65,16 @@ def watch_parked(job: Job) -> datetime | None:
 
 def try_fetch_payment(payment_id: str) -> bool:
     """False if it is worth trying again."""
-    reply = fetch_payment(payment_id)
+    return _was_read(fetch_payment(payment_id))
+
+
+def _fetch_in_turn(payment_id: str) -> bool:
+    if (reply := fetch_payment(payment_id)) is RATE_LIMITED:
+        raise outbox.Postponed
+    return _was_read(reply)
+
+
+def _was_read(reply: Reply | None) -> bool:
     return reply is None or reply.result in (Result.ANSWERED, Result.REFUSED)
 
 
@@ -75,7 +85,7 @@ def fetch_payment(payment_id: str) -> Reply | None:
     if not adapter.capabilities.lookup or not payment.provider_reference:
         return None
     if not may_call(payment.account):
-        return Reply(Result.NOT_EXECUTED, note="The account's rate limit is used up.")
+        return RATE_LIMITED
     reply = adapter.fetch_payment(payment.provider_reference)
     apply_evidence(payment_id, reply.evidence, source=Source.LOOKUP)
     return reply

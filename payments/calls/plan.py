@@ -82,8 +82,8 @@ def already_done(change: Change, operation: Operation) -> list[Step]:
 
 def _fresh_lookup(change: Change, operation: Operation) -> str | None:
     """The result of the last call, if that was a lookup that still counts."""
-    last = operation.attempts.filter(number=operation.attempt_count, finished_at__gt=change.now - LOOKUP_LASTS)
-    return last.filter(step=Step.LOOK_UP).values_list("result", flat=True).first()
+    last = change.attempts(operation).filter(number=operation.attempt_count, step=Step.LOOK_UP)
+    return last.filter(finished_at__gt=change.now - LOOKUP_LASTS).values_list("result", flat=True).first()
 
 
 def _while_paused(operation: Operation, adapter: Adapter, done: list[Step]) -> Step | None:

@@ -13,10 +13,10 @@ from django.views.decorators.http import require_GET
 
 from core.money import format_money
 from core.secrets import Secret
-from payments.changes import operations_of
 from payments.checkout import links
 from payments.checkout.returns import note_return
 from payments.models import Kind, Payment
+from payments.reads import operations_of
 
 POLICY = "Content-Security-Policy"
 HEADERS = {

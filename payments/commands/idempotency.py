@@ -1,6 +1,6 @@
 """One merchant and one key name one request.
 
-The record is written last, in the request's own transaction. A repeat does the work again, fails on the record or on
+The record is in the statement that writes the work. A repeat does the work again, fails on the record or on
 what the first one did, rolls back, and answers from the record. There is no "in progress" state to get stuck in.
 """
 
@@ -10,13 +10,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import IntegrityError, transaction
+import msgspec
+from django.db import IntegrityError
+from django.utils import timezone
 
 from core import sql
 from core.errors import Refusal
-from core.postgres import rows
 from core.secrets import Secret
+from core.writes import Writes, insert
 from payments.models import IdempotencyRecord
+
+RECORD = insert(IdempotencyRecord)
 
 
 class KeyReused(Refusal):
@@ -31,25 +35,36 @@ class Answer:
     replayed: bool = False
 
 
-def answer_once(
-    merchant_id: str, key: str, request: Mapping[str, Any], *, status: int, perform: Callable[[], Mapping[str, Any]]
-) -> Answer:
-    canonical = json.dumps(request, sort_keys=True, separators=(",", ":"))
-    digest = hmac.digest(merchant_id.encode(), canonical.encode(), "sha256").hex()
+@dataclass(frozen=True)
+class Request:
+    merchant_id: str
+    key: str
+    content: Mapping[str, Any]
+    success_status: int
+
+    @property
+    def digest(self) -> str:
+        canonical = json.dumps(self.content, sort_keys=True, separators=(",", ":"))
+        return hmac.digest(self.merchant_id.encode(), canonical.encode(), "sha256").hex()
+
+    def answer(self, body: Mapping[str, Any], writes: Writes) -> Answer:
+        """It stands once `writes` have committed."""
+        answer = Answer(self.success_status, msgspec.json.encode(body).decode())
+        record = {"merchant_id": self.merchant_id, "key": self.key, "digest": self.digest, "created_at": timezone.now()}
+        writes.add(RECORD, record | {"status": answer.status, "body": Secret(answer.body)})
+        return answer
+
+
+def answer_once(request: Request, perform: Callable[[], Answer]) -> Answer:
     try:
-        with transaction.atomic():
-            body = json.dumps(perform())
-            rows.insert(
-                [IdempotencyRecord(merchant_id=merchant_id, key=key, digest=digest, status=status, body=Secret(body))]
-            )
-        return Answer(status, body)
+        return perform()
     except (Refusal, IntegrityError) as error:
         if isinstance(error, IntegrityError) and sql.violated_constraint(error) != "one_request_per_key":
             raise
-        record = IdempotencyRecord.objects.filter(merchant=merchant_id, key=key).first()
+        record = IdempotencyRecord.objects.filter(merchant=request.merchant_id, key=request.key).first()
         if record is None:
             raise
-    if record.digest != digest:
+    if record.digest != request.digest:
         raise KeyReused("This Idempotency-Key was used for a different request. Use a new key for a new request.")
     if record.body is None:
         raise Refusal("This request was carried out, and its answer is no longer kept. Do not send it again.")

@@ -1,4 +1,7 @@
-"""Ask for a capture, a cancel or a refund. The API and the admin both come through here."""
+"""Ask for a capture, a cancel or a refund. The API and the admin both come through here.
+
+`which` is a payment's id, or a change of it that is under way.
+"""
 
 from access import audit
 from access.audit import Actor
@@ -12,10 +15,10 @@ from providers.registry import adapter_class
 
 
 def request_capture(
-    payment_id: str, *, amount: int | None, actor: Actor, reason: str = "", version: int | None = None
+    which: str | Change, *, amount: int | None, actor: Actor, reason: str = "", version: int | None = None
 ) -> Operation:
     """There is one capture. What it leaves is released."""
-    with changing(payment_id) as change:
+    with changing(which) as change:
         payment = change.payment
         check_version(change, version)
         rules.check_allowed(PaymentAction.CAPTURE, payment, change.operations)
@@ -30,18 +33,18 @@ def request_capture(
         return open_operation(change, Kind.CAPTURE, amount, actor, reason)
 
 
-def request_cancel(payment_id: str, *, actor: Actor, reason: str = "", version: int | None = None) -> Operation:
-    with changing(payment_id) as change:
+def request_cancel(which: str | Change, *, actor: Actor, reason: str = "", version: int | None = None) -> Operation:
+    with changing(which) as change:
         check_version(change, version)
         rules.check_allowed(PaymentAction.CANCEL, change.payment, change.operations)
         return open_operation(change, Kind.CANCEL, change.payment.amount, actor, reason)
 
 
 def request_refund(
-    payment_id: str, *, amount: int | None, actor: Actor, reason: str = "", version: int | None = None
+    which: str | Change, *, amount: int | None, actor: Actor, reason: str = "", version: int | None = None
 ) -> Operation:
     """Reserve the amount now, so that a rival refund sees it before the provider does."""
-    with changing(payment_id) as change:
+    with changing(which) as change:
         return open_operation(change, Kind.REFUND, check_refund(change, amount, version), actor, reason)
 
 

@@ -93,7 +93,7 @@ def request_unreserve(operation: Operation, *, staff: Staff, reason: str) -> App
 def request_dismissal(payment_id: str, *, staff: Staff, reason: str) -> Approval:
     with changing(payment_id) as change:
         payment = change.payment
-        parked = list(payment.evidence.filter(disposition=Disposition.PARKED).values_list("pk", flat=True))
+        parked = list(change.evidence.filter(disposition=Disposition.PARKED).values_list("pk", flat=True))
         if not parked:
             raise Refusal("No evidence about this payment is parked.")
         return approvals.request_approval(
@@ -147,7 +147,7 @@ def _unreserve(approval: Approval) -> None:
 @approvals.action(DISMISS)
 def _dismiss(approval: Approval) -> None:
     with changing(approval.subject) as change:
-        parked = change.payment.evidence.filter(pk__in=approval.arguments["records"], disposition=Disposition.PARKED)
+        parked = change.evidence.filter(pk__in=approval.arguments["records"], disposition=Disposition.PARKED)
         if not parked.update(disposition=Disposition.STALE, note=f"set aside by staff: {approval.reason}"):
             raise Refusal("That evidence is no longer parked.")
         apply_evidence(change, [], source=Source.STAFF)

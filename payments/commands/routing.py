@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from core.errors import InvalidField, Refusal
-from core.postgres.rows import Parameter, Query
 from payments.changes import Change
 from payments.models import Kind, Operation, Origin, Payment, Progress
 from providers.adapter import Reply, Result
@@ -15,12 +14,9 @@ CERTAINLY_NOTHING = (Result.NOT_EXECUTED, Result.UNAUTHORIZED, Result.REFUSED)
 # Of several objections, the most particular one helps most.
 MOST_PARTICULAR_FIRST = ["amount", "capture", "payment_method", "currency"]
 
-ACCOUNTS = Query(lambda: ProviderAccount.objects.filter(merchant=Parameter("merchant")))
 
-
-def choose_account(payment: Payment) -> tuple[ProviderAccount, str]:
-    """With why it was chosen, if there was a choice."""
-    known = ACCOUNTS.all(merchant=payment.merchant_id)
+def choose_account(payment: Payment, known: Sequence[ProviderAccount]) -> tuple[ProviderAccount, str]:
+    """One of all the merchant's accounts, with why it was chosen if there was a choice."""
     accounts = [account for account in known if account.active]
     if not accounts:
         raise Refusal("This merchant has no provider account that takes payments. Add one in the admin.")
@@ -49,7 +45,7 @@ def fail_over(change: Change, authorization: Operation, reply: Reply) -> bool:
         or change.open_of_kind(Kind.CANCEL)
     ):
         return False
-    if authorization.attempts.exclude(result__in=CERTAINLY_NOTHING).exists():
+    if change.attempts(authorization).exclude(result__in=CERTAINLY_NOTHING).exists():
         return False
     tried = [operation.account_id for operation in change.of_kind(Kind.AUTHORIZE)]
     others = list(ProviderAccount.objects.filter(merchant=payment.merchant_id, active=True).exclude(pk__in=tried))

@@ -109,7 +109,7 @@ class Capture(Movement):
             if capture.follows_id is None and capture.amount == authorization.amount:
                 return capture
         self.check_new(authorization.amount)
-        return self.change.add(
+        capture = self.change.add(
             Kind.CAPTURE,
             authorization.amount,
             Origin.SYSTEM,
@@ -117,6 +117,8 @@ class Capture(Movement):
             progress=Progress.ACCEPTED,
             first_sent_at=authorization.first_sent_at,
         )
+        self.change.close_version()  # `payment.authorized` shows it authorized, as when the capture is a second call.
+        return capture
 
     def _check_free(self) -> None:
         if self.payment.is_closed:

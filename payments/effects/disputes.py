@@ -111,7 +111,7 @@ def _standing(dispute: Dispute) -> tuple[object, ...]:
 
 def _warn(change: Change, evidence: Evidence) -> bool:
     heard = {"verdict": evidence.verdict, "reference": evidence.reference}
-    if change.payment.disputed_amount or change.payment.evidence.filter(content__contains=heard).exists():
+    if change.payment.disputed_amount or change.evidence.filter(content__contains=heard).exists():
         return False
     alerts.warn_of_fraud(change)
     return True

@@ -157,7 +157,8 @@ class Movement(ABC):
         operation.occurred_at = at or self.change.now
         self.change.succeed(operation)
         money = format_money(operation.amount, payment.currency)
-        posting.post(
+        posting.post_with(
+            self.change.writes,
             journal_key(operation.pk),
             posting.transfer(
                 RECEIVABLE_SIGNS[Kind(operation.kind)] * operation.amount,

@@ -55,7 +55,7 @@ class Refund(Movement):
     def _is_release(self) -> bool:
         """A webhook cannot tell one from a refund, so it goes by what a lookup has found."""
         released = {"verdict": Verdict.RELEASED, "reference": self.evidence.reference}
-        was_found = self.evidence.partial and self.payment.evidence.filter(content__contains=released).exists()
+        was_found = self.evidence.partial and self.change.evidence.filter(content__contains=released).exists()
         return was_found or self.evidence.verdict is Verdict.RELEASED
 
     def _fits(self, amount: int) -> bool:

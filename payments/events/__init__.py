@@ -1,1 +1,1 @@
-"""What storefronts are told: `snapshots` are the JSON of payments and operations, and `feed` stores events in order."""
+"""What storefronts are told: `snapshots` are the JSON, `stored` is what an event keeps, and `feed` their order."""

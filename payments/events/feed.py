@@ -4,17 +4,22 @@ A transaction that starts early can commit late, so no id or time given at inser
 its position only after it has committed, and always beyond every position that a reader can have seen.
 """
 
-from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
-from core import outbox, sql
-from core.postgres import rows
-from core.postgres.statements import Statement
+from core import sql
+from core.models import Job
+from core.outbox.wakeups import wake_relay
+from core.writes import Writes, insert
 from payments import topics
-from payments.models import Event, Payment
+from payments.events import after_restore
+from payments.events.stored import EventSubject, event_data
+from payments.models import Event
+from payments.reads import WholePayment
 
 TYPES = {
     "payment.requires_action": "The buyer has to pay on the provider's page, or pass a challenge.",
@@ -38,11 +43,11 @@ TYPES = {
 }
 
 PLACED_AT_ONCE = 5_000
-# A merchant's events share a few jobs, so that busy payments neither queue on one row nor make a job each.
-JOBS_PER_MERCHANT = 16
 
+# A trigger of `webhooks` adds the deliveries and their jobs, within the same statement.
+EVENT = insert(Event)
 # Without the ANY, a plan made during a backlog merges over every event there is.
-PLACE = Statement("""
+PLACE = """
     WITH placed AS (
         SELECT id, row_number() OVER (ORDER BY created_at, id) + (
             SELECT coalesce(max(position), 0) FROM payments_event WHERE merchant_id = %(merchant)s
@@ -55,23 +60,25 @@ PLACE = Statement("""
     UPDATE payments_event SET position = placed.position FROM placed
     WHERE payments_event.id = placed.id AND payments_event.id = ANY(ARRAY(SELECT id FROM placed))
     RETURNING 1
-""")
+"""
 
 
-def store(payment: Payment, events: Sequence[Event]) -> None:
-    rows.insert(events)
-    announce(payment.merchant_id, shard=ord(payment.pk[-1]) % JOBS_PER_MERCHANT)
+def store(writes: Writes, whole: WholePayment, event_type: str, about: EventSubject, *, at: datetime) -> None:
+    payment = whole.payment
+    ids = {"id": after_restore.event_id(event_type, payment), "merchant_id": payment.merchant_id}
+    data = event_data(whole, about)
+    writes.add(EVENT, ids | {"payment_id": payment.pk, "type": event_type, "data": data, "created_at": at})
+    writes.on_commit(_wake_deliveries)
 
 
 def store_without_payment(merchant_id: str, event_type: str, data: dict[str, Any]) -> None:
     Event.objects.create(
         merchant_id=merchant_id, type=event_type, data={"payment": None, **data}, created_at=timezone.now()
     )
-    announce(merchant_id)
+    transaction.on_commit(_wake_deliveries)
 
 
-def announce(merchant_id: str, *, shard: int = 0) -> None:
-    outbox.enqueue(topics.EVENTS_CREATED, f"{merchant_id}:{shard}", lane=f"events:{merchant_id}")
+_wake_deliveries = partial(wake_relay, topics.DELIVERIES_LANE)
 
 
 def assign_feed_positions(merchant_id: str) -> None:
@@ -79,4 +86,15 @@ def assign_feed_positions(merchant_id: str) -> None:
     while placed == PLACED_AT_ONCE:
         with transaction.atomic():
             sql.lock_name(f"feed:{merchant_id}")
-            placed = len(PLACE.rows(merchant=merchant_id, most=PLACED_AT_ONCE))
+            placed = len(sql.rows(PLACE, {"merchant": merchant_id, "most": PLACED_AT_ONCE}))
+
+
+def assign_all_positions() -> None:
+    """A reader of the feed places what is new. This keeps that little, however seldom it is read."""
+    for merchant_id in Event.objects.filter(position=None).values_list("merchant", flat=True).distinct():
+        assign_feed_positions(merchant_id)
+
+
+def place_events(job: Job) -> None:
+    """For the jobs that 0.1.0 left. The upgrade has made the deliveries that they stood for."""
+    assign_feed_positions(job.subject.partition(":")[0])

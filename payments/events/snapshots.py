@@ -7,18 +7,19 @@ from typing import Any
 from payments import rules
 from payments.checkout.links import checkout_url
 from payments.disputes.reasons import describe_reason
-from payments.models import Dispute, Event, Operation, Payment
+from payments.models import Dispute, Operation, Payment
 from payments.models.payment import UNAUTHORIZED
 
 Json = dict[str, Any]
 
 
 def payment_json(payment: Payment, operations: Sequence[Operation]) -> Json:
-    return with_links(stored_payment_json(payment, operations))
+    shown = stored_payment_json(payment, operations)
+    return with_links(shown | {"operations": [operation_json(operation) for operation in operations]})
 
 
 def stored_payment_json(payment: Payment, operations: Sequence[Operation]) -> Json:
-    """Without the buyer's link, which is not to be stored in clear."""
+    """Without the operations, and without the buyer's link, which is not to be stored in clear."""
     return {
         "id": payment.pk,
         "order_id": payment.order_id,
@@ -48,7 +49,6 @@ def stored_payment_json(payment: Payment, operations: Sequence[Operation]) -> Js
         "return_url": payment.return_url or None,
         "created_at": timestamp(payment.created_at),
         "version": payment.version,
-        "operations": [operation_json(operation) for operation in operations],
     }
 
 
@@ -89,11 +89,6 @@ def dispute_json(dispute: Dispute) -> Json:
         "needs_response": dispute.needs_response,
         "respond_by": timestamp(dispute.respond_by),
     }
-
-
-def event_json(event: Event) -> Json:
-    data = event.data | {"payment": event.data["payment"] and with_links(event.data["payment"])}
-    return {"id": event.pk, "type": event.type, "created_at": timestamp(event.created_at), "data": data}
 
 
 def timestamp(moment: datetime | None) -> str | None:

@@ -19,7 +19,7 @@ def apply(change: Change, evidence: Evidence) -> bool:
     heard = {"account_id": evidence.account_id, "subject": evidence.subject, "verdict": evidence.verdict}
     if evidence.payment_reference:
         heard["payment_reference"] = evidence.payment_reference
-    if not holds_money or payment.fulfillment_hold or payment.evidence.filter(content__contains=heard).exists():
+    if not holds_money or payment.fulfillment_hold or change.evidence.filter(content__contains=heard).exists():
         return False
     payment.fulfillment_hold = True
     change.emit("payment.held")

@@ -31,7 +31,7 @@ def clear(change: Change) -> None:
 
 def escalate(change: Change) -> None:
     payment = change.payment
-    records = list(payment.evidence.filter(disposition=Disposition.PARKED).order_by("id"))
+    records = list(change.evidence.filter(disposition=Disposition.PARKED).order_by("id"))
     facts = [Evidence.from_json(record.content) for record in records]
     change.alert(
         PARKED,

@@ -54,7 +54,7 @@ def _take(path: Path) -> None:
     done = path.parent / "imported"
     done.mkdir(exist_ok=True)
     with transaction.atomic():
-        sql.lock_name("inbox")
+        sql.lock_name("inbox", idle_seconds=600)
         with path.open("rb") as file:
             source = files.receive(file, path.name, find_any_account(path.parent.name), actor=FOLDER)
     path.rename(done / f"{source.pk}-{path.name[-200:]}")

@@ -1,8 +1,9 @@
 from functools import partial
+from unittest import mock
 
 import pytest
 
-from payments.api.reads import with_operations
+from payments import reads
 from payments.models import Operation, Payment
 from tests.api.answers import ORDER, refusal
 from tests.support.races import at_once
@@ -73,9 +74,14 @@ def test_different_orders_under_one_key_get_one_payment(shop):
 
 
 def test_payment_that_changes_while_it_is_read_agrees_with_its_operations(shop, workers):
-    stale = Payment.objects.get(pk=shop.create()["id"])
-    workers.drain()
+    payment, list_ids = shop.create(), reads.read_payments
 
-    [(payment, [operation])] = with_operations([stale])
+    def authorize_first(ids):
+        at_once(workers.run_jobs)
+        return list_ids(ids)
 
-    assert (payment.status, operation.status) == ("authorized", "succeeded")
+    with mock.patch.object(reads, "read_payments", authorize_first):
+        [listed] = shop.get("/payments").json()["results"]
+
+    assert listed["id"] == payment["id"]
+    assert (listed["status"], [one["status"] for one in listed["operations"]]) == ("authorized", ["succeeded"])

@@ -15,7 +15,7 @@ from access.keys import issue_key, revoke_key
 from access.models import Scope
 from core import sql
 from core.errors import InvalidField
-from core.outbox import relay
+from core.outbox import wakeups
 from payments.commands.modifications import request_capture, request_refund
 from providers.models import ProviderAccount
 from tests.api.answers import ORDER, everything_stored, refusal
@@ -131,11 +131,10 @@ def test_payment_is_taken_with_redis_down(shop, workers, monkeypatch):
         refusing.bind(("127.0.0.1", 0))
         monkeypatch.setattr(settings, "REDIS_URL", f"redis://127.0.0.1:{refusing.getsockname()[1]}")
         with monkeypatch.context() as patch:
-            patch.setattr(relay, "current_app", SimpleNamespace(send_task=send_task))
+            patch.setattr(wakeups, "current_app", SimpleNamespace(send_task=send_task))
             patch.setattr(settings, "OUTBOX_WAKEUPS", True)
             payment = shop.create(capture="automatic")
             assert nudged.wait(30)
-        workers.clock.advance(seconds=relay.PUBLISHED_FOR.seconds)
         workers.drain()
 
         assert shop.refund(payment)["amount"] == 10_000

@@ -50,7 +50,7 @@ def test_all_of_a_long_selection_is_sent_again(shop, workers, finance):
     data = Event.objects.earliest("created_at").data
     details = {"merchant": shop.merchant, "payment_id": payment["id"], "data": data, "created_at": timezone.now()}
     events = Event.objects.bulk_create(Event(type="payment.authorized", **details) for _ in range(237))
-    Delivery.objects.bulk_create(Delivery(event=event, endpoint=shop.endpoint, status="failed") for event in events)
+    Delivery.objects.filter(event__in=events).update(status="failed")
     everything = {
         "action": "replay",
         "select_across": "1",

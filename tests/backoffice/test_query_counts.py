@@ -35,16 +35,16 @@ PINNED = {
     "webhooks/receipt": (5, 4),
 }
 OTHER_PAGES = {
-    "home": 28,
+    "home": 29,
     "month": 21,
-    "month export": 10,
+    "month export": 11,
     "search": 8,
-    "payments/payment export": 8,
-    "payments/refund export": 7,
-    "payments/dispute export": 7,
-    "ledger/journal export": 9,
-    "reconciliation/reportline export": 9,
-    "reconciliation/bankline export": 7,
+    "payments/payment export": 9,
+    "payments/refund export": 8,
+    "payments/dispute export": 8,
+    "ledger/journal export": 10,
+    "reconciliation/reportline export": 10,
+    "reconciliation/bankline export": 8,
 }
 
 

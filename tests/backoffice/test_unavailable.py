@@ -1,32 +1,12 @@
 """What a caller is told when a payment stays locked."""
 
-import pytest
-from django.db import connection
-from django.db.backends.signals import connection_created
-
 from payments.models import Operation, Payment
 from tests.backoffice.staff_client import on
 from tests.support.races import uncommitted
 
 
-@pytest.fixture
-def impatient(settings):
-    """Waits for a lock end at once."""
-    settings.LOCK_WAIT_SECONDS, touched = 0.05, set()
-
-    def limit(connection, **_):
-        connection.connection.execute("SET lock_timeout = 50")
-        touched.add(connection.connection)
-
-    connection_created.connect(limit)
-    connection.close()
-    yield
-    connection_created.disconnect(limit)
-    for one in touched:
-        one.execute("RESET lock_timeout")
-
-
-def test_a_refund_of_a_payment_that_stays_locked_is_refused_and_can_be_sent_again(shop, support, impatient):
+def test_a_refund_of_a_payment_that_stays_locked_is_refused_and_can_be_sent_again(shop, support, settings):
+    settings.LOCK_WAIT_SECONDS = 0.05
     payment = shop.captured_payment()
     path, page = f"/payments/{payment['id']}/refunds", on(payment, "refund")
     form = support.open(page) | {"amount": "2.00"}

@@ -7,8 +7,8 @@ from django_fsm import can_proceed
 from core.errors import Refusal
 from ops.launcher.interpreter import CODE_ROOT
 from payments import rules
-from payments.changes import operations_of
 from payments.models import Kind, Operation, Payment, PaymentAction
+from payments.reads import operations_of
 
 MANUAL = CODE_ROOT / "docs" / "architecture.md"
 

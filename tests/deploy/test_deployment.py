@@ -13,6 +13,7 @@ from sandbox.server import Sandbox
 from tests.deploy.deployment import HOST, NGINX, PGBOUNCER, Deployment
 from tests.invariants.statements import journal
 from tests.launcher.running import eventually
+from tests.support.freezing import frozen_postgres
 
 needs_nginx = pytest.mark.skipif(not NGINX, reason="nginx is not installed")
 needs_pgbouncer = pytest.mark.skipif(not PGBOUNCER, reason="pgbouncer is not installed")
@@ -137,6 +138,41 @@ def test_after_the_database_crashes_the_first_requests_succeed_and_the_workers_g
     for payment in payments:
         deployment.once(payment, "captured")
         assert deployment.movements(payment) == ["authorize", "capture"]
+
+
+def test_while_the_database_is_frozen_everything_answers_503_and_afterwards_goes_on(deployment):
+    link = deployment.pay(payment_method=None)["checkout_url"].removeprefix(f"https://{HOST}")
+    order = {"order_id": "frozen", "amount": 700, "currency": "EUR", "payment_method": "pm_card_visa"}
+    create = {"json": order | {"capture": "automatic"}, "headers": {"Idempotency-Key": "frozen"}}
+    login = {
+        "data": {"username": "someone", "password": "a guess", "csrfmiddlewaretoken": "a" * 32},
+        "headers": {"Cookie": f"csrftoken={'a' * 32}", "Origin": f"https://{HOST}"},
+    }
+    requests = [
+        ("POST", "/api/v1/payments", create),
+        ("GET", "/api/v1/payments", {"headers": {"Authorization": "Bearer tb_test_not_seen_before"}}),
+        ("POST", f"/api/v1/provider/webhooks/{deployment.value('SELECT id FROM providers_provideraccount')}", {}),
+        ("GET", link, {}),
+        ("GET", "/admin/", {"headers": {"Cookie": f"sessionid={'a' * 32}"}}),
+        ("POST", "/admin/login/", login),
+        ("GET", "/readyz", {}),
+    ]
+    both = [(at, *request) for at in ("web", "web-direct") for request in requests]
+
+    def ask(at, method, path, options):
+        return deployment.ask(method, path, at=at, timeout=60, **options)
+
+    with ThreadPoolExecutor(len(both)) as clients, frozen_postgres(deployment.postgres.url):
+        answers = list(clients.map(lambda request: ask(*request), both))
+        assert deployment.ask("GET", "/healthz", at="web").ok
+
+    assert [(answer.url, answer.status_code) for answer in answers] == [(answer.url, 503) for answer in answers]
+    assert "The database does not answer" in answers[4].text
+    for at in ("web", "web-direct"):
+        eventually(lambda at=at: deployment.ask("GET", "/readyz", at=at).ok)
+    payment = deployment.once(ask("web", *requests[0]).json(), "captured")
+    assert deployment.value("SELECT count(*) FROM payments_payment WHERE order_id = 'frozen'") == 1
+    assert deployment.movements(payment) == ["authorize", "capture"]
 
 
 @needs_nginx

@@ -34,7 +34,7 @@ def test_compose_runs_every_process_that_the_launcher_does():
 def test_a_stopping_worker_is_given_longer_than_a_provider_call_can_take():
     grace = GRACE_SECONDS[StopOrder.APPLICATION]
 
-    assert grace >= HANDLERS[DRIVE_OPERATION].lease.total_seconds() > http.TOTAL_SECONDS
+    assert grace > HANDLERS[DRIVE_OPERATION].time_limit.total_seconds() >= http.TOTAL_SECONDS
     assert {COMPOSE["services"][name]["stop_grace_period"] for name in PROCESSES} == {f"{grace}s"}
 
 

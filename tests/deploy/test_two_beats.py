@@ -9,6 +9,7 @@ from backoffice.models import DayFigure
 from config.celery import app
 from core.models import Alert, Job
 from ledger.models import Seal
+from payments.models import Event
 from reconciliation import topics
 from tests.support.verification import find_faults
 
@@ -27,18 +28,16 @@ def twice_at_once(task):
         list(workers.map(run, range(2)))
 
 
-def test_every_periodic_task_run_twice_at_once_does_its_work_once(shop, workers, clock, monkeypatch):
-    published = []
-    monkeypatch.setattr(app, "send_task", lambda name, *, kwargs, **_: published.extend(kwargs["job_ids"]))
+def test_every_periodic_task_run_twice_at_once_does_its_work_once(shop, workers, clock):
     shop.captured_payment(10_000, "EUR")
     clock.advance(minutes=5)
     names = sorted({entry["task"] for entry in app.conf.beat_schedule.values()} - {"relay"})
 
-    for name in [*names, "relay"]:
+    for name in names:
         twice_at_once(app.tasks[name])
 
-    assert Job.objects.get(topic=topics.RUN).pk in published
-    assert len(published) == len(set(published))
+    assert Job.objects.filter(topic=topics.RUN).count() == 1
+    assert sorted(Event.objects.values_list("position", flat=True)) == [1, 2]
     assert Seal.objects.count() == 1
     assert DayFigure.objects.filter(kind="capture").aggregate(total=Sum("amount")) == {"total": 10_000}
     assert not Alert.objects.exists()

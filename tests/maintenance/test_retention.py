@@ -94,7 +94,8 @@ def test_a_webhook_is_kept_until_it_is_processed_and_its_alert_is_resolved(shop,
     payment = shop.captured_payment()
     purge()
     provider.in_dashboard("refund", payment, amount=100)
-    waiting = workers.deliver_webhooks()
+    workers.deliver_webhooks()
+    waiting = Receipt.objects.filter(status="waiting").count()
 
     purge()
     assert kept() == (waiting, 0) != (0, 0)

@@ -87,7 +87,8 @@ def test_a_call_that_our_own_limit_puts_off_is_no_call(scrape, shop, provider, w
 
 def test_webhooks_count_as_new_repeated_or_refused_and_both_lags_are_timed(scrape, shop, provider, workers, clock):
     provider.lose_webhooks()
-    shop.captured_payment()
+    payment = shop.authorized_payment()
+    provider.in_dashboard("capture", payment)
     body = provider.capture_webhook()
     clock.advance(minutes=10)
     for secret in (None, None, "whsec_another"):

@@ -2,10 +2,11 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
+from config.topics import LANES
 from core import outbox, sql
 from core.metrics import totals
 from core.models import Job
-from core.outbox import relay, runner
+from core.outbox import runner
 from ledger import sealing
 from ops.metrics.readings import READINGS
 
@@ -50,15 +51,14 @@ def test_backlog_is_what_is_due_and_neither_running_nor_parked(scrape, clock):
         "crashes": runner.Handler(lambda job: 1 / 0, may_retry=False),
         "runs": runner.Handler(lambda job: during.append(scrape()), may_retry=True),
     }
-    for topic in ("crashes", "runs", "published"):
+    for topic in ("crashes", "runs", "waits"):
         outbox.enqueue(topic, "subject", lane=f"calls:{topic}")
     outbox.enqueue("later", "subject", lane="deliveries:one", due_at=timezone.now().replace(year=2100))
     totals.client().lpush("calls", "a message", "another")
     clock.advance(minutes=5)
-    relay.claim_due({"calls": relay.Lane("calls", 8), "deliveries": relay.Lane("background", 8)}, now=timezone.now())
 
-    for topic in handlers:
-        runner.run(Job.objects.get(topic=topic).pk, handlers)
+    for _ in handlers:
+        runner.run_next(LANES, handlers)
 
     [found] = during
     assert found("outbox_jobs", "lane") == {"calls": 3, "deliveries": 1}

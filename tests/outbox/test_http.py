@@ -63,14 +63,13 @@ def test_inner_deadline_cannot_extend_an_outer_one():
         http.send("GET", url, headers={})
 
 
-def test_jobs_calls_end_before_its_lease(db):
+def test_jobs_calls_end_at_its_time_limit(db):
     outbox.enqueue("topic", "a", lane="work")
-    lease = runner.LEASE_MARGIN + timedelta(seconds=0.5)
-    http._transport(False)  # Loading the certificates is not to use up the lease.
+    http._transport(False)  # Loading the certificates is not to use up the time.
 
     with peer(HEAD, trickles=True) as url:
-        handler = runner.Handler(lambda _: http.send("GET", url, headers={}), may_retry=True, lease=lease)
-        runner.run(Job.objects.get().pk, {"topic": handler})
+        handler = runner.Handler(lambda _: http.send("GET", url, headers={}), True, timedelta(seconds=0.5))
+        runner.run_next({"work": runner.Lane("q", 1)}, {"topic": handler})
 
     assert Job.objects.get().last_error == "NoAnswer: no answer came in time"
 

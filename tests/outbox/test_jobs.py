@@ -8,13 +8,14 @@ from django.utils import timezone
 
 from core import outbox
 from core.models import Alert, Job
-from core.outbox import relay, runner
+from core.outbox import leases, runner
 from core.outbox.runner import Handler
+from tests.support.races import at_once, uncommitted
 from tests.support.workers import Killed
 
 pytestmark = pytest.mark.usefixtures("db")
 
-LANES = {"work": relay.Lane(queue="q", width=2)}
+LANES = {"work": runner.Lane(queue="q", width=2)}
 
 
 def add(subject="a", lane="work", **options):
@@ -22,12 +23,16 @@ def add(subject="a", lane="work", **options):
     return Job.objects.get(subject=subject).pk
 
 
-def claim():
-    return [job_id for job_id, _ in relay.claim_due(LANES, now=timezone.now())]
+def take():
+    return leases.take({"work": 2}, most=100)
 
 
-def run(job_id, function, *, may_retry=True):
-    runner.run(job_id, {"topic": Handler(function, may_retry=may_retry)})
+def taken():
+    return [job.pk for job in take()]
+
+
+def run(function, *, may_retry=True):
+    return runner.run_next(LANES, {"topic": Handler(function, may_retry=may_retry)})
 
 
 def test_job_is_owed_only_if_its_transaction_commits():
@@ -35,89 +40,91 @@ def test_job_is_owed_only_if_its_transaction_commits():
         add()
         transaction.set_rollback(True)
 
-    assert claim() == []
+    assert taken() == []
 
 
 def test_job_waits_until_it_is_due(clock):
-    job, work = add(due_at=timezone.now() + timedelta(hours=1)), Mock(return_value=None)
+    job = add(due_at=timezone.now() + timedelta(hours=1))
 
-    run(job, work)
-    assert (claim(), work.call_count) == ([], 0)
+    assert taken() == []
     clock.advance(hours=1)
 
-    assert claim() == [job]
+    assert taken() == [job]
 
 
-def test_published_job_that_the_queue_lost_is_published_again(clock):
-    job = add()
+def test_leased_job_is_not_run_again():
+    add()
+    rival = Mock()
 
-    assert (claim(), claim()) == ([job], [])
-    clock.advance(seconds=11)
+    def meet_rival(_):
+        run(rival)
 
-    assert claim() == [job]
+    run(meet_rival)
 
-
-def test_leased_job_is_neither_published_nor_run_again():
-    job, rival, claimed = add(), Mock(), []
-
-    def meet_rivals(_):
-        run(job, rival)
-        claimed.extend(claim())
-
-    run(job, meet_rivals)
-
-    assert (rival.call_count, claimed, Job.objects.count()) == (0, [], 0)
+    assert (rival.call_count, Job.objects.count()) == (0, 0)
 
 
-def test_job_asked_for_while_it_runs_runs_again():
+def test_worker_takes_only_its_own_kinds_of_lane():
+    add(lane="other:one")
+
+    assert taken() == []
+
+
+@pytest.mark.parametrize("again", [None, timedelta(days=1)])
+def test_job_asked_for_while_it_runs_runs_again(again):
     job = add()
 
     def ask_again(_):
         add()
+        return again and timezone.now() + again
 
-    run(job, ask_again)
+    run(ask_again)
 
-    assert claim() == [job]
+    assert taken() == [job]
 
 
 @pytest.mark.parametrize("may_retry", [True, False])
 def test_dead_workers_job_is_taken_over_or_parked_as_its_kind_says(clock, may_retry):
-    job, work = add(), Mock(side_effect=[Killed, None])
+    add()
+    work = Mock(side_effect=[Killed, None])
     with pytest.raises(Killed):
-        run(job, work, may_retry=may_retry)
-    assert claim() == []
+        run(work, may_retry=may_retry)
+    assert taken() == []
 
     clock.advance(minutes=1)
-    run(*claim(), work, may_retry=may_retry)
+    run(work, may_retry=may_retry)
 
     assert (work.call_count, Job.objects.exclude(parked_at=None).count()) == ((2, 0) if may_retry else (1, 1))
 
 
-def test_worker_that_outlives_its_lease_cannot_finish_the_job(clock):
-    job, tomorrow = add(), timezone.now() + timedelta(days=1)
+def test_worker_that_outlives_its_lease_cannot_finish_or_renew_the_job(clock):
+    add()
+    tomorrow = timezone.now() + timedelta(days=1)
 
-    def dawdle(_):
+    def dawdle(job):
         clock.advance(minutes=1)
-        run(job, lambda _: tomorrow)
+        run(lambda _: tomorrow)
+        leases.renew([job])
 
-    run(job, dawdle)
+    run(dawdle)
 
-    assert Job.objects.get().due_at == tomorrow
+    assert Job.objects.values_list("due_at", "held_until").get() == (tomorrow, None)
 
 
 def test_poisoned_job_is_parked_blocks_no_other_and_can_be_retried(clock):
     poisoned = add()
     for _ in range(runner.MAX_FAILURES):
-        run(*claim(), Mock(side_effect=ValueError("bad")))
+        run(Mock(side_effect=ValueError("bad")))
         clock.advance(minutes=2)
     others = [add("b"), add("c")]
 
-    assert claim() == others
+    assert taken() == others
     assert (Job.objects.get(pk=poisoned).last_error, Alert.objects.get().kind) == ("ValueError: bad", "job_parked")
+    Job.objects.filter(pk__in=others).delete()
     runner.retry(Job.objects.get(pk=poisoned))
-    run(poisoned, lambda _: None)
+    run(lambda _: None)
 
-    assert not Job.objects.filter(pk=poisoned).exists()
+    assert not Job.objects.exists()
     assert Alert.objects.get().resolved_at
 
 
@@ -125,18 +132,56 @@ def test_database_trouble_parks_nothing(clock):
     job = add()
 
     for _ in range(runner.MAX_FAILURES + 1):
-        run(job, Mock(side_effect=OperationalError))
+        assert run(Mock(side_effect=OperationalError))
         clock.advance(minutes=2)
 
-    assert claim() == [job]
+    assert taken() == [job]
+
+
+def test_postponed_run_does_not_count(clock):
+    add()
+
+    for _ in range(10):
+        assert run(Mock(side_effect=outbox.Postponed))
+        clock.advance(seconds=1.5)
+
+    assert Job.objects.values_list("runs", "failures", "last_error").get() == (0, 0, "")
 
 
 def test_full_lane_delays_no_other():
     for number in range(5):
         add(f"slow{number}", lane="work:slow")
-    slow = claim()
+    slow = take()
     add("quick", lane="work:quick")
 
-    assert Counter(Job.objects.get(pk=job).lane for job in slow + claim()) == {"work:slow": 2, "work:quick": 1}
-    run(slow[0], lambda _: None)
-    assert [Job.objects.get(pk=job).subject for job in claim()] == ["slow2"]
+    assert Counter(job.lane for job in slow + take()) == {"work:slow": 2, "work:quick": 1}
+    leases.end([leases.Outcome(slow[0])])
+    assert [job.subject for job in take()] == ["slow2"]
+
+
+def test_workers_that_ask_at_once_share_no_job_and_keep_to_the_width():
+    outbox.enqueue("topic", *map(str, range(50)), lane="work")
+
+    for _ in range(10):
+        jobs = [job for found in at_once(take, take, take, take) for job in found]
+        assert len({job.pk for job in jobs}) == len(jobs) == 2
+        leases.end([leases.Outcome(job) for job in jobs])
+
+
+def test_worker_that_stops_in_the_middle_of_leasing_holds_up_only_those_jobs():
+    add("a", lane="work:one")
+    with uncommitted(take):
+        other = add("b", lane="work:one")
+
+        assert taken() == [other]
+
+
+def test_job_that_a_transaction_has_locked_is_ended_later_and_delays_no_other():
+    add("a"), add("b")
+    outcomes = [leases.Outcome(job) for job in take()]
+
+    with uncommitted(lambda: add("a")):
+        [left] = leases.end(outcomes)
+        assert [job.subject for job in Job.objects.all()] == [left.job.subject] == ["a"]
+
+    assert (leases.end([left]), taken()) == ([], [left.job.pk])

@@ -7,7 +7,6 @@ import sys
 import django
 from django.conf import settings
 from django.db import transaction
-from django.utils import timezone
 
 
 def die_if(reached):
@@ -21,7 +20,7 @@ def main(discrepancy_id, amount, moment):
     from access.audit import SYSTEM
     from config.topics import HANDLERS, LANES
     from core import http
-    from core.outbox import relay, runner
+    from core.outbox import runner
     from reconciliation.discrepancies import repairs
 
     with transaction.atomic():
@@ -33,9 +32,8 @@ def main(discrepancy_id, amount, moment):
         die_if(event == "return" and frame.f_code is http.send.__code__)
 
     sys.setprofile(deliver_and_die)
-    while claimed := relay.claim_due(LANES, now=timezone.now()):
-        for job_id, _ in claimed:
-            runner.run(job_id, HANDLERS)
+    while runner.run_next(LANES, HANDLERS):
+        pass
 
 
 if __name__ == "__main__":

@@ -61,6 +61,9 @@ def test_storefront_is_told_what_two_calls_would_tell_it(shop, provider):
     def story(payment):
         events = shop.get("/events", payment_id=payment["id"]).json()["results"]
         about = [(event["type"], event["data"]["operation"] | particular) for event in events]
+        shown = [event["data"]["payment"] for event in events]
+        assert [(one["status"], one["processing"]) for one in shown] == [("authorized", True), ("captured", False)]
+        assert shown[0]["version"] < shown[1]["version"]
         return payment | particular | {"operations": [one | particular for one in payment["operations"]]}, about
 
     particular = dict.fromkeys(["id", "payment_id", "order_id", "created_at", "version", "capture_before"])

@@ -5,10 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import DatabaseError, connection, transaction
 
-from config.topics import HANDLERS
 from core.errors import Refusal
-from core.models import Job
-from core.outbox import runner
 from ledger import posting
 from ledger.models import AccountKind
 from payments.models import EvidenceRecord
@@ -46,13 +43,12 @@ def test_changed_amount_under_the_same_key_is_refused(shop, workers):
     shop.assert_outcome(payment, **CAPTURED)
 
 
-def test_outbox_row_published_twice_makes_one_call(shop, provider, workers):
+def test_job_that_two_workers_look_for_makes_one_call(shop, provider, workers):
     payment = shop.captured_payment()
-    job = Job.objects.get(subject=shop.refund(payment)["id"])
+    shop.refund(payment)
 
-    with workers.at_call("send", before=lambda: runner.run(job.pk, HANDLERS)):
-        runner.run(job.pk, HANDLERS)
-    runner.run(job.pk, HANDLERS)
+    with workers.at_call("send", before=workers.run_jobs):
+        workers.run_jobs()
     workers.drain()
 
     assert len(provider.keys_sent("refund")) == 1

@@ -40,7 +40,6 @@ def uncommitted(call):
         try:
             with transaction.atomic():
                 results.append(call())
-                sql.rows("SELECT 1")  # Sends the writes that were waiting for the commit.
                 called.set()
                 finish.wait()
         finally:

@@ -10,12 +10,12 @@ from django.utils import timezone
 from access.audit import SYSTEM
 from config.topics import HANDLERS, LANES
 from core.models import Job
-from core.outbox import relay, runner
+from core.outbox import runner
 from payments.calls import driver, lookups
 from payments.follow_up import expiring_authorizations
 from payments.models import Payment
 
-MOST_ROUNDS = 200
+MOST_JOBS = 3_000
 
 
 class Killed(BaseException):
@@ -30,11 +30,9 @@ class Workers:
     def run_jobs(self):
         """Run what is due now, and what that makes due. No webhook is delivered."""
         ran = 0
-        while claimed := relay.claim_due(LANES, now=timezone.now()):
-            for job_id, _ in claimed:
-                runner.run(job_id, HANDLERS)
+        while runner.run_next(LANES, HANDLERS):
             ran += 1
-            assert ran < MOST_ROUNDS, f"Jobs never come to rest: {list(Job.objects.all())}"
+            assert ran < MOST_JOBS, f"Jobs never come to rest: {list(Job.objects.all())}"
         crashes = list(Job.objects.exclude(last_error="").values_list("topic", "last_error"))
         assert self.expect_failures or not crashes, crashes
         return ran

@@ -8,6 +8,7 @@ from django.test import Client
 
 from config.topics import HANDLERS
 from core.models import Job
+from payments.models import Event
 from tests.upgrade.sample import LAST_REQUEST
 
 
@@ -16,7 +17,12 @@ def report(api_key):
     rows = sum(len(model._base_manager.all()) for model in apps.get_models())  # Decrypts every secret.
     headers = LAST_REQUEST["headers"] | {"Authorization": f"Bearer {api_key}", "Host": "localhost"}
     again = Client().post(LAST_REQUEST["path"], LAST_REQUEST["json"], "application/json", headers=headers)
+    events = Client().get("/api/v1/events?limit=100", headers=headers).json()["results"]
+    stored = dict(Event.objects.values_list("pk", "data"))
     found = {
+        "events_as_stored": [
+            event["data"].get("operation") == stored[event["id"]].get("operation") for event in events
+        ],
         "rows": rows,
         "jobs_without_handler": sorted(set(Job.objects.values_list("topic", flat=True)) - HANDLERS.keys()),
         "repeat": [again.status_code, again.headers.get("Idempotent-Replayed"), again.json().get("id")],

@@ -1,11 +1,5 @@
 """What 0.1.0 stored about disputes and returned refunds fills the queues."""
 
-import pytest
-
-from tests.launcher.running import tillbook
-from tests.upgrade import sample
-from tests.upgrade.databases import load, rows
-
 DISPUTES = """
     SELECT reference, dispute.status, needs_response, disputed_amount,
         EXISTS (SELECT FROM core_job WHERE topic = 'dispute.watch' AND subject = dispute.id)
@@ -42,19 +36,6 @@ PAID_BY_HAND = """
     SELECT 1000000, resolved_at, 'finance', 'alert.resolved', id, title, 'Sent by bank transfer.'
     FROM core_alert WHERE kind = 'refund_reversed';
 """
-
-
-@pytest.fixture
-def upgrade(services, empty_database):
-    def upgrade(changes=""):
-        load(empty_database, sample.RELEASED / "0.1.0", then=changes)
-        settings = sample.SETTINGS | {"DATABASE_URL": empty_database, "REDIS_URL": services.redis_url}
-        for command in ("migrate", "verify"):
-            done = tillbook(command, **settings)
-            assert done.returncode == 0, done.stdout + done.stderr
-        return lambda query: rows(empty_database, query)
-
-    return upgrade
 
 
 def test_disputes_get_their_names_and_a_returned_refund_is_owed(upgrade):

@@ -41,5 +41,6 @@ def test_a_released_database_migrates_verifies_and_remembers_its_requests(servic
     found = json.loads(used.stdout.splitlines()[-1])
     assert found["rows"] > len(money) > 100
     assert found["jobs_without_handler"] == []
+    assert set(found["events_as_stored"]) == {True}
     assert found["repeat"] == [201, "true", last["payment_id"]]
     assert rows(empty_database, MONEY) == money

@@ -3,8 +3,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection, transaction
 
-from payments.events import feed
-from payments.models import Payment
 from tests.support.factories import EventFactory
 
 
@@ -18,7 +16,6 @@ def test_poller_and_endpoint_miss_no_event_that_commits_late(shop, workers):
             event = EventFactory(type="payment.held", **about)
             written.set()
             may_commit.wait(30)
-            feed.store(Payment.objects.get(pk=slow["id"]), [])
         connection.close()
         return event.pk
 

@@ -46,7 +46,9 @@ def seed(payments: int) -> None:
     ProviderAccount.objects.update(created_at=now - HISTORY)
     Merchant.objects.update(time_zone="UTC")
     _stage(payments, now, [idle, busy])
+    sql.rows("ALTER TABLE payments_event DISABLE TRIGGER USER")  # The deliveries are seeded too.
     bulk.fill(tables.TABLES)
+    sql.rows("ALTER TABLE payments_event ENABLE TRIGGER USER")
     for table in ("ledger_journal", "reconciliation_reportline"):
         sql.rows(f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table}")
     sealing.rebuild_checkpoints()
@@ -59,7 +61,6 @@ def seed(payments: int) -> None:
         coverage.add(account.pk, now - HISTORY, now - timedelta(days=1))
         Setup.objects.filter(pk=setup_of(account).pk).update(pulled_until=now, reported_before=now - timedelta(days=2))
         runs.reconcile(Merchant.objects.get(pk=account.merchant_id))
-    Endpoint.objects.update(position=3 * payments + 3)
     _skip_purged(now)
     sealing.seal_journals()
     figures.add_up(now=now)
@@ -106,7 +107,7 @@ def _plant_inquiries(account: ProviderAccount, now: datetime) -> None:
 
 def _endpoint(account: ProviderAccount) -> Endpoint:
     return Endpoint.objects.create(
-        merchant=account.merchant, url=f"{account.api_url}/events", active=False, secret=Secret("unused"), position=0
+        merchant=account.merchant, url=f"{account.api_url}/events", active=False, secret=Secret("unused")
     )
 
 

@@ -8,7 +8,9 @@ from django.core.management.base import BaseCommand
 from ops.launcher.arguments import positive
 from ops.settings_checks import require_safe_settings
 
-QUEUES = ("relay", "calls", "background")
+QUEUES = ("relay", "calls", "background")  # Nothing is sent to the first: every worker runs the relay for its queues.
+# For the relay and the periodic tasks. The jobs have threads of their own.
+TASK_THREADS = 12
 
 
 def queue_list(text: str) -> list[str]:
@@ -33,12 +35,13 @@ class Command(BaseCommand):
         require_safe_settings()
         if ready_file:
             signals.worker_ready.connect(lambda **_: ready_file.touch(), weak=False)
-        current_app.conf.worker_concurrency = threads
+        current_app.conf.job_threads = threads
         current_app.worker_main(
             [
                 "--quiet",
                 "worker",
                 "--pool=threads",
+                f"--concurrency={TASK_THREADS}",
                 f"--queues={','.join(queues)}",
                 f"--hostname={'-'.join(queues)}@%h",
                 # Workers share their state through PostgreSQL, and have nothing to tell each other.

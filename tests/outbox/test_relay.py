@@ -1,0 +1,111 @@
+import threading
+from collections import Counter
+from contextlib import ExitStack
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from core import outbox
+from core.models import Job
+from core.outbox import leases
+from core.outbox.relay import Relay
+from core.outbox.runner import Handler, Lane
+from tests.support.races import PATIENCE_SECONDS
+from tests.support.relays import eventually, relaying
+
+pytestmark = pytest.mark.usefixtures("db")
+
+LANES = {"work": Lane(queue="q", width=96)}
+
+
+def handlers(function, **options):
+    return {"topic": Handler(function, may_retry=True, **options)}
+
+
+class Hanging:
+    """A handler that returns only once the block ends, except in the lane `work:well`."""
+
+    def __init__(self):
+        self.began, self._finish = [], threading.Event()
+
+    def __call__(self, job):
+        self.began.append(job.lane)
+        if job.lane != "work:well":
+            self._finish.wait(PATIENCE_SECONDS)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._finish.set()
+
+
+def test_task_runs_what_is_due_side_by_side_and_then_returns():
+    outbox.enqueue("topic", "a", "b", lane="work")
+    together = threading.Barrier(2)
+
+    def meet(job):
+        together.wait(PATIENCE_SECONDS)
+
+    Relay(LANES, handlers(meet), threads=8).run()
+
+    assert not Job.objects.exists()
+
+
+def test_stopping_worker_finishes_its_jobs_and_begins_no_more():
+    outbox.enqueue("topic", "a", "b", lane="work")
+    hanging = Hanging()
+
+    with relaying(LANES, handlers(hanging), threads=1) as relay, hanging:
+        eventually(lambda: hanging.began)
+        relay.stop()
+
+    assert list(Job.objects.values_list("runs", "lease")) == [(0, None)]
+
+
+@pytest.mark.parametrize("accounts", [2, 5])
+def test_accounts_that_hang_leave_threads_for_one_that_answers(accounts):
+    for account in range(accounts):
+        outbox.enqueue("topic", *(f"{account} {n}" for n in range(200)), lane=f"work:{account}")
+    hanging = Hanging()
+
+    with relaying(LANES, handlers(hanging), threads=160) as relay, hanging:
+        eventually(lambda: len(hanging.began) >= 100)
+        outbox.enqueue("topic", *map(str, range(100)), lane="work:well")
+        eventually(lambda: not Job.objects.filter(lane="work:well").exists())
+        held = Job.objects.exclude(lease=None).count()
+        relay.stop()
+
+    assert held <= 150
+
+
+def test_four_workers_share_a_backlog_and_run_no_job_twice():
+    ran = []
+    outbox.enqueue("topic", *map(str, range(600)), lane="work")
+
+    with ExitStack() as workers:
+        for worker in range(4):
+            workers.enter_context(relaying(LANES, handlers(lambda job, w=worker: ran.append((w, job.subject)))))
+        eventually(lambda: not Job.objects.exists())
+
+    assert Counter(subject for _, subject in ran) == Counter(map(str, range(600)))
+    assert len({worker for worker, _ in ran}) > 1
+
+
+def test_lease_is_short_and_is_renewed_while_the_job_lives_up_to_its_time_limit(clock):
+    outbox.enqueue("topic", "import", lane="work")
+    hanging = Hanging()
+
+    def left():
+        return Job.objects.get().held_until - timezone.now()
+
+    with relaying(LANES, handlers(hanging, time_limit=timedelta(minutes=2))), hanging:
+        eventually(lambda: hanging.began)
+        for _ in range(3):
+            clock.advance(seconds=30)
+            eventually(lambda: left() > timedelta(seconds=30))
+            assert left() <= leases.LEASE
+        assert len(hanging.began) == 1
+        clock.advance(minutes=1)
+        eventually(lambda: len(hanging.began) == 2)
