@@ -32,17 +32,17 @@ LANES = {
 }
 
 HANDLERS = {
-    topics.DRIVE_OPERATION: Handler(driver.drive_operation, may_retry=True),
+    topics.DRIVE_OPERATION: Handler(driver.drive_operation, may_retry=True, loads=driver.PAYMENT_IDS),
     topics.CHECK_PAYMENT: Handler(lookups.check_payment, may_retry=True),
     topics.WATCH_PARKED: Handler(lookups.watch_parked, may_retry=True),
     topics.WATCH_AUTHORIZATION: Handler(expiring_authorizations.watch_authorization, may_retry=True),
     topics.WATCH_DISPUTE: Handler(disputes.watch, may_retry=True),
     topics.TELL_REQUESTER: Handler(owed_refunds.tell_requester, may_retry=True),
     approvals.REVIEW: Handler(approvals.review, may_retry=True),
-    receipts.PROCESS: Handler(receipts.process_receipt, may_retry=True),
+    receipts.PROCESS: Handler(receipts.process_receipt, may_retry=True, loads=receipts.RECEIPTS),
     topics.EVENTS_CREATED: Handler(feed.place_events, may_retry=True),
     deliveries.RESUME: Handler(deliveries.resume, may_retry=True),
-    deliveries.DELIVER: Handler(deliveries.deliver, may_retry=True),
+    deliveries.DELIVER: Handler(deliveries.deliver, may_retry=True, loads=deliveries.DELIVERIES),
     reconciliation.IMPORT: Handler(import_jobs.run_job, may_retry=True, time_limit=LONG),
     reconciliation.ADOPT: Handler(import_jobs.adopt_job, may_retry=True, time_limit=LONG),
     reconciliation.RUN: Handler(runs.run_job, may_retry=True, time_limit=LONG),

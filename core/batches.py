@@ -1,17 +1,29 @@
 """Let jobs that run side by side share their transactions. A job that runs alone waits for nothing."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Generic, TypeVar
 
-from core import sql
+from django.db.models import Model
+
+from core import rows, sql
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# A batch leaves when every member has handed in its item, or after this long.
+# A batch leaves when every job of this process has handed in an item, or after this long.
 GATHER_SECONDS = 0.03
+
+SAVE = """
+    WITH given AS (SELECT * FROM json_populate_recordset(NULL::{table}, %(rows)s::json))
+    UPDATE {table} SET ({fields}) = (SELECT {fields} FROM given WHERE id = {table}.id)
+    WHERE id = ANY(ARRAY(SELECT (SELECT id FROM {table} WHERE id = given.id FOR NO KEY UPDATE SKIP LOCKED) FROM given))
+    RETURNING id
+"""
+
+# The ids of the jobs that run in this process. The relay keeps it.
+running: set[int] = set()
 
 
 class Batch(Generic[Item, Result]):
@@ -32,24 +44,15 @@ class Batcher(Generic[Item, Result]):
     ) -> None:
         self._together, self._alone = together, alone
         self._open: Batch[Item, Result] = Batch()
-        self._members = 0
         self._lock = threading.Lock()
-
-    @contextmanager
-    def member(self) -> Iterator[None]:
-        """Within this the thread is expected to hand in items, and others wait a moment for it."""
-        self._count(members=1)
-        try:
-            yield
-        finally:
-            self._count(members=-1)
 
     def run(self, item: Item) -> Result:
         sql.return_connection()
         with self._lock:
             batch, place = self._open, len(self._open.items)
             batch.items.append(item)
-        self._count(members=0)
+        if place + 1 >= len(running):
+            batch.is_complete.set()
         if place:
             batch.is_done.wait()
         else:
@@ -61,14 +64,19 @@ class Batcher(Generic[Item, Result]):
             batch.is_complete.wait(GATHER_SECONDS)
             with self._lock:
                 self._open = Batch()
-            if len(batch.items) > 1:
-                with suppress(Exception):  # It comes again for the item that caused it.
-                    batch.results = self._together(batch.items)
+            with suppress(Exception):  # It comes again for the item that caused it.
+                batch.results = self._together(batch.items)
         finally:
             batch.is_done.set()
 
-    def _count(self, *, members: int) -> None:
-        with self._lock:
-            self._members += members
-            if self._open.items and len(self._open.items) >= self._members:
-                self._open.is_complete.set()
+
+def saver(model: type[Model], *fields: str) -> Callable[[Model], None]:
+    """`save(update_fields=fields)` for a job, in one statement with the rows of other jobs."""
+    statement = sql.Statement(SAVE.format(table=model._meta.db_table, fields=", ".join(fields)))
+
+    def together(instances: Sequence[Model]) -> dict[int, None]:
+        given = [{name: getattr(row, name) for name in ("id", *fields)} for row in instances]
+        saved = statement.rows(rows=rows.to_json(given))
+        return {place: None for place, row in enumerate(instances) if (row.pk,) in saved}
+
+    return Batcher(together, lambda row: row.save(update_fields=fields)).run

@@ -12,6 +12,7 @@ import io
 import ipaddress
 import socket
 import ssl
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -40,6 +41,8 @@ MAX_ORIGINS = 100
 NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 _ends_at: ContextVar[float] = ContextVar("http_ends_at", default=float("inf"))
+# It takes 50 ms, which each job of a worker's first batch would spend again.
+_loading_authorities = threading.Lock()
 
 
 class NotSent(Exception):
@@ -195,9 +198,8 @@ class DeadlineAdapter(HTTPAdapter):
         self._pool_for = lru_cache(MAX_ORIGINS)(self.poolmanager.connection_from_url)
 
     def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
-        tls = ssl.create_default_context()
-        tls.load_verify_locations(certifi.where())
-        kwargs["ssl_context"] = tls
+        with _loading_authorities:
+            kwargs["ssl_context"] = _tls_context()
         super().init_poolmanager(*args, **kwargs)
         guard = {"public_only": self._public_only}
         self.poolmanager.pool_classes_by_scheme = {
@@ -233,6 +235,13 @@ class DeadlineAdapter(HTTPAdapter):
             raise NotSent("no time was left to send it")
         with _translate_errors():
             return super().send(request, stream=True, timeout=CONNECT_SECONDS)
+
+
+@cache
+def _tls_context() -> ssl.SSLContext:
+    tls = ssl.create_default_context()
+    tls.load_verify_locations(certifi.where())
+    return tls
 
 
 @cache

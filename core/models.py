@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -22,6 +24,9 @@ class Job(models.Model):
     failures = models.IntegerField(db_default=0, help_text="Runs in a row that crashed or never finished.")
     last_error = models.TextField(db_default="")
     parked_at = models.DateTimeField(null=True)
+
+    # What its handler `loads` about its subject.
+    loaded: Any
 
     class Meta:
         default_permissions = ["view"]

@@ -15,7 +15,7 @@ from standardwebhooks import Webhook
 
 from access import audit
 from access.audit import Actor
-from core import alerts, http, outbox, rows
+from core import alerts, batches, http, outbox, rows
 from core.backoff import retry_at
 from core.models import Job
 from core.sql import Statement
@@ -36,23 +36,23 @@ ALERT_AFTER = timedelta(minutes=15)
 RESUMED_AT_ONCE = 1_000
 LOGGED_TRIES = 100
 
-DELIVERY = Statement(f"""
-    SELECT json_build_array(
-        delivery,
-        (SELECT endpoint FROM webhooks_endpoint endpoint WHERE id = delivery.endpoint_id),
-        (SELECT json_build_array(wanted, {reads.WHOLE_PAYMENT}) FROM payments_event wanted WHERE id = delivery.event_id)
-    )::text
-    FROM webhooks_delivery delivery WHERE id = %(id)s::bigint
+DELIVERIES = Statement(f"""
+    SELECT subject, json_build_array((
+        SELECT json_build_array(
+            delivery,
+            (SELECT endpoint FROM webhooks_endpoint endpoint WHERE id = delivery.endpoint_id),
+            (SELECT json_build_array(wanted, {reads.WHOLE_PAYMENT}) FROM payments_event wanted WHERE id = event_id)
+        ) FROM webhooks_delivery delivery WHERE id = subject::bigint
+    ))::text
+    FROM json_array_elements_text(%(subjects)s::json) subject
 """)
-RECORD = Statement(
-    "UPDATE webhooks_delivery SET status = %(status)s, log = %(log)s::jsonb WHERE id = %(id)s RETURNING 1"
-)
+
+_save_try = batches.saver(Delivery, "status", "log")
 
 
 def deliver(job: Job) -> datetime | None:
     """While its endpoint is off, a delivery waits without a job."""
-    [(stored,)] = DELIVERY.rows(id=job.subject)
-    own, endpoint, (event, payment) = rows.parse(stored)
+    [(own, endpoint, (event, payment))] = job.loaded
     delivery = rows.load(Delivery, own)
     delivery.endpoint = rows.load(Endpoint, endpoint)
     if delivery.status != Delivery.Status.PENDING or not delivery.endpoint.active:
@@ -132,7 +132,7 @@ def _record(delivery: Delivery, delivered: bool, outcome: str, *, tries: int) ->
         advice = f"{outcome} The storefront is not hearing of payments. Each event is tried for three days."
         alerts.raise_alert(FAILING, endpoint.pk, title=f"Events do not reach {endpoint}", advice=advice, **about)
     delivery.log = [*delivery.log, {"at": timestamp(now), "outcome": outcome}][-LOGGED_TRIES:]
-    RECORD.rows(id=delivery.pk, status=str(delivery.status), log=rows.to_json(delivery.log))
+    _save_try(delivery)
     if delivery.status != Delivery.Status.PENDING:
         return None
     return min(retry_at(tries, first_seconds=2, longest_seconds=3 * 3600), delivery.started_at + RETRY_FOR)

@@ -10,7 +10,7 @@ from structlog.contextvars import bind_contextvars
 
 from access import audit
 from access.audit import Actor
-from core import outbox, rows
+from core import batches, outbox, rows
 from core.backoff import retry_at
 from core.errors import Refusal
 from core.models import Job
@@ -19,7 +19,7 @@ from core.writes import Writes, upsert
 from payments import reads, repeats
 from payments.calls.driver import may_call
 from payments.calls.lookups import RATE_LIMITED
-from payments.changes import BATCHES, Change, change_with_others
+from payments.changes import Change, change_with_others
 from payments.evidence import apply_evidence, find_payment
 from payments.models import Disposition, Payment, Source
 from providers.adapter import Adapter, Reply, Result
@@ -33,11 +33,18 @@ from webhooks.models import Receipt
 PROCESS = "receipt.process"
 REPORT_ANNOUNCED = "report.announced"
 
-RECEIPT = Statement("""
-    SELECT json_build_array(receipt, (SELECT a FROM providers_provideraccount a WHERE id = receipt.account_id))::text
-    FROM webhooks_receipt receipt WHERE id = %(id)s
+RECEIPTS = Statement(f"""
+    SELECT subject, json_build_array((
+        SELECT json_build_array(
+            wanted, (SELECT a FROM providers_provideraccount a WHERE id = wanted.account_id), {reads.WHOLE_PAYMENT}
+        ) FROM webhooks_receipt wanted WHERE id = subject
+    ))::text
+    FROM json_array_elements_text(%(subjects)s::json) subject
 """)
-CLOSE = upsert(Receipt, key=["id"], update=["status", "payment_id", "processed_at"])
+CLOSING = ["status", "payment_id", "processed_at"]
+CLOSE = upsert(Receipt, key=["id"], update=CLOSING)
+
+_save_closed = batches.saver(Receipt, *CLOSING)
 
 
 def lane(account_id: str) -> str:
@@ -54,16 +61,15 @@ def close_if_no_news(receipt: Receipt, adapter: Adapter) -> Sequence[Evidence]:
         receipt.status, receipt.processed_at = Receipt.Status.IGNORED, receipt.received_at
     elif facts and facts[0].payment_id and not announces_report:
         whole = reads.read_payment(facts[0].payment_id)
-        if whole and _is_repeat(facts, whole):
-            receipt.status, receipt.processed_at = Receipt.Status.PROCESSED, receipt.received_at
-            receipt.payment = whole.payment
+        if whole and whole.payment.account_id == receipt.account_id:
+            receipt.payment_id = whole.payment.pk
+            if _is_repeat(facts, whole):
+                receipt.status, receipt.processed_at = Receipt.Status.PROCESSED, receipt.received_at
     return facts
 
 
-@BATCHES.member()
 def process_receipt(job: Job) -> datetime | None:
-    [(stored,)] = RECEIPT.rows(id=job.subject)
-    own, account = rows.parse(stored)
+    [(own, account, payment)] = job.loaded
     receipt = rows.load(Receipt, own)
     receipt.account = rows.load(ProviderAccount, account)
     adapter = adapter_for(receipt.account)
@@ -73,7 +79,7 @@ def process_receipt(job: Job) -> datetime | None:
         return _close_now(receipt, Receipt.Status.PROCESSED)
     if not facts:
         return _close_now(receipt, Receipt.Status.IGNORED)
-    whole = find_payment(facts[0])
+    whole = reads.load(*payment) or find_payment(facts[0])
     if whole and _is_repeat(facts, whole):  # It came just before the reply that says the same.
         return _close_now(receipt, Receipt.Status.PROCESSED, whole.payment.pk)
     fetched: Sequence[Evidence] = ()
@@ -146,6 +152,9 @@ def _close(writes: Writes, receipt: Receipt, status: Receipt.Status, payment_id:
 
 
 def _close_now(receipt: Receipt, status: Receipt.Status, payment_id: str | None = None) -> datetime | None:
-    _close(writes := Writes(), receipt, status, payment_id)
-    writes.send()
+    is_first = not receipt.processed_at
+    receipt.status, receipt.payment_id, receipt.processed_at = status, payment_id, timezone.now()
+    _save_closed(receipt)
+    if is_first:
+        metrics.time_processing(receipt)
     return None

@@ -11,6 +11,7 @@ import structlog
 from django.db import Error, connection
 from django.utils import timezone
 
+from core import batches
 from core.models import Job
 from core.outbox import leases, runner, wakeups
 from core.outbox.leases import Outcome
@@ -106,6 +107,8 @@ class Relay:
         held = Counter(job.lane for job, _ in self._running.values())
         shares = {lane: (free - count + 1) // 2 for lane, count in held.items()}
         jobs = leases.take(self._widths, most=(free + 1) // 2, shares=shares)
+        runner.load_subjects(jobs, self._handlers)
+        batches.running.update(job.pk for job in jobs)
         self._last_taken = len(jobs)
         # In a lane that it fills, each job that ends makes room for the next.
         taken = Counter(job.lane for job in jobs)
@@ -121,4 +124,5 @@ def _run(job: Job, handler: Handler) -> Outcome:
     try:
         return runner.run(job, handler)
     finally:
+        batches.running.discard(job.pk)
         connection.close()

@@ -1,6 +1,6 @@
 """Run a leased job's handler, and say what is owed next."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -8,11 +8,12 @@ import structlog
 from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
-from core import alerts, http
+from core import alerts, http, rows
 from core.backoff import retry_at
 from core.models import Job, Severity
 from core.outbox import Postponed, leases, metrics
 from core.outbox.leases import Outcome
+from core.sql import Statement
 
 MAX_FAILURES = 6
 PARKED = "job_parked"
@@ -32,11 +33,15 @@ class Handler:
 
     A handler that `may_retry` is safe to repeat after a crash at any point. Any other is parked for a person.
     At its `time_limit` its HTTP calls end, and its lease is no longer renewed.
+
+    `loads` reads the subjects of a whole batch. It takes `%(subjects)s`, a JSON array, and gives a row for each with
+    the subject and a JSON text, which becomes `job.loaded`.
     """
 
     run: Callable[[Job], datetime | None]
     may_retry: bool
     time_limit: timedelta = timedelta(seconds=25)
+    loads: Statement | None = None
 
     @property
     def most_failures(self) -> int:
@@ -45,6 +50,14 @@ class Handler:
 
 def handler_of(job: Job, handlers: Mapping[str, Handler]) -> Handler:
     return handlers.get(job.topic) or Handler(_unknown_topic, may_retry=True)
+
+
+def load_subjects(jobs: Sequence[Job], handlers: Mapping[str, Handler]) -> None:
+    for topic in {job.topic for job in jobs} & handlers.keys():
+        if statement := handlers[topic].loads:
+            by_subject = {job.subject: job for job in jobs if job.topic == topic}
+            for subject, stored in statement.rows(subjects=rows.to_json(list(by_subject))):
+                by_subject[subject].loaded = rows.parse(stored)
 
 
 def run(job: Job, handler: Handler) -> Outcome:
@@ -68,6 +81,7 @@ def run(job: Job, handler: Handler) -> Outcome:
 def run_next(lanes: Mapping[str, Lane], handlers: Mapping[str, Handler]) -> bool:
     """Run the job that has been due the longest, in this thread, where there is no worker. False if none is due."""
     jobs = leases.take({kind: lane.width for kind, lane in lanes.items()}, most=1)
+    load_subjects(jobs, handlers)
     outcomes = [run(job, handler_of(job, handlers)) for job in jobs]
     while outcomes:
         outcomes = leases.end(outcomes)

@@ -10,14 +10,17 @@ from core.models import Job
 from core.sql import Statement
 from payments.calls import attempts, plan
 from payments.calls.attempts import Call
-from payments.changes import BATCHES, Change, change_with_others
+from payments.changes import Change, change_with_others
 from payments.models import Operation, Step
 from providers import metrics
 from providers.adapter import Adapter, Reply
 from providers.models import ProviderAccount
 from providers.registry import adapter_for
 
-PAYMENT_OF = Statement("SELECT payment_id FROM payments_operation WHERE id = %(id)s")
+PAYMENT_IDS = Statement("""
+    SELECT subject, to_json(ARRAY(SELECT payment_id FROM payments_operation WHERE id = subject))::text
+    FROM json_array_elements_text(%(subjects)s::json) subject
+""")
 
 log = structlog.get_logger(__name__)
 
@@ -33,13 +36,12 @@ class NextCall:
 
 def drive_operation(job: Job) -> datetime | None:
     """Alternate between a short transaction and a call. No lock or connection is held while the provider thinks."""
-    with BATCHES.member():
-        [(payment_id,)] = PAYMENT_OF.rows(id=job.subject)
-        structlog.contextvars.bind_contextvars(payment_id=payment_id, operation_id=job.subject)
-        turn = change_with_others(payment_id, partial(_take_up, job))
-        while isinstance(turn, NextCall):
-            reply = _make(turn.adapter, turn.step, turn.call)
-            turn = change_with_others(payment_id, partial(_go_on, job, turn, reply))
+    [payment_id] = job.loaded
+    structlog.contextvars.bind_contextvars(payment_id=payment_id, operation_id=job.subject)
+    turn = change_with_others(payment_id, partial(_take_up, job))
+    while isinstance(turn, NextCall):
+        reply = _make(turn.adapter, turn.step, turn.call)
+        turn = change_with_others(payment_id, partial(_go_on, job, turn, reply))
     if isinstance(turn, outbox.Postponed):
         raise turn
     return turn

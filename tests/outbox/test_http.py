@@ -146,6 +146,7 @@ def test_certificate_is_checked_before_anything_is_sent(tmp_path, monkeypatch):
 
         monkeypatch.setenv("SSL_CERT_FILE", str(pem))
         monkeypatch.setattr(http, "_transport", http._transport.__wrapped__)
+        monkeypatch.setattr(http, "_tls_context", http._tls_context.__wrapped__)
         assert http.send("GET", url, headers={}).status == 200
         with pytest.raises(http.NotSent, match="mismatch"):
             http.send("GET", url.replace("127.0.0.1", "localhost"), headers={})

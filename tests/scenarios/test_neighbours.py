@@ -2,7 +2,6 @@
 
 import threading
 from collections import Counter
-from contextlib import ExitStack
 from datetime import timedelta
 from functools import partial
 from unittest import mock
@@ -13,7 +12,7 @@ from django.utils import timezone
 
 from core import batches, rate_limits, sql
 from core.models import Job
-from payments.changes import BATCHES, change_with_others, changing
+from payments.changes import change_with_others, changing
 from payments.models import Attempt, Operation, Payment
 from tests.scenarios.outcomes import CAPTURED
 from tests.support.races import PATIENCE_SECONDS, at_once, uncommitted
@@ -35,10 +34,8 @@ def in_one_batch(monkeypatch, works):
         except Exception as error:
             return type(error)
 
-    with ExitStack() as members:
-        for _ in works:
-            members.enter_context(BATCHES.member())
-        return at_once(*(partial(run, payment, work) for payment, work in works))
+    monkeypatch.setattr(batches, "running", set(range(len(works))))
+    return at_once(*(partial(run, payment, work) for payment, work in works))
 
 
 def describe(change):
