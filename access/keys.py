@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from django.db import transaction
@@ -14,13 +14,16 @@ from access import audit
 from access.audit import Actor
 from access.models import ApiKey, Merchant
 from core import rows
+from core.batches import Batcher
 from core.secrets import Secret
 from core.sql import Statement
 
-LIVE_KEY = """
-    SELECT json_build_array(key, (SELECT merchant FROM access_merchant merchant WHERE id = key.merchant_id))::text,
-           ({also})::text
-    FROM access_apikey key WHERE {column} = %(wanted)s AND revoked_at IS NULL
+LIVE_KEYS = """
+    SELECT place, found.* FROM json_to_recordset(%(asked)s::json) AS asked (place int, wanted text, id text), LATERAL (
+        SELECT json_build_array(key, (SELECT shop FROM access_merchant shop WHERE id = key.merchant_id))::text,
+               ({also})::text
+        FROM access_apikey key WHERE {column} = asked.wanted AND revoked_at IS NULL LIMIT 1
+    ) found
 """
 
 
@@ -28,11 +31,14 @@ LIVE_KEY = """
 class AlsoRead:
     """What a request is going to need, to be read by the statement that finds its key.
 
-    `sql` gives one JSON value. It may use `key.merchant_id`, and `%(id)s` for the id in the request's path.
+    `sql` gives one JSON value. It may use `key.merchant_id`, and `asked.id` for the id in the request's path.
     """
 
     sql: str = "NULL"
     id: str = ""
+
+
+Found = tuple[ApiKey, str | None]
 
 
 @transaction.atomic
@@ -63,9 +69,20 @@ def find_key(token: Secret) -> ApiKey | None:
     return found[0] if found else None
 
 
-def find_live_key(column: Literal["id", "digest"], wanted: str, also: AlsoRead) -> tuple[ApiKey, str | None] | None:
-    found = Statement(LIVE_KEY.format(column=column, also=also.sql)).rows(wanted=wanted, id=also.id)
-    return next(((_load(stored), json) for stored, json in found), None)
+def find_live_key(column: Literal["id", "digest"], wanted: str, also: AlsoRead) -> Found | None:
+    return _lookups(column, also.sql).run({"wanted": wanted, "id": also.id})
+
+
+@cache
+def _lookups(column: str, also: str) -> Batcher[dict[str, str], Found | None]:
+    statement = Statement(LIVE_KEYS.format(column=column, also=also))
+
+    def look_up(questions: Sequence[dict[str, str]]) -> dict[int, Found | None]:
+        asked = rows.to_json([question | {"place": place} for place, question in enumerate(questions)])
+        found = {place: (_load(key), json) for place, key, json in statement.rows(asked=asked)}
+        return {place: found.get(place) for place in range(len(questions))}
+
+    return Batcher(look_up, lambda question: look_up([question])[0])
 
 
 @lru_cache(maxsize=1_000)

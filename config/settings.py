@@ -37,8 +37,8 @@ ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, "127.0.0.1", "localhost", *env.l
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 ALLOWED_PRIVATE_NETWORKS = env.list("TILLBOOK_ALLOWED_PRIVATE_NETWORKS", default=["127.0.0.0/8"] if DEMO else [])
 API_REQUESTS_PER_SECOND = env.int("TILLBOOK_API_REQUESTS_PER_SECOND", default=0 if DEMO else 2000)
-# In each process, and one fewer for any one caller. More would only contend for the interpreter.
-API_REQUESTS_AT_A_TIME = 5
+# In each process, and one fewer for any one caller. It bounds a batch, and leaves the admin two of 12 connections.
+API_REQUESTS_AT_A_TIME = 10
 CHECKOUT_MINUTES = env.int("TILLBOOK_CHECKOUT_MINUTES", default=60)
 INBOX = env.str("TILLBOOK_INBOX", default=str(Path(data_dir) / "inbox") if data_dir else "")
 METRICS_TOKEN = env.str("TILLBOOK_METRICS_TOKEN", default="")

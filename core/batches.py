@@ -1,10 +1,10 @@
-"""Let jobs that run side by side share their transactions. A job that runs alone waits for nothing."""
+"""Let jobs or requests that run side by side share a transaction. One that runs alone waits for nothing."""
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from typing import Generic, TypeVar
 
+from django.db import OperationalError
 from django.db.models import Model
 
 from core import rows, sql
@@ -12,8 +12,8 @@ from core import rows, sql
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# A batch leaves when every job of this process has handed in an item, or after this long.
-GATHER_SECONDS = 0.03
+# The longest that a batch waits to fill: with every job of this process, or with as many requests as the last one had.
+GATHER_SECONDS, GATHER_REQUESTS_SECONDS = 0.03, 0.01
 
 SAVE = """
     WITH given AS (SELECT * FROM json_populate_recordset(NULL::{table}, %(rows)s::json))
@@ -30,6 +30,7 @@ class Batch(Generic[Item, Result]):
     def __init__(self) -> None:
         self.items: list[Item] = []
         self.results: Mapping[int, Result] = {}
+        self.outage: OperationalError | None = None
         self.is_complete, self.is_done = threading.Event(), threading.Event()
 
 
@@ -44,30 +45,47 @@ class Batcher(Generic[Item, Result]):
     ) -> None:
         self._together, self._alone = together, alone
         self._open: Batch[Item, Result] = Batch()
+        self._last_is_done = threading.Event()
+        self._last_is_done.set()
         self._lock = threading.Lock()
+        self._last_size = 1
 
     def run(self, item: Item) -> Result:
-        sql.return_connection()
         with self._lock:
             batch, place = self._open, len(self._open.items)
             batch.items.append(item)
-        if place + 1 >= len(running):
+        if place + 1 >= (len(running) or self._last_size):
             batch.is_complete.set()
         if place:
-            batch.is_done.wait()
+            _wait(batch.is_done, None)
         else:
-            self._lead(batch)
+            try:
+                self._lead(batch)
+            finally:
+                batch.is_done.set()
+        if batch.outage:
+            raise batch.outage
         return batch.results[place] if place in batch.results else self._alone(item)
 
     def _lead(self, batch: Batch[Item, Result]) -> None:
+        _wait(batch.is_complete, GATHER_SECONDS if running else GATHER_REQUESTS_SECONDS)
+        _wait(self._last_is_done, GATHER_SECONDS)  # No longer, since it may be waiting for a lock.
+        with self._lock:
+            self._open, self._last_is_done, self._last_size = Batch(), batch.is_done, len(batch.items)
+        if len(batch.items) == 1:
+            batch.results = {0: self._alone(batch.items[0])}
+            return
         try:
-            batch.is_complete.wait(GATHER_SECONDS)
-            with self._lock:
-                self._open = Batch()
-            with suppress(Exception):  # It comes again for the item that caused it.
-                batch.results = self._together(batch.items)
-        finally:
-            batch.is_done.set()
+            batch.results = self._together(batch.items)
+        except Exception as error:  # It comes again for the item that caused it, unless no server answered.
+            if isinstance(error, OperationalError) and not getattr(error.__cause__, "sqlstate", None):
+                batch.outage = error
+
+
+def _wait(event: threading.Event, seconds: float | None) -> None:
+    if not event.is_set():
+        sql.return_connection()
+        event.wait(seconds)
 
 
 def saver(model: type[Model], *fields: str) -> Callable[[Model], None]:
@@ -79,4 +97,8 @@ def saver(model: type[Model], *fields: str) -> Callable[[Model], None]:
         saved = statement.rows(rows=rows.to_json(given))
         return {place: None for place, row in enumerate(instances) if (row.pk,) in saved}
 
-    return Batcher(together, lambda row: row.save(update_fields=fields)).run
+    def alone(row: Model) -> None:
+        if not together([row]):
+            row.save(update_fields=fields)
+
+    return Batcher(together, alone).run

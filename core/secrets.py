@@ -55,7 +55,8 @@ def encrypt(secret: Secret) -> str:
         return secret.stored
     clear = secret.reveal().encode()
     if len(clear) > COMPRESS_ABOVE_BYTES:
-        clear = COMPRESSED + zlib.compress(clear, level=1)
+        packer = zlib.compressobj(wbits=12, memLevel=4)  # Setting up the default sizes takes longer than packing.
+        clear = COMPRESSED + packer.compress(clear) + packer.flush()
     return _cipher(*settings.ENCRYPTION_KEYS).encrypt(clear).decode()
 
 

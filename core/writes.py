@@ -9,6 +9,7 @@ from django.db import IntegrityError, connection, transaction
 from django.db.models import Model
 
 from core import rows
+from core.batches import Batcher
 from core.sql import Statement
 
 # SQL that takes all its rows at once, from the JSON array `%(rows)s`, and that is a SELECT or has a RETURNING.
@@ -69,6 +70,24 @@ class Writes:
                 raise
         if reactions:
             transaction.on_commit(lambda: [react() for react in reactions])
+
+    def send_with_others(self, owner: str) -> None:
+        """In one statement with the same owner's other writes. A wait for a lock then holds up no other owner."""
+        _batcher(owner).run(self)
+
+
+@cache
+def _batcher(owner: str) -> Batcher[Writes, None]:
+    return Batcher(_send_together, Writes.send)
+
+
+def _send_together(items: Sequence[Writes]) -> dict[int, None]:
+    together = Writes()
+    for writes in items:
+        together.take_over(writes)
+    together._on_violation.clear()  # Each meets its own, when it is sent alone.
+    together.send()
+    return dict.fromkeys(range(len(items)))
 
 
 def _assigned(model: type[Model]) -> list[str]:

@@ -195,8 +195,6 @@ def _change_alone(item: Work) -> Any:
 
 @transaction.atomic
 def _change_together(items: Sequence[Work]) -> dict[int, Any]:
-    if len(items) == 1:  # By itself, it may wait for its lock.
-        return {}
     changes = _lock([payment_id for payment_id, _ in items], skip_locked=True, wait_seconds=BATCH_LOCK_WAIT_SECONDS)
     results, writes = {}, Writes()
     for place, (payment_id, work) in enumerate(items):

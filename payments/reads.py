@@ -13,8 +13,7 @@ WHOLE_PAYMENT = """json_build_array(
     (SELECT json_agg(operation ORDER BY created_at, id) FROM payments_operation operation
      WHERE payment_id = wanted.payment_id)
 )"""
-BY_ID = f"SELECT {WHOLE_PAYMENT}::text FROM (SELECT %(id)s::text AS payment_id) wanted"
-ONE = Statement(BY_ID)
+ONE = Statement(f"SELECT {WHOLE_PAYMENT}::text FROM (SELECT %(id)s::text AS payment_id) wanted")
 OF_OPERATION = Statement(f"SELECT {WHOLE_PAYMENT}::text FROM payments_operation wanted WHERE id = %(id)s")
 MANY = Statement(f"SELECT {WHOLE_PAYMENT}::text FROM json_array_elements_text(%(ids)s::json) wanted (payment_id)")
 

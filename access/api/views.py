@@ -1,9 +1,10 @@
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, ClassVar, TypeVar, cast
 
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
+from django.utils.functional import cached_property
 from rest_framework.request import Request
 from rest_framework.views import APIView
 from structlog.contextvars import bind_contextvars

@@ -1,8 +1,7 @@
 """What staff can do to a payment."""
 
-from functools import cached_property
-
 from django import forms
+from django.utils.functional import cached_property
 
 from access.models import Approval, Staff
 from backoffice.operations import shown_operations

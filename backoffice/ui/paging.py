@@ -1,7 +1,6 @@
 """Counting a million rows for a page number is what makes a list slow, so a list counts only a little way ahead."""
 
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 from django.contrib import admin
@@ -9,6 +8,7 @@ from django.contrib.admin.views.main import PAGE_VAR
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils.functional import cached_property
 from unfold.admin import ModelAdmin
 
 COUNTED_AHEAD = 1_000

@@ -3,12 +3,14 @@ from core import rows
 from payments import reads
 from payments.models import Operation, Payment
 
+PAYMENT = f"SELECT {reads.WHOLE_PAYMENT} FROM (SELECT asked.id AS payment_id) wanted"
+
 
 class FindsPayment(MerchantView):
     """For a route with a payment's id. The statement that finds the key reads it too, with its operations."""
 
     model = Payment
-    read_with_key = dict.fromkeys(["GET", "POST"], reads.BY_ID)
+    read_with_key = dict.fromkeys(["GET", "POST"], PAYMENT)
     operations: list[Operation]
 
     def find(self, id: str) -> Payment | None:

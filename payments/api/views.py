@@ -73,7 +73,7 @@ class PaymentsView(ShowsPayments, IdempotentView):
         accounts = [rows.load(ProviderAccount, stored) for stored in rows.parse(self.caller.also_read or "[]")]
         change = draft_payment(self.merchant, new, accounts, actor=self.actor)
         answer = request.answer(payment_json(change.payment, change.operations), change.writes)
-        change.write()
+        change.gather().send_with_others(self.merchant.pk)
         return answer
 
     def answered(self, answer: idempotency.Answer) -> None:

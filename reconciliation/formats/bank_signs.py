@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from core.tables.amounts import Amounts, is_negative
 from core.tables.cells import BadCell, normalize_name, normalize_names, quote_cell
