@@ -32,7 +32,7 @@ app.conf.update(
     worker_prefetch_multiplier=0,
     beat_schedule={
         "calls": every(1, "relay", queue="calls"),
-        "background": every(1, "relay"),
+        "background": every(2, "relay"),
         "feed": every(10, "place_events"),
         "seal": every(10, "seal_journals"),
         "lapses": every(60, "watch_authorizations"),

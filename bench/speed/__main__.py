@@ -77,11 +77,11 @@ def _parser() -> argparse.ArgumentParser:
     sizes: dict[str, list[tuple[str, type, float, str]]] = {
         "turns, which the sides take alternately": [
             ("--turns", int, 4, "for each side"),
-            ("--turn-seconds", float, 10, "for cost, history, capacity and overload"),
+            ("--turn-seconds", float, 15, "for cost, history, capacity and overload"),
         ],
         "whole payments": [
             ("--provider-seconds", float, 0.3, "that a provider call takes"),
-            ("--rate", float, 10, "payments a second for cost and history, on both sides"),
+            ("--rate", float, 15, "payments a second for cost and history, on both sides"),
             ("--stage-payments", int, 1000, "for stages"),
             ("--history-payments", int, 1_000_000, "for history, in a temporary folder, at up to 25 kB each"),
             ("--workers", int, 4, "processes for sharing"),

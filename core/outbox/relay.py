@@ -18,9 +18,9 @@ from core.outbox.leases import Outcome
 from core.outbox.runner import Handler, Lane
 
 # A job that comes alone is begun at once. Otherwise rounds are this far apart, so that load makes batches.
-ROUND_SECONDS = 0.2
+ROUND_SECONDS = 0.3
 # A round that found this many jobs has a batch already, and there may be more.
-MANY_JOBS, BUSY_ROUND_SECONDS = 16, 0.03
+MANY_JOBS, BUSY_ROUND_SECONDS = 24, 0.03
 PAUSE_AFTER_ERROR_SECONDS = 1
 
 log = structlog.get_logger(__name__)

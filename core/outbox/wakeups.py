@@ -1,6 +1,6 @@
 """Tell a worker that a lane has work. The message is sent by a thread of its own, so the caller never waits for Redis.
 
-It says nothing else, so one that is lost costs a second, until beat runs the relay anyway.
+It says nothing else, so one that is lost costs a second or two, until beat runs the relay anyway.
 """
 
 import os

@@ -12,23 +12,23 @@ from payments.reads import WholePayment
 
 EventSubject = Operation | Dispute | dict[str, Any] | None
 
-# The fields of a payment that can change, each with the value at which it is left out.
-STATE: Json = {
-    "status": None,
-    "version": None,
-    "processing": False,
-    "authorized_amount": 0,
-    "captured_amount": 0,
-    "refunded_amount": 0,
-    "pending_refund_amount": 0,
-    "refundable_amount": 0,
-    "disputed_amount": 0,
-    "fulfillment_hold": False,
-    "allowed_actions": [],
-    "capture_before": None,
-    "card": None,
-    "failure": None,
-}
+# The fields of a payment that can change. Their values are stored in this order, so a new one goes last.
+STATE = [
+    "status",
+    "version",
+    "processing",
+    "authorized_amount",
+    "captured_amount",
+    "refunded_amount",
+    "pending_refund_amount",
+    "refundable_amount",
+    "disputed_amount",
+    "fulfillment_hold",
+    "allowed_actions",
+    "capture_before",
+    "card",
+    "failure",
+]
 REVERSED = "reversed"
 
 
@@ -37,7 +37,7 @@ def event_data(whole: WholePayment, about: EventSubject) -> Json:
     payment = stored_payment_json(*whole)
     statuses = (REVERSED if operation.reversed else str(operation.status) for operation in whole.operations)
     data: Json = {
-        "state": {name: payment[name] for name, left_out in STATE.items() if payment[name] != left_out},
+        "state": [payment[name] for name in STATE],
         "operations": [[status, len(list(run))] for status, run in groupby(statuses)],
     }
     if isinstance(about, Operation):
@@ -55,7 +55,8 @@ def event_json(event: Event, whole: WholePayment | None) -> Json:
 def _expand(data: Json, whole: WholePayment) -> Json:
     statuses = [status for status, count in data.pop("operations") for _ in range(count)]
     operations = [_as_it_was(operation, status) for operation, status in zip(whole.operations, statuses, strict=False)]
-    payment = stored_payment_json(*whole) | STATE | data.pop("state") | {"operations": operations}
+    state = dict(zip(STATE, data.pop("state"), strict=False))
+    payment = stored_payment_json(*whole) | state | {"operations": operations}
     if operation_id := data.pop("operation_id", None):
         [data["operation"]] = [operation for operation in operations if operation["id"] == operation_id]
     return {"payment": payment, **data}
