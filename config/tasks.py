@@ -53,7 +53,7 @@ def place_events() -> None:
 
 @app.task(name="seal_journals")
 def seal_journals() -> None:
-    sealing.seal_journals()
+    sealing.seal_journals(wait=False)
 
 
 @app.task(name="watch_authorizations")

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -25,8 +23,8 @@ class Job(models.Model):
     last_error = models.TextField(db_default="")
     parked_at = models.DateTimeField(null=True)
 
-    # What its handler `loads` about its subject.
-    loaded: Any
+    # The JSON that its handler `loads` about its subject.
+    loaded: str
 
     class Meta:
         default_permissions = ["view"]

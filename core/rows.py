@@ -1,5 +1,6 @@
 """Model instances to and from the JSON in which a `Statement` takes and gives whole rows."""
 
+import json
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache
@@ -22,7 +23,13 @@ PARSERS: dict[type, Callable[[str], Any]] = {
 }
 
 _encode = msgspec.json.Encoder(enc_hook=encrypt).encode
-parse = msgspec.json.decode
+
+
+def parse(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.ValidationError:  # Metadata may hold a number that is too long for it.
+        return json.loads(text)
 
 
 def to_json(value: Any) -> str:

@@ -13,7 +13,7 @@ IDLE_SECONDS = 15
 
 LOCK_NAME = """
     SELECT set_config('idle_in_transaction_session_timeout', %(idle)s, true),
-           pg_advisory_xact_lock(hashtextextended(%(name)s, 0))
+           {lock}(hashtextextended(%(name)s, 0))
 """
 
 
@@ -51,7 +51,14 @@ def plan_for_bulk() -> None:
 
 def lock_name(name: str, *, idle_seconds: int = IDLE_SECONDS) -> None:
     """Wait to be the only transaction that holds this name."""
-    rows(LOCK_NAME, {"name": name, "idle": f"{idle_seconds}s"})
+    rows(LOCK_NAME.format(lock="pg_advisory_xact_lock"), {"name": name, "idle": f"{idle_seconds}s"})
+
+
+def try_lock_name(name: str, *, idle_seconds: int = IDLE_SECONDS) -> bool:
+    """For a periodic task. If each of its runs waited for a frozen holder, they would use up the worker."""
+    statement = LOCK_NAME.format(lock="pg_try_advisory_xact_lock")
+    [(_, is_ours)] = rows(statement, {"name": name, "idle": f"{idle_seconds}s"})
+    return bool(is_ours)
 
 
 @contextmanager

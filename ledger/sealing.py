@@ -60,8 +60,9 @@ ADD_TO_CHECKPOINTS = """
 """
 
 
-def seal_journals() -> None:
-    while _seal_batch() == JOURNALS_PER_SEAL:
+def seal_journals(*, wait: bool = True) -> None:
+    """Without `wait`, it leaves the work to another who is at it."""
+    while _seal_batch(wait) == JOURNALS_PER_SEAL:
         pass
 
 
@@ -78,8 +79,11 @@ def digest_of(number: int, previous_digest: str, journal_ids: Sequence[int]) -> 
 
 
 @transaction.atomic
-def _seal_batch() -> int:
-    sql.lock_name("sealing")
+def _seal_batch(wait: bool) -> int:
+    if wait:
+        sql.lock_name("sealing")
+    elif not sql.try_lock_name("sealing"):
+        return 0
     ids = sorted(journal_id for (journal_id,) in sql.rows(TAKE_UNSEALED, {"most": JOURNALS_PER_SEAL}))
     if ids:
         last_number, last_digest = Seal.objects.values_list("number", "digest").order_by("number").last() or (0, "")

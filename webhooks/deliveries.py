@@ -37,13 +37,13 @@ RESUMED_AT_ONCE = 1_000
 LOGGED_TRIES = 100
 
 DELIVERIES = Statement(f"""
-    SELECT subject, json_build_array((
+    SELECT subject, (
         SELECT json_build_array(
             delivery,
             (SELECT endpoint FROM webhooks_endpoint endpoint WHERE id = delivery.endpoint_id),
             (SELECT json_build_array(wanted, {reads.WHOLE_PAYMENT}) FROM payments_event wanted WHERE id = event_id)
         ) FROM webhooks_delivery delivery WHERE id = subject::bigint
-    ))::text
+    )::text
     FROM json_array_elements_text(%(subjects)s::json) subject
 """)
 
@@ -52,7 +52,7 @@ _save_try = batches.saver(Delivery, "status", "log")
 
 def deliver(job: Job) -> datetime | None:
     """While its endpoint is off, a delivery waits without a job."""
-    [(own, endpoint, (event, payment))] = job.loaded
+    own, endpoint, (event, payment) = rows.parse(job.loaded)
     delivery = rows.load(Delivery, own)
     delivery.endpoint = rows.load(Endpoint, endpoint)
     if delivery.status != Delivery.Status.PENDING or not delivery.endpoint.active:
@@ -63,9 +63,11 @@ def deliver(job: Job) -> datetime | None:
 
 @transaction.atomic
 def switch_on(endpoint: Endpoint) -> None:
-    """A pause does not use up the days of retries."""
-    endpoint.deliveries.filter(status=Delivery.Status.PENDING).update(started_at=timezone.now())
-    outbox.enqueue(RESUME, endpoint.pk, lane=f"events:{endpoint.merchant_id}")
+    """A pause does not use up the days of retries. The endpoint's row comes last, since new events wait for it."""
+    off = Endpoint.objects.filter(pk=endpoint.pk, active=False)
+    Delivery.objects.filter(endpoint__in=off, status=Delivery.Status.PENDING).update(started_at=timezone.now())
+    if off.update(active=True):
+        outbox.enqueue(RESUME, endpoint.pk, lane=f"events:{endpoint.merchant_id}")
 
 
 def resume(job: Job) -> None:

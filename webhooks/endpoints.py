@@ -31,7 +31,7 @@ def save_endpoint(endpoint: Endpoint, *, actor: Actor) -> Endpoint:
     if is_new:
         endpoint.secret = _new_secret()
     endpoint.full_clean()
-    if endpoint.active and Endpoint.objects.filter(pk=endpoint.pk, active=False).update(active=True):
+    if endpoint.active:
         deliveries.switch_on(endpoint)
     endpoint.save(update_fields=None if is_new else EDITABLE)
     _record(endpoint, actor, "created" if is_new else "changed")

@@ -34,11 +34,11 @@ PROCESS = "receipt.process"
 REPORT_ANNOUNCED = "report.announced"
 
 RECEIPTS = Statement(f"""
-    SELECT subject, json_build_array((
+    SELECT subject, (
         SELECT json_build_array(
             wanted, (SELECT a FROM providers_provideraccount a WHERE id = wanted.account_id), {reads.WHOLE_PAYMENT}
         ) FROM webhooks_receipt wanted WHERE id = subject
-    ))::text
+    )::text
     FROM json_array_elements_text(%(subjects)s::json) subject
 """)
 CLOSING = ["status", "payment_id", "processed_at"]
@@ -69,7 +69,7 @@ def close_if_no_news(receipt: Receipt, adapter: Adapter) -> Sequence[Evidence]:
 
 
 def process_receipt(job: Job) -> datetime | None:
-    [(own, account, payment)] = job.loaded
+    own, account, payment = rows.parse(job.loaded)
     receipt = rows.load(Receipt, own)
     receipt.account = rows.load(ProviderAccount, account)
     adapter = adapter_for(receipt.account)

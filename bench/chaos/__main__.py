@@ -41,7 +41,7 @@ UNSETTLED = """
     SELECT (SELECT count(*) FROM payments_operation WHERE status IN ('pending', 'unknown') AND NOT alerted
               AND NOT (%(reports_to_come)s AND progress = 'accepted' AND kind IN ('capture', 'refund')))
          + (SELECT count(*) FROM core_job WHERE topic IN
-              ('receipt.process', 'events.created', 'event.deliver', 'report.announced', 'reconciliation.import'))
+              ('receipt.process', 'endpoint.resume', 'event.deliver', 'report.announced', 'reconciliation.import'))
 """
 
 

@@ -1,6 +1,7 @@
 """The API alone, with no workers, and beside a plain Django REST framework view."""
 
 import math
+import statistics
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -46,13 +47,13 @@ def measure(versions: Sequence[Version], parts: Collection[str], plan: Plan) -> 
             kinds.append(("Status read", orders.reading, _capacity("Status read", urls, orders.reading, plan)))
         for title, requests, capacity in kinds:
             if "latency" in wanted:
-                _offer_share(title, requests, capacity, MOST_OF_CAPACITY, plan.turns, plan.latency_seconds)
+                _offer_share(title, requests, rigs, MOST_OF_CAPACITY, plan.turns, plan.latency_seconds)
             if "api" in wanted and plan.per_second < min(capacity.values()):
                 rates = dict.fromkeys(rigs, plan.per_second)
                 runs = _run(urls, requests, rates, plan.turns, plan.latency_seconds / plan.turns)
                 _print(f"{title}, {plan.per_second:g} a second offered", runs, lambda *_: {})
         if "overload" in wanted:
-            _offer_share("Create", orders.creating, creates, 2, plan.turns, plan.turns * plan.turn_seconds)
+            _offer_share("Create", orders.creating, rigs, 2, plan.turns, plan.turns * plan.turn_seconds)
         if "capacity" in wanted:
             plain = _capacity("Baseline create", {rig: _start_baseline(rig) for rig in rigs}, orders.creating, plan)
             times = {rig.name: {"Times the baseline's": creates[rig] / plain[rig]} for rig in rigs}
@@ -70,15 +71,22 @@ def _capacity(title: str, urls: Mapping[Rig, str], requests: Requests, plan: Pla
     return {rig: outcome.per_second for rig, (outcome, _) in runs.items()}
 
 
-def _offer_share(title: str, requests: Requests, capacity: Rates, share: float, turns: int, seconds: float) -> None:
-    rates = {rig: share * most for rig, most in capacity.items()}
-    runs = _run({rig: rig.url for rig in capacity}, requests, rates, turns, seconds / turns)
+def _offer_share(title: str, requests: Requests, rigs: list[Rig], share: float, turns: int, seconds: float) -> None:
+    """Capacity is taken again just before each turn, because the machine's speed drifts."""
+    runs = {rig: (Outcome(), Counter[str]()) for rig in rigs}
+    capacities: dict[Rig, list[float]] = {rig: [] for rig in rigs}
+    for rig in sides.in_turns(rigs, turns):
+        [(most, _)] = _run({rig: rig.url}, requests, {rig: math.inf}, 1, WARM_SECONDS, CAPACITY_CONNECTIONS).values()
+        [(outcome, used)] = _run({rig: rig.url}, requests, {rig: share * most.per_second}, 1, seconds / turns).values()
+        runs[rig] = runs[rig][0] + outcome, runs[rig][1] + used
+        capacities[rig].append(most.per_second)
 
     def shares(rig: Rig, outcome: Outcome) -> sides.Figures:
+        capacity = statistics.mean(capacities[rig])
         return {
-            "Offered a second": rates[rig],
+            "Offered a second": share * capacity,
             "Sent a second": outcome.statuses.total() / outcome.seconds,
-            "Accepted, % of capacity": 100 * outcome.per_second / capacity[rig],
+            "Accepted, % of capacity": 100 * outcome.per_second / capacity,
         }
 
     _print(f"{title}, {share:.0%} of capacity offered", runs, shares)

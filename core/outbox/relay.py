@@ -4,8 +4,8 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from datetime import datetime
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from datetime import datetime, timedelta
 
 import structlog
 from django.db import Error, connection
@@ -19,8 +19,8 @@ from core.outbox.runner import Handler, Lane
 
 # A job that comes alone is begun at once. Otherwise rounds are this far apart, so that load makes batches.
 ROUND_SECONDS = 0.3
-# A round that found this many jobs has a batch already, and there may be more.
-MANY_JOBS, BUSY_ROUND_SECONDS = 24, 0.03
+# A job that was due this long before it was leased is part of a backlog, which is worked off in quicker rounds.
+LATE, BACKLOG_ROUND_SECONDS = timedelta(seconds=0.5), 0.03
 PAUSE_AFTER_ERROR_SECONDS = 1
 
 log = structlog.get_logger(__name__)
@@ -35,7 +35,8 @@ class Relay:
         self._running: dict[Future[Outcome], tuple[Job, datetime]] = {}
         self._ended: list[Outcome] = []
         self._turn, self._is_woken = threading.Lock(), threading.Event()
-        self._watches_until, self._last_taken, self._has_news = 0.0, 0, False
+        self._late: set[Future[Outcome]] = set()
+        self._watches_until, self._took_late, self._has_news = 0.0, False, False
         self._is_stopping = False
 
     def run(self, *, watch_seconds: float = 0) -> None:
@@ -50,7 +51,7 @@ class Relay:
         try:
             with wakeups.heard_by(self._queues, self._wake):
                 while self._round():
-                    self._is_woken.wait(self._pause())
+                    self._pause()
         finally:
             self._turn.release()
 
@@ -66,13 +67,15 @@ class Relay:
         if self._has_news and all(future.done() for future in list(self._running)):
             self._is_woken.set()
 
-    def _pause(self) -> float:
-        return BUSY_ROUND_SECONDS if self._last_taken >= MANY_JOBS else ROUND_SECONDS
+    def _pause(self) -> None:
+        if self._late and not self._took_late:  # There is no room for more of the backlog until one of these ends.
+            wait(self._late, ROUND_SECONDS, FIRST_COMPLETED)
+        self._is_woken.wait(BACKLOG_ROUND_SECONDS if self._late else ROUND_SECONDS)
 
     def _round(self) -> bool:
         """False if there is no reason for another."""
         self._is_woken.clear()
-        self._has_news = False
+        self._has_news = self._took_late = False
         self._collect()
         try:
             self._ended = self._ended and leases.end(self._ended)
@@ -90,6 +93,7 @@ class Relay:
     def _collect(self) -> None:
         for future in [future for future in self._running if future.done()]:
             del self._running[future]
+            self._late.discard(future)
             if error := future.exception():  # Its lease runs out, as if the worker had died.
                 log.error("job not ended", exc_info=error)
             else:
@@ -109,7 +113,6 @@ class Relay:
         jobs = leases.take(self._widths, most=(free + 1) // 2, shares=shares)
         runner.load_subjects(jobs, self._handlers)
         batches.running.update(job.pk for job in jobs)
-        self._last_taken = len(jobs)
         # In a lane that it fills, each job that ends makes room for the next.
         taken = Counter(job.lane for job in jobs)
         self._has_news |= any(count >= self._widths[lane.partition(":")[0]] for lane, count in taken.items())
@@ -117,6 +120,9 @@ class Relay:
             handler = runner.handler_of(job, self._handlers)
             future = self._pool.submit(_run, job, handler)
             self._running[future] = job, timezone.now() + handler.time_limit
+            if job.due_at < timezone.now() - LATE:
+                self._late.add(future)
+                self._took_late = True
             future.add_done_callback(self._go_on_if_idle)
 
 

@@ -57,7 +57,7 @@ def load_subjects(jobs: Sequence[Job], handlers: Mapping[str, Handler]) -> None:
         if statement := handlers[topic].loads:
             by_subject = {job.subject: job for job in jobs if job.topic == topic}
             for subject, stored in statement.rows(subjects=rows.to_json(list(by_subject))):
-                by_subject[subject].loaded = rows.parse(stored)
+                by_subject[subject].loaded = stored
 
 
 def run(job: Job, handler: Handler) -> Outcome:

@@ -19,8 +19,9 @@ RELAY_TASK = "relay"
 
 # A relay that is woken goes on looking for this long, so that a busy process need not wake it for each job.
 WATCH_SECONDS = 1.3
-PAUSE_SECONDS = 0.1
-PAUSE_WHEN_BUSY_SECONDS = 0.9
+PAUSE_SECONDS, PAUSE_WHEN_BUSY_SECONDS = 0.05, 1
+# A process is busy after more messages than one payment takes, with no quiet this long between them.
+BUSY_AFTER, QUIET_SECONDS = 6, 0.3
 PAUSE_AFTER_ERROR_SECONDS = 5
 
 log = structlog.get_logger(__name__)
@@ -57,13 +58,14 @@ def _sender(queue: str, process_id: int) -> threading.Event:
 
 
 def _send_when(wanted: threading.Event, queue: str) -> None:
-    while wanted.wait():
+    in_a_row = 0
+    while True:
+        in_a_row = in_a_row + 1 if wanted.wait(QUIET_SECONDS) else 0
+        wanted.wait()
         wanted.clear()
         try:
             current_app.send_task(RELAY_TASK, kwargs={"watch": True}, queue=queue, ignore_result=True)
         except Exception as error:
             log.warning("workers not woken; jobs wait in the database", error=type(error).__name__)
             time.sleep(PAUSE_AFTER_ERROR_SECONDS)
-        time.sleep(PAUSE_SECONDS)
-        if wanted.is_set():
-            time.sleep(PAUSE_WHEN_BUSY_SECONDS)
+        time.sleep(PAUSE_WHEN_BUSY_SECONDS if in_a_row >= BUSY_AFTER else PAUSE_SECONDS)

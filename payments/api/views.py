@@ -3,7 +3,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-import msgspec
 from django.http import HttpResponse
 from rest_framework.request import Request
 from structlog.contextvars import bind_contextvars
@@ -77,7 +76,7 @@ class PaymentsView(ShowsPayments, IdempotentView):
         return answer
 
     def answered(self, answer: idempotency.Answer) -> None:
-        bind_contextvars(payment_id=msgspec.json.decode(answer.body)["id"])
+        bind_contextvars(payment_id=rows.parse(answer.body)["id"])
 
 
 class PaymentView(ShowsPayments, FindsPayment):

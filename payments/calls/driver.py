@@ -5,7 +5,7 @@ from functools import partial
 
 import structlog
 
-from core import outbox, rate_limits
+from core import outbox, rate_limits, rows
 from core.models import Job
 from core.sql import Statement
 from payments.calls import attempts, plan
@@ -18,7 +18,7 @@ from providers.models import ProviderAccount
 from providers.registry import adapter_for
 
 PAYMENT_IDS = Statement("""
-    SELECT subject, to_json(ARRAY(SELECT payment_id FROM payments_operation WHERE id = subject))::text
+    SELECT subject, (SELECT to_json(payment_id) FROM payments_operation WHERE id = subject)::text
     FROM json_array_elements_text(%(subjects)s::json) subject
 """)
 
@@ -36,7 +36,7 @@ class NextCall:
 
 def drive_operation(job: Job) -> datetime | None:
     """Alternate between a short transaction and a call. No lock or connection is held while the provider thinks."""
-    [payment_id] = job.loaded
+    payment_id = rows.parse(job.loaded)
     structlog.contextvars.bind_contextvars(payment_id=payment_id, operation_id=job.subject)
     turn = change_with_others(payment_id, partial(_take_up, job))
     while isinstance(turn, NextCall):

@@ -54,7 +54,8 @@ def _take(path: Path) -> None:
     done = path.parent / "imported"
     done.mkdir(exist_ok=True)
     with transaction.atomic():
-        sql.lock_name("inbox", idle_seconds=600)
+        if not sql.try_lock_name(f"inbox:{path.parent.name}", idle_seconds=600):
+            return  # Another worker is at this folder.
         with path.open("rb") as file:
             source = files.receive(file, path.name, find_any_account(path.parent.name), actor=FOLDER)
     path.rename(done / f"{source.pk}-{path.name[-200:]}")

@@ -3,6 +3,7 @@ from unittest import mock
 
 import pytest
 
+from core import writes
 from payments import reads
 from payments.models import Operation, Payment
 from tests.api.answers import ORDER, refusal
@@ -11,6 +12,12 @@ from tests.support.verification import find_faults
 
 NO_INSERTS = "LOCK payments_payment IN SHARE MODE"
 ROW_LOCKS = "SELECT FROM payments_payment FOR UPDATE"
+
+
+@pytest.fixture(autouse=True)
+def separate_processes(monkeypatch):
+    """Each create stands for one in another process, so that they meet in PostgreSQL and not in a batch."""
+    monkeypatch.setattr(writes, "_batcher", writes._batcher.__wrapped__)
 
 
 def test_twenty_identical_requests_make_one_payment_and_get_one_answer(shop):

@@ -1,4 +1,5 @@
 import threading
+import time
 from collections import Counter
 from contextlib import ExitStack
 from datetime import timedelta
@@ -8,7 +9,7 @@ from django.utils import timezone
 
 from core import outbox
 from core.models import Job
-from core.outbox import leases
+from core.outbox import leases, relay
 from core.outbox.relay import Relay
 from core.outbox.runner import Handler, Lane
 from tests.support.races import PATIENCE_SECONDS
@@ -57,9 +58,9 @@ def test_stopping_worker_finishes_its_jobs_and_begins_no_more():
     outbox.enqueue("topic", "a", "b", lane="work")
     hanging = Hanging()
 
-    with relaying(LANES, handlers(hanging), threads=1) as relay, hanging:
+    with relaying(LANES, handlers(hanging), threads=1) as running, hanging:
         eventually(lambda: hanging.began)
-        relay.stop()
+        running.stop()
 
     assert list(Job.objects.values_list("runs", "lease")) == [(0, None)]
 
@@ -109,3 +110,18 @@ def test_lease_is_short_and_is_renewed_while_the_job_lives_up_to_its_time_limit(
         assert len(hanging.began) == 1
         clock.advance(minutes=1)
         eventually(lambda: len(hanging.began) == 2)
+
+
+def test_backlog_waits_for_no_round(monkeypatch):
+    """One job hangs throughout, so the relay is never idle."""
+    monkeypatch.setattr(relay, "ROUND_SECONDS", 10 * PATIENCE_SECONDS)
+    overdue, hanging = timezone.now() - timedelta(seconds=5), Hanging()
+    outbox.enqueue("topic", "hangs", lane="work:ill", due_at=overdue)
+    outbox.enqueue("topic", *"abcdefgh", lane="work:well", due_at=overdue)
+
+    def run(job):
+        hanging(job)
+        time.sleep(3 * relay.BACKLOG_ROUND_SECONDS)
+
+    with relaying({"work": Lane(queue="q", width=2)}, handlers(run)), hanging:
+        eventually(lambda: Job.objects.count() == 1)

@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from functools import partial
 from unittest import mock
@@ -10,13 +11,18 @@ import pytest
 from django.db import IntegrityError, OperationalError, connection
 from django.utils import timezone
 
+from access.audit import SYSTEM
+from config import tasks
 from core import batches, rate_limits, sql
 from core.models import Job
+from ledger.models import Seal
 from payments.changes import change_with_others, changing
 from payments.models import Attempt, Operation, Payment
 from tests.scenarios.outcomes import CAPTURED
-from tests.support.races import PATIENCE_SECONDS, at_once, uncommitted
+from tests.support.races import PATIENCE_SECONDS, at_once, uncommitted, wait_until_blocked
 from tests.support.relays import eventually, relaying
+from webhooks.endpoints import save_endpoint
+from webhooks.models import Delivery, Endpoint
 
 
 def lock(payment):
@@ -164,3 +170,50 @@ def test_payments_go_through_a_real_relay_in_batches(shop, provider, workers):
     for payment in payments[::10]:
         shop.assert_outcome(payment, **CAPTURED)
     assert set(Operation.objects.values_list("status", flat=True)) == {"succeeded"}
+
+
+def test_periodic_sealing_does_not_wait_for_another_sealer(shop):
+    shop.captured_payment()
+
+    with uncommitted(partial(sql.lock_name, "sealing")):
+        tasks.seal_journals()
+    assert not Seal.objects.exists()
+
+    tasks.seal_journals()
+    assert Seal.objects.count() == 1
+
+
+def test_payments_go_on_while_an_endpoints_backlog_is_made_ready(shop, workers):
+    Endpoint.objects.update(active=False)
+    earlier, endpoint = shop.captured_payment(), Endpoint.objects.get()
+    endpoint.active = True
+
+    def switch_on():
+        save_endpoint(endpoint, actor=SYSTEM)
+        connection.close()
+
+    with ThreadPoolExecutor(1) as pool, uncommitted(lambda: Delivery.objects.update(log=[])):
+        switching = pool.submit(switch_on)
+        wait_until_blocked(1)
+        later = shop.captured_payment()
+    switching.result()
+    workers.drain()
+
+    assert (shop.shipped[earlier["id"]], shop.shipped[later["id"]]) == (1, 1)
+
+
+def test_locked_row_is_left_out_of_a_shared_save_and_saved_after(shop, monkeypatch):
+    shop.captured_payment()
+    locked, free = Delivery.objects.order_by("pk")
+    locked.log = free.log = ["saved"]
+    save = batches.saver(Delivery, "log")
+    monkeypatch.setattr(batches, "GATHER_SECONDS", PATIENCE_SECONDS)
+    monkeypatch.setattr(batches, "running", {1, 2})
+
+    with ThreadPoolExecutor(1) as pool, uncommitted(lambda: Delivery.objects.select_for_update().get(pk=locked.pk)):
+        saving = pool.submit(at_once, partial(save, locked), partial(save, free))
+        wait_until_blocked(1)
+        assert Delivery.objects.get(log=["saved"]) == free
+    saving.result()
+
+    assert Delivery.objects.filter(log=["saved"]).count() == 2

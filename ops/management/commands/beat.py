@@ -1,3 +1,4 @@
+import os
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from ops.settings_checks import require_safe_settings
 
 class Command(BaseCommand):
     help = "Run the scheduler, which starts the periodic jobs."
-    requires_system_checks = ()  # Celery runs them.
+    requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--ready-file", type=Path, help="a file to create once the schedule is running")
@@ -19,5 +20,6 @@ class Command(BaseCommand):
         require_safe_settings()
         if ready_file:
             signals.beat_init.connect(lambda **_: ready_file.touch(), weak=False)
+        os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load every view. The workers run them.
         # The plain scheduler keeps no file, so there is none for a crash to corrupt.
         current_app.start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])

@@ -1,0 +1,93 @@
+"""Requests that overlap share statements, and each is still answered as if it had come alone."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from unittest import mock
+
+import pytest
+from django.db import OperationalError
+
+from access.audit import SYSTEM
+from access.keys import revoke_key
+from access.models import ApiKey
+from core import batches, sql
+from payments.models import Payment
+from tests.api.answers import ORDER, refusal
+from tests.support.races import PATIENCE_SECONDS, at_once, uncommitted, wait_until_blocked
+
+
+def in_one_batch(*calls):
+    with mock.patch.multiple(batches, GATHER_SECONDS=PATIENCE_SECONDS, running=set(range(len(calls)))):
+        return at_once(*calls)
+
+
+@pytest.fixture
+def shop(shop):
+    shop.get("/balances")  # The server now knows the key's merchant, and looks nothing up before it lets a request in.
+    return shop
+
+
+def create(shop, order_id, **options):
+    return partial(shop.post, "/payments", ORDER | {"order_id": order_id}, **options)
+
+
+def test_creates_share_a_transaction(shop):
+    answers = in_one_batch(*(create(shop, name) for name in "ABC"))
+
+    assert [answer.json()["order_id"] for answer in answers] == list("ABC")
+    assert sql.rows("SELECT count(*), count(DISTINCT xmin::text) FROM payments_payment") == [(3, 1)]
+
+
+def test_repeats_and_rivals_in_a_batch_get_their_own_answers(shop):
+    first = create(shop, "A", key="k")()
+
+    repeat, rival, new, *twins = in_one_batch(create(shop, "A", key="k"), *(create(shop, name) for name in "ABCC"))
+
+    assert (repeat.text, repeat.headers["Idempotent-Replayed"]) == (first.text, "true")
+    assert (refusal(rival), rival.json()["payment_id"]) == ((409, "order_already_has_payment"), first.json()["id"])
+    assert [new.status_code, *sorted(twin.status_code for twin in twins)] == [201, 201, 409]
+    assert sorted(Payment.objects.values_list("order_id", flat=True)) == list("ABC")
+
+
+def test_reads_in_a_batch_see_only_their_own(shop, open_shop):
+    neighbour, former = open_shop(), open_shop()
+    ours, theirs, formers = (f"/payments/{each.create()['id']}" for each in (shop, neighbour, former))
+    revoke_key(ApiKey.objects.get(merchant=former.merchant), actor=SYSTEM, reason="Left.")
+    asked = [(shop, ours), (shop, theirs), (former, formers), (neighbour, theirs), (neighbour, "/payments/pay_none")]
+
+    answers = in_one_batch(*(partial(caller.get, path) for caller, path in asked))
+
+    assert [answer.status_code for answer in answers] == [200, 404, 401, 200, 404]
+    assert [f"/payments/{answer.json()['id']}" for answer in answers if answer.ok] == [ours, theirs]
+
+
+def test_create_that_waits_for_a_lock_holds_up_no_later_one(shop):
+    shop.create(order_id="A")
+
+    with ThreadPoolExecutor(1) as pool, uncommitted(lambda: Payment.objects.update(card_last4="4242")):
+        waiting = pool.submit(create(shop, "A"))
+        wait_until_blocked(1)
+        later = create(shop, "B")()
+
+    assert (refusal(waiting.result()), later.status_code) == ((409, "order_already_has_payment"), 201)
+
+
+def test_lost_database_fails_the_whole_batch_at_once(db):
+    alone = mock.Mock()
+    batcher = batches.Batcher(mock.Mock(side_effect=OperationalError("gone")), alone)
+
+    def run():
+        with pytest.raises(OperationalError, match="gone"):
+            batcher.run("item")
+
+    in_one_batch(run, run)
+
+    alone.assert_not_called()
+
+
+def test_longest_number_in_metadata_is_read_back(shop, workers):
+    metadata = {"n": -int("9" * 4300)}
+
+    payment = shop.captured_payment(metadata=metadata)
+
+    assert (shop.read(payment)["metadata"], shop.shipped[payment["id"]]) == (metadata, 1)
