@@ -18,7 +18,7 @@ from django.http import HttpRequest, HttpResponse
 from access import callers
 from access.api.parsing import MAX_BODY_BYTES, await_body
 from access.api.problems import CONTENT_TYPE, RETRY_AFTER_SECONDS, handle_exception, problem, problem_body
-from access.request_log import LOGGED_PREFIX, log_request
+from access.request_log import LOGGED_PREFIX, log_refusal
 from core.ids import new_id
 
 MOST_WAITING = 128
@@ -41,7 +41,7 @@ def refuse_if_full(environ: dict[str, Any], start_response: Callable[..., object
         if 0 < (length := int(environ.get("CONTENT_LENGTH") or 0)) <= MAX_BODY_BYTES:
             environ["wsgi.input"].read(length)
     request_id = new_id("req")
-    log_request(environ["REQUEST_METHOD"], None, 503, seconds=0, request_id=request_id)
+    log_refusal(environ["REQUEST_METHOD"], request_id)
     headers = {"Content-Type": CONTENT_TYPE, "Retry-After": str(RETRY_AFTER_SECONDS[503]), "Request-Id": request_id}
     start_response("503 Service Unavailable", list(headers.items()))
     return [msgspec.json.encode(problem_body(*BUSY) | {"request_id": request_id})]

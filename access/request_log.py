@@ -1,7 +1,9 @@
 """An id for every request, and one log line for each request to the API."""
 
+import threading
 import time
 from collections.abc import Callable
+from functools import lru_cache
 
 import structlog
 from django.http import HttpRequest, HttpResponse
@@ -38,13 +40,26 @@ def current_request_id() -> str | None:
     return get_contextvars().get("request_id")
 
 
-def log_request(method: str | None, route: str | None, status: int, *, seconds: float, **fields: str) -> None:
-    method = method if method in ("GET", "HEAD", "POST", "OPTIONS") else "other"
-    metrics.count_request(method, route, status, seconds=seconds)
-    log.info("request", method=method, route=route, status=status, duration_ms=round(seconds * 1000, 1), **fields)
+def log_refusal(method: str, request_id: str) -> None:
+    """Of a request that the server was too busy to let in. A line for each would take a share of its capacity."""
+    method = _known(method)
+    metrics.count_request(method, None, 503, seconds=0)
+    if _first_in(int(time.monotonic())).acquire(blocking=False):
+        log.info("request", method=method, route=None, status=503, duration_ms=0, request_id=request_id)
+
+
+@lru_cache(maxsize=2)
+def _first_in(second: int) -> threading.Lock:
+    return threading.Lock()
 
 
 def _log(request: HttpRequest, response: HttpResponse, *, seconds: float) -> None:
+    method, status = _known(request.method), response.status_code
     route = f"/{request.resolver_match.route}" if request.resolver_match else None
-    log_request(request.method, route, response.status_code, seconds=seconds)
+    metrics.count_request(method, route, status, seconds=seconds)
+    log.info("request", method=method, route=route, status=status, duration_ms=round(seconds * 1000, 1))
     vars(response)["_has_been_logged"] = True  # Django would log a 5xx again, by its path and without the id.
+
+
+def _known(method: str | None) -> str:
+    return method if method in ("GET", "HEAD", "POST", "OPTIONS") else "other"
