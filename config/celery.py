@@ -9,6 +9,8 @@ from django.conf import settings
 from config import garbage_collection
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+# Django's system checks would load every view into each worker. The web server runs them.
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 REDIS_TIMEOUT_SECONDS = 2
 

@@ -1,4 +1,3 @@
-import os
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,5 @@ class Command(BaseCommand):
         require_safe_settings()
         if ready_file:
             signals.beat_init.connect(lambda **_: ready_file.touch(), weak=False)
-        os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load every view. The workers run them.
         # The plain scheduler keeps no file, so there is none for a crash to corrupt.
         current_app.start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])

@@ -24,7 +24,7 @@ def queue_list(text: str) -> list[str]:
 
 class Command(BaseCommand):
     help = "Run a worker, which makes provider calls and does the background jobs."
-    requires_system_checks = ()  # Celery runs them.
+    requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--queues", type=queue_list, default=",".join(QUEUES), help="(default: %(default)s)")
