@@ -13,6 +13,10 @@ SAMPLE_PAYMENTS = 100
 PAST_PER_SECOND = 58
 # What is in these is waiting for a worker, and is not kept.
 QUEUES = {"core_job", "ledger_unsealed"}
+# Or every copy would be left for them too.
+LEFT_FOR_PERIODIC_TASKS = """
+    SELECT (SELECT count(*) FROM payments_event WHERE position IS NULL) + (SELECT count(*) FROM ledger_unsealed)
+"""
 WITHOUT_WAL = {"wal_level": "minimal", "max_wal_senders": "0"}
 RECONCILE_NOW = "from config.celery import app; app.send_task('schedule_reconciliation', queue='background')"
 
@@ -37,6 +41,7 @@ def _take_sample(shop: Shop) -> None:
     rig.start("web", *rig.celery_processes)
     shop.sell_at_once(orders.AUTOMATIC, SAMPLE_PAYMENTS)
     shop.finish()
+    shop.await_none("periodic tasks have not caught up", lambda: rig.count(LEFT_FOR_PERIODIC_TASKS))
     for name in ("web", *rig.celery_processes):
         rig.kill(name)
 

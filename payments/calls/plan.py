@@ -48,7 +48,7 @@ def next_step(change: Change, operation: Operation, adapter: Adapter, done: list
     elif operation.kind == Kind.CANCEL:
         _cancel_if_nothing_was_sent(change, operation)
     elif operation.kind == Kind.REFUND:
-        _fail_if_charged_back(change, operation)
+        _stop_if_charged_back(change, operation)
     if not operation.is_open:
         return None
     if operation.progress == Progress.IN_DOUBT and not _key_is_remembered(change, operation, adapter):
@@ -160,11 +160,19 @@ def _cancel_if_nothing_was_sent(change: Change, cancel: Operation) -> None:
         apply_evidence(change, [never_sent], source=Source.LOCAL)
 
 
-def _fail_if_charged_back(change: Change, refund: Operation) -> None:
-    """A chargeback can come while a refund waits to be sent, and the buyer must not get the money both ways."""
+def _stop_if_charged_back(change: Change, refund: Operation) -> None:
+    """A chargeback can come while a refund waits to be sent, and the buyer must not get the money both ways.
+
+    One that may have been sent cannot fail. It is no longer repeated, and neither is one that the provider now refuses.
+    """
     payment = change.payment
     promised = payment.refunded_amount + payment.pending_refund_amount + payment.disputed_amount
-    if refund.progress == Progress.UNSENT and payment.disputed_amount and promised > payment.captured_amount:
+    is_too_much = promised > payment.captured_amount
+    if not payment.disputed_amount:
+        return
+    if refund.progress == Progress.IN_DOUBT and (is_too_much or refund.last_result == Result.REFUSED):
+        refund.progress = Progress.STUCK
+    elif refund.progress == Progress.UNSENT and is_too_much:
         withheld = Evidence(
             subject=Subject.REFUND,
             verdict=Verdict.FAILED,

@@ -234,6 +234,24 @@ def test_refund_that_still_waits_to_be_sent_is_stopped_by_a_chargeback(shop, pro
     assert now["operations"][-1]["failure"]["code"] == "payment_disputed"
 
 
+@pytest.mark.parametrize("charged_back", [10_000, 3_000])
+def test_unknown_refund_overtaken_by_a_chargeback_is_for_a_person(shop, provider, workers, bank, finance, charged_back):
+    payment = shop.captured_payment()
+    provider.fail_next("refund", "lose_request", times=100)
+    refund = shop.refund(payment, amount=5_000)
+    workers.drain()
+    bank("dispute", payment, amount=charged_back)
+    provider.recover()
+    if charged_back < 10_000:  # There is room for both, but the provider sees it otherwise.
+        provider.fail_next("refund", "bad_request", times=100)
+
+    workers.wait(minutes=1, steps=2)
+
+    assert (open_alerts(), provider.movements(payment, "refund")) == (["dispute_opened", "operation_unresolved"], [])
+    finance.resolve(refund, succeeded=False)
+    assert shop.read(payment)["pending_refund_amount"] == 0
+
+
 @only_with(lookup=False)
 def test_staff_record_an_end_that_never_came_and_the_provider_outranks_them(shop, workers, bank, finance):
     payment = shop.captured_payment()
