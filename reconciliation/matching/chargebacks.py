@@ -31,7 +31,8 @@ def apply_lines(setup: Setup) -> None:
     adapter = adapter_for(setup.account)
     for match in unapplied.exclude(about=None).select_related("line").order_by("line__occurred_at", "line"):
         with changing(match.about) as change:
-            _apply(change, match, adapter)
+            if not DisputeLine.objects.filter(line=match.line).exists():  # Another run may have come first.
+                _apply(change, match, adapter)
 
 
 def _apply(change: Change, match: Match, adapter: Adapter) -> None:

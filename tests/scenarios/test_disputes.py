@@ -1,6 +1,8 @@
 """Disputes, from the bank's first word to its last, by webhook, lookup and report."""
 
 from datetime import timedelta
+from functools import partial
+from unittest import mock
 
 import pytest
 from django.utils import timezone
@@ -11,8 +13,11 @@ from core.errors import Refusal
 from core.models import Alert, Job
 from payments.disputes import handling
 from payments.models import Dispute
+from reconciliation.matching import chargebacks
+from reconciliation.models import DisputeLine, Setup
 from tests.scenarios.outcomes import CAPTURED, REFUNDED, open_alerts, then
 from tests.support.provider import only_with
+from tests.support.races import at_once
 
 
 def disputes(shop, payment):
@@ -296,3 +301,19 @@ def test_disputes_and_refunds_are_paged_filtered_and_kept_from_other_merchants(s
         assert (other.get(path).json()["results"], other.get(f"{path}/{ids[0]}").status_code) == ([], 404)
     assert [row["amount"] for row in shop.get("/disputes", status="lost").json()["results"]] == [300]
     assert shop.get(f"/refunds/{payment['operations'][0]['id']}").status_code == 404
+
+
+def test_two_reconciliations_at_once_count_a_chargeback_once(shop, provider, workers, books):
+    """As when a command runs beside a worker's job."""
+    payment = shop.captured_payment()
+    provider.in_dashboard("dispute", payment, amount=3_000)
+    workers.drain()
+    books.pay_out()
+    books.upload_report()
+    with mock.patch.object(chargebacks, "apply_lines"):
+        books.reconcile()
+    apply_lines = partial(chargebacks.apply_lines, Setup.objects.get())
+
+    at_once(apply_lines, apply_lines, behind="SELECT FROM payments_payment FOR UPDATE")
+
+    assert (shop.read(payment)["disputed_amount"], DisputeLine.objects.count()) == (3_000, 1)
