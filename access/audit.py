@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from access.models import ApiKey, AuditEntry, Staff
+from core.errors import Refusal
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class Actor:
 
 COMMAND_LINE = Actor("command line")
 SYSTEM = Actor("Tillbook")
+
+
+def check_reason(reason: str) -> str:
+    if not reason.strip():
+        raise Refusal("Give a reason. It is kept in the audit trail.")
+    return reason
 
 
 def record(actor: Actor, action: str, subject: str, *, merchant_id: str | None, summary: str, reason: str = "") -> None:

@@ -48,6 +48,7 @@ HANDLERS = {
     reconciliation.IMPORT: Handler(import_jobs.run_job, may_retry=True, time_limit=LONG),
     reconciliation.PREVIEW: Handler(held_files.preview_job, may_retry=True, time_limit=LONG),
     reconciliation.WITHDRAW: Handler(withdrawals.run_job, may_retry=True, time_limit=LONG),
+    reconciliation.TRY_WITHDRAWAL: Handler(withdrawals.trial_job, may_retry=True, time_limit=LONG),
     reconciliation.ADOPT: Handler(import_jobs.adopt_job, may_retry=True, time_limit=LONG),
     reconciliation.RUN: Handler(runs.run_job, may_retry=True, time_limit=LONG),
     receipts.REPORT_ANNOUNCED: Handler(announced_reports.fetch_report, may_retry=True, time_limit=LONG),

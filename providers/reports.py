@@ -4,12 +4,13 @@ Amounts are ISO minor units. Money that comes into the balance is positive.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
 from typing import Literal, Protocol
 
 from core.tables.headers import Header
+from core.tables.omissions import Omissions
 from core.tables.options import ReadOptions
 from core.tables.rows import Progress
 
@@ -140,6 +141,8 @@ class ProviderFile:
     format: str
     rows: Iterable[ReportRow] | Iterable[PayoutRow] | Iterable[PaymentRow]
     content: Literal["balance", "payouts", "payments"] = "balance"
+    # Complete once the rows are read. A reader that uses `Header.records` need not give them.
+    omissions: Omissions = field(default_factory=Omissions)
 
 
 class ReportReader(Protocol):

@@ -19,9 +19,10 @@ from tqdm import tqdm
 
 from core.money import EXPONENTS, format_money
 from core.tables.errors import UnreadableFile
+from core.tables.omissions import LeftOut
 from core.tables.options import Meaning, ReadOptions
 from providers.reports import PaymentRow, PayoutRow, ProviderFile, ReportRow
-from reconciliation.formats.document import COLUMN_ROLES, BankFile, BankRow, LeftOut
+from reconciliation.formats.document import COLUMN_ROLES, BankFile, BankRow
 from reconciliation.formats.isolation import reading
 
 AnyRow = BankRow | ReportRow | PayoutRow | PaymentRow
@@ -79,8 +80,6 @@ def summarise(document: BankFile | ProviderFile, json_rows: TextIO | None = None
             "statement",
             verdict(statement.balanced for statement in document.statements),
             running_balance=verdict(statement.running_balance for statement in document.statements),
-            left_out=document.left_out,
-            unused_columns=document.table.unused if document.table else [],
             warnings=[doubt.text for doubt in document.doubts],
         )
     else:
@@ -92,6 +91,7 @@ def summarise(document: BankFile | ProviderFile, json_rows: TextIO | None = None
         currency, net = _net(row)
         summary.lines += 1
         summary.net[currency] += net
+    summary.left_out, summary.unused_columns = document.omissions.rows, document.omissions.columns
     return summary
 
 

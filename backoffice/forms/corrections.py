@@ -1,7 +1,7 @@
 """The ways back. Each shows what it would do, and does that or nothing."""
 
 import hashlib
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 
@@ -22,6 +22,7 @@ class CorrectionForm(ActionForm):
     asks_first = False
     effects: Effects | None = None
     obstacle = ""
+    is_being_tried = False
 
     previewed = forms.CharField(widget=forms.HiddenInput, required=False)
 
@@ -33,11 +34,14 @@ class CorrectionForm(ActionForm):
     def correction(self) -> Correction:
         raise NotImplementedError
 
+    def effects_of(self, correction: Any) -> Effects | None:
+        return cast(Correction, correction).preview()
+
     def is_valid(self) -> bool:
         if not super().is_valid():
             return False
         self.data["previewed"] = self._preview()  # type: ignore[index]
-        return not self.obstacle and self.data["previewed"] == self.cleaned_data["previewed"]
+        return bool(self.effects) and self.data["previewed"] == self.cleaned_data["previewed"]
 
     def perform(self) -> Done:
         assert self.effects
@@ -50,7 +54,7 @@ class CorrectionForm(ActionForm):
     def _preview(self) -> str:
         correction = self.correction()
         try:
-            self.effects = correction.preview()
+            self.effects = self.effects_of(correction)
         except Refusal as refusal:
             self.obstacle = str(refusal)
         return hashlib.sha256(repr((correction.arguments, self.effects)).encode()).hexdigest()
@@ -61,10 +65,23 @@ class WithdrawForm(CorrectionForm):
 
     @classmethod
     def is_offered(cls, staff: Staff, source: Import) -> bool:
-        return withdrawals.can_withdraw(source)
+        return not withdrawals.why_not_withdraw(source)
 
     def correction(self) -> Correction:
         return withdrawals.WithdrawImport(self.subject.pk)
+
+    def effects_of(self, correction: withdrawals.WithdrawImport) -> Effects | None:
+        if cause := withdrawals.why_not_withdraw(self.subject):
+            raise Refusal(cause)
+        if not correction.takes_long:
+            return correction.preview()
+        if not self.is_bound:
+            withdrawals.try_soon(self.subject)
+        trial = withdrawals.last_trial(self.subject)
+        if trial and trial.obstacle:
+            raise Refusal(trial.obstacle)
+        self.is_being_tried = trial is None
+        return trial.effects if trial else None
 
     def outcome(self) -> str:
         self.subject.refresh_from_db()

@@ -15,11 +15,10 @@ from backoffice.forms.answers import AnswerFields
 from backoffice.ui.cells import url_of
 from backoffice.ui.forms import ActionForm, Done, VersionedForm
 from providers.models import ProviderAccount
-from reconciliation.intake import held_files, layouts, originals, progress
+from reconciliation.intake import held_files, layouts, originals, preview_lines, progress
 from reconciliation.models import BankAccount, Import
 
 UPLOAD = "reconciliation.add_import"
-LINES_ON_A_PAGE = 50
 
 
 def look_url(source: Import) -> str:
@@ -100,7 +99,8 @@ class AcceptForm(HeldFileForm, VersionedForm):
     def set_up_fields(self) -> None:
         source, page = self.subject, self.request.GET.get("page")
         self.outlook, self.is_current = held_files.outlook_of(source)
-        self.lines = Paginator(self.outlook.shown, LINES_ON_A_PAGE).get_page(page)
+        self.page = Paginator(range(self.outlook.lines), preview_lines.LINES_ON_A_PAGE).get_page(page)
+        self.lines = preview_lines.on_page(source, self.page.number)
         self.percent_read = 0 if self.is_current else round(100 * progress.fraction_read(source))
         if (table := self.outlook.table) and source.bank_account and layouts.answers_in(table.options):
             saved = source.bank_account.layouts.filter(titles=list(table.titles)).first()

@@ -1,7 +1,6 @@
 """Match payouts and bank lines by hand, from either's page."""
 
 from datetime import timedelta
-from itertools import chain
 from typing import Any, cast
 
 from django import forms
@@ -31,9 +30,8 @@ class MatchForm(ActionForm):
         payouts, lines = self.ranked()
         self.currency, self.exponent = self.subject.currency, EXPONENTS[self.subject.currency]
         self.usual_difference = candidates.USUAL_DIFFERENCE
-        alone = [([p], [line]) for p in payouts[:MOST_SHOWN] for line in candidates.of_same_amount(p, lines)]
         likeliest = sorted(payouts[: candidates.MOST_COMBINED], key=lambda payout: payout.created_at)
-        fitting = chain(alone, candidates.that_add_up(likeliest, lines))
+        fitting = candidates.suggestions(payouts[:MOST_SHOWN], lines, to_combine=(likeliest, lines))
         self.suggested = next(([*p, *ls] for p, ls in fitting if self.subject in (*p, *ls)), [])
         self.rows: dict[str, list[Any]] = {}
         for name, found in (("payouts", payouts), ("lines", lines)):

@@ -46,7 +46,7 @@ def measure(report: Path, lines: int) -> None:
 def withdraw(report: Path, lines: int) -> None:
     source = Import.objects.filter(lines=lines).earliest("pk")
     started = time.perf_counter()
-    WithdrawImport(source.pk).carry_out_now(actor=SYSTEM, reason="To time it.")
+    WithdrawImport(source.pk).carry_out(actor=SYSTEM, reason="To time it.")
     seconds = time.perf_counter() - started
     if Match.objects.filter(line__source=source).exclude(state=State.WITHDRAWN).exists():
         raise SystemExit("Some lines were not withdrawn.")

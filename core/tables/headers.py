@@ -10,6 +10,7 @@ from core.tables.amounts import Amounts
 from core.tables.cells import BadCell, normalize_name, normalize_names
 from core.tables.dates import Dates, is_date
 from core.tables.errors import UnreadableFile
+from core.tables.omissions import LeftOut, Omissions
 from core.tables.options import ReadOptions
 from core.tables.rows import Progress, Row, Table
 
@@ -40,6 +41,8 @@ class Header:
         self.number = number
         self.titles = titles
         self.names = [normalize_name(title) for title in titles]
+        # What `records` has passed over so far.
+        self.omissions = Omissions()
 
     def find(self, spellings: str) -> int | None:
         """The column with the first of these comma-separated names that the header has."""
@@ -90,25 +93,36 @@ class Header:
         Only a row that fails to convert is examined for being a total or a note, which keeps the rest fast.
         """
         width, is_csv = len(self.names), self.table.sheet is None
-        pick = itemgetter(*(width if (column := self.find(name)) is None else column for name in columns))
+        used = [width if (column := self.find(name)) is None else column for name in columns]
+        pick, left_out = itemgetter(*used), self.omissions.rows
+        self.omissions.columns += [title for column, title in enumerate(self.titles) if title and column not in used]
+        left_out += [_left_out(*row, "Above the header") for row in self.table.head if row[0] < self.number]
         for number, written in self.rows(progress):
             try:
                 cells = written if len(written) == width else self.fit_to_width(written)
                 cells.append("")
                 record = convert(*map(str.strip, pick(cells))) if is_csv else convert(*pick(cells))
             except BadCell as cause:
-                if self._is_not_data(written, self.find(dated_by) or 0):
+                if not any(map(str.strip, written)):
                     continue
-                raise refusal(number, cause) from None
+                if not (why := self._why_not_data(written, self.find(dated_by) or 0)):
+                    raise refusal(number, cause) from None
+                left_out.append(_left_out(number, written, why))
+                continue
             yield record
 
-    def _is_not_data(self, cells: Sequence[str], date_column: int) -> bool:
+    def _why_not_data(self, cells: Sequence[str], date_column: int) -> str:
         filled = [cell.strip() for cell in cells if cell.strip()]
-        if not filled or self.is_repeated_in(filled):
-            return True
+        if self.is_repeated_in(filled):
+            return "The header again"
         if any(_PROVIDER_ID.match(cell) for cell in filled):
-            return False
+            return ""
         if len(filled) <= 2:
-            # A note, unless it is a whole row that another separator has left in one piece.
-            return max(sum(cell.count(separator) for cell in filled) for separator in ",;\t|") < 5
-        return is_total(filled[:1]) and not any(map(is_date, cells[date_column : date_column + 1]))
+            is_row_in_one_piece = max(sum(cell.count(separator) for cell in filled) for separator in ",;\t|") >= 5
+            return "" if is_row_in_one_piece else "A note"
+        is_dated = any(map(is_date, cells[date_column : date_column + 1]))
+        return "A total" if is_total(filled[:1]) and not is_dated else ""
+
+
+def _left_out(number: int, cells: Sequence[str], cause: str) -> LeftOut:
+    return LeftOut(f"Row {number}", cause, " ".join(filter(None, cells))[:200])

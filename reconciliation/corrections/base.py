@@ -23,14 +23,16 @@ MOST_NAMED = 20
 # These are posted beside a correction, as they do not wait for the lock on the books.
 OTHERS_JOURNALS = Q(source_key__startswith="operation:") | Q(source_key__startswith="manual:")
 
+# By currency, what is held against the merchant's threshold for repairs.
+Sizes = dict[str, int]
+
 
 @dataclass(frozen=True)
 class Effects:
     notes: list[str]
     # Net, by kind of account.
     entries: list[Line]
-    # What is held against the merchant's threshold for repairs, by currency.
-    sizes: dict[str, int]
+    sizes: Sizes
 
 
 class Correction:
@@ -44,16 +46,15 @@ class Correction:
     def __init__(self, subject: str, **arguments: Any) -> None:
         self.subject, self.arguments = subject, arguments
         # By currency, the most that the next run will book for one line because of it. `apply` fills it in.
-        self.sizes_to_come: dict[str, int] = {}
+        self.sizes_to_come: Sizes = {}
 
     def __init_subclass__(cls) -> None:
         def approved(approval: Approval) -> None:
-            correction = cls(approval.subject, **approval.arguments["given"])
-            if any(
-                size > approval.arguments["sizes"].get(code, 0) for code, size in correction.preview().sizes.items()
-            ):
-                raise Refusal("It would now take back more than was asked for. Reject this, and have it asked again.")
-            correction.carry_out(actor=Actor.of_staff(approval.requested_by), reason=approval.reason)
+            correction, actor = (
+                cls(approval.subject, **approval.arguments["given"]),
+                Actor.of_staff(approval.requested_by),
+            )
+            correction.start(actor=actor, reason=approval.reason, most=approval.arguments["sizes"])
 
         approvals.action(cls.action)(approved)
 
@@ -63,23 +64,18 @@ class Correction:
 
     @transaction.atomic
     def preview(self) -> Effects:
-        lock_books(self.merchant.pk)
-        journal, match, repair = (_last_id(model) for model in (Journal, UndoneMatch, RepairReversal))
-        notes = self.apply(actor=SYSTEM, reason="A preview.")
-        journals = Journal.objects.filter(merchant=self.merchant, pk__gt=journal).exclude(OTHERS_JOURNALS)
-        effects = _effects(
-            journals, [*notes, *_undone(self.merchant, match, repair), *_closed(self.merchant, journals)]
-        )
-        for currency, size in self.sizes_to_come.items():
-            effects.sizes[currency] = max(effects.sizes.get(currency, 0), size)
+        effects = self._measure(actor=SYSTEM, reason="A preview.")
         transaction.set_rollback(True)
         return effects
+
+    def needs_approval(self, effects: Effects) -> bool:
+        return any(approvals.is_needed(self.merchant, "repair", size, code) for code, size in effects.sizes.items())
 
     @transaction.atomic
     def request(self, effects: Effects, *, staff: Staff, reason: str) -> Approval | None:
         """`effects` are those that the requester has just been shown."""
-        if not any(approvals.is_needed(self.merchant, "repair", size, code) for code, size in effects.sizes.items()):
-            self.carry_out(actor=Actor.of_staff(staff), reason=reason)
+        if not self.needs_approval(effects):
+            self.start(actor=Actor.of_staff(staff), reason=reason, most=effects.sizes)
             return None
         booked = "; ".join(f"{e.kind.label} {format_money(e.amount, e.currency)}" for e in effects.entries)
         return approvals.request_approval(
@@ -90,27 +86,39 @@ class Correction:
             summary=self.summary,
             link=self.link,
             staff=staff,
-            reason=check_reason(reason),
+            reason=audit.check_reason(reason),
             details={"What follows": " ".join(effects.notes), "Debits, and credits with a minus": booked},
         )
 
+    def start(self, *, actor: Actor, reason: str, most: Sizes) -> None:
+        """One that takes long may leave the rest to a worker."""
+        self.carry_out(actor=actor, reason=reason, most=most)
+
     @transaction.atomic
-    def carry_out(self, *, actor: Actor, reason: str) -> list[str]:
-        lock_books(self.merchant.pk)
-        notes = self.apply(actor=actor, reason=check_reason(reason))
+    def carry_out(self, *, actor: Actor, reason: str, most: Sizes | None = None) -> Effects:
+        """It is refused if it turns out larger than `most`, the sizes that were shown or approved."""
+        effects = self._measure(actor=actor, reason=audit.check_reason(reason))
+        if most is not None and any(size > most.get(code, 0) for code, size in effects.sizes.items()):
+            raise Refusal("It would now take back more than was asked for. Ask for it again.")
         audit.record(
             actor, self.action, self.subject, merchant_id=self.merchant.pk, summary=self.summary, reason=reason
         )
         # A review that is under way has seen the books as they were, and begins again.
         Setup.objects.filter(account__merchant=self.merchant).update(reviewed_at=timezone.now())
         topics.run_soon(self.merchant.pk)
-        return notes
+        return effects
 
-
-def check_reason(reason: str) -> str:
-    if not reason.strip():
-        raise Refusal("Give a reason. It is kept in the audit trail.")
-    return reason
+    def _measure(self, *, actor: Actor, reason: str) -> Effects:
+        lock_books(self.merchant.pk)
+        journal, match, repair = (_last_id(model) for model in (Journal, UndoneMatch, RepairReversal))
+        notes = self.apply(actor=actor, reason=reason)
+        journals = Journal.objects.filter(merchant=self.merchant, pk__gt=journal).exclude(OTHERS_JOURNALS)
+        effects = _effects(
+            journals, [*notes, *_undone(self.merchant, match, repair), *_closed(self.merchant, journals)]
+        )
+        for currency, size in self.sizes_to_come.items():
+            effects.sizes[currency] = max(effects.sizes.get(currency, 0), size)
+        return effects
 
 
 def first_few(sentences: list[str]) -> list[str]:

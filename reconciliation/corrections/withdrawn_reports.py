@@ -2,8 +2,7 @@
 
 from copy import copy
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
-from django.db.models.functions import Abs
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from access.audit import Actor
 from payments.descriptions import describe_evidence
@@ -21,7 +20,6 @@ from reconciliation.models import (
     Import,
     Match,
     Payout,
-    PayoutMention,
     ReportSighting,
     Setup,
     State,
@@ -30,7 +28,7 @@ from reconciliation.models import (
 
 def withdraw(source: Import, *, actor: Actor, reason: str) -> list[str]:
     setup = _setup(source)
-    stays = what_stays(source)
+    stays = _what_stays(source)
     count = take_back(setup, _going(source), becomes=State.WITHDRAWN, actor=actor, reason=reason)
     payouts = Payout.objects.filter(mentions__witness=source.pk, is_withdrawn=False).distinct()
     with opening.kept(setup):
@@ -42,30 +40,24 @@ def withdraw(source: Import, *, actor: Actor, reason: str) -> list[str]:
     notes = [f"Report lines that are withdrawn: {count:,}. Payouts that no other import tells of: {gone:,}."]
     if staying := _its_lines(source).count():
         notes.append(f"Lines that stay, as another import or the provider's API has them too: {staying:,}.")
-    return [*notes, *stays]
+    _close_discrepancies(source, actor)
+    return [*notes, *_bring_back(source), *stays]
 
 
-def tidy_up(source: Import, actor: Actor) -> None:
-    """Close the discrepancies that rested on it, and bring back what others have with another time."""
+def _close_discrepancies(source: Import, actor: Actor) -> None:
     on_file = Discrepancy.objects.filter(merchant=source.merchant_id, status__in=["open", "dismissed"])
     for found in on_file.filter(Q(line__match__state=State.WITHDRAWN) | Q(payout__is_withdrawn=True)).iterator():
         register.close(found, Discrepancy.Status.EXPLAINED, actor.name, f"{source} was withdrawn.")
+
+
+def _bring_back(source: Import) -> list[str]:
+    """What others have with another time."""
     sighted = ReportSighting.objects.filter(witness=source.pk).values("line")
     differing = ReportSighting.objects.filter(Q(line__source=source) | Q(line__in=sighted), is_exact=False)
-    rereading.bring_back(source, set(differing.values_list("witness", flat=True).distinct()))
+    return rereading.bring_back(source, set(differing.values_list("witness", flat=True).distinct()))
 
 
-def sizes(source: Import) -> dict[str, int]:
-    """The most that withdrawing it can move, by currency."""
-    lines = _its_lines(source).values_list("line__currency").annotate(size=Sum(Abs("line__net")))
-    mentioned = Payout.objects.filter(pk__in=PayoutMention.objects.filter(witness=source.pk).values("payout"))
-    most: dict[str, int] = {}
-    for currency, size in (*lines, *mentioned.values_list("currency").annotate(size=Sum(Abs("booked")))):
-        most[currency] = max(most.get(currency, 0), int(size))
-    return most
-
-
-def what_stays(source: Import) -> list[str]:
+def _what_stays(source: Import) -> list[str]:
     """A payment follows the provider's word, whichever way that came, and the storefront has been told."""
     from_reports = EvidenceRecord.objects.filter(source=Source.REPORT, disposition=Disposition.APPLIED)
     payments = Match.objects.filter(line__source=source).values("payment")

@@ -18,8 +18,10 @@ from reconciliation.models import (
     Deposit,
     Discrepancy,
     Import,
+    Payout,
     WithdrawnLine,
 )
+from reconciliation.payouts import candidates
 
 
 def withdraw(source: Import, *, actor: Actor, reason: str) -> list[str]:
@@ -34,25 +36,32 @@ def withdraw(source: Import, *, actor: Actor, reason: str) -> list[str]:
     WithdrawnLine.objects.bulk_create([WithdrawnLine(line_id=pk, source=source) for pk in going], batch_size=5000)
     undoing.undo_matches(Deposit.objects.filter(line__withdrawal__source=source), actor=actor, reason=reason)
     notes = [f"Bank lines that are withdrawn: {len(going):,}."]
-    if replaced := BankLine.objects.filter(Exists(elsewhere), withdrawal__source=source).count():
-        notes.append(f"Of those, another import has {replaced:,} in other words, which take their place.")
     if staying := its.count():
         notes.append(f"Lines that stay, as another import has them too: {staying:,}.")
     if source.gave_number:
         BankAccount.objects.filter(pk=source.bank_account_id or "").update(number="")
         notes.append(f"{source.bank_account} got its account number from this file, and forgets it.")
-    return notes
-
-
-def tidy_up(source: Import, actor: Actor) -> None:
-    """Close the discrepancies and alerts that rested on it, and bring back what others word differently."""
     for statement in source.statements.filter(balanced=False):
         alerts.resolve(UNBALANCED, str(statement.pk))
     reworded = BankSighting.objects.filter(line__withdrawal__source=source)
-    rereading.bring_back(source, set(reworded.values_list("source", flat=True).distinct()))
-    bank = BankSide(source.merchant_id, [], timezone.now().date())
+    notes += rereading.bring_back(source, set(reworded.values_list("source", flat=True).distinct()))
+    _close_discrepancies(source, actor)
+    return notes
+
+
+def _close_discrepancies(source: Import, actor: Actor) -> None:
+    """Those of its lines, and of the payouts that only its statements showed to be missing."""
+    bank, statements = BankSide(source.merchant_id, [], timezone.now().date()), list(source.statements.all())
+
+    def rested_on_it(payout: Payout) -> bool:
+        first_day, last_day = candidates.expected_on(payout), candidates.due_on(payout)
+        covered = (
+            s.currency == payout.currency and s.first_day <= last_day and first_day <= s.last_day for s in statements
+        )
+        return any(covered) and not bank.has_statements_for(payout)
+
     on_file = Discrepancy.objects.filter(merchant=source.merchant_id, status__in=["open", "dismissed"])
     overdue = on_file.filter(kind__in=["missing_settlement", "payout_differs"], payout__deposits=None)
-    unproven = [found for found in overdue if found.payout and not bank.has_statements_for(found.payout)]
+    unproven = [found for found in overdue if found.payout and rested_on_it(found.payout)]
     for found in (*on_file.filter(bank_line__withdrawal__source=source), *unproven):
         register.close(found, Discrepancy.Status.EXPLAINED, actor.name, f"{source} was withdrawn.")

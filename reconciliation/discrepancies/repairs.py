@@ -50,7 +50,7 @@ def repair(discrepancy_id: str, repair_type: str, *, amount: int, actor: Actor, 
     if done := discrepancy.repairs.filter(repair_type=repair_type, reversal=None).first():
         return done
     _check_open(discrepancy, amount)
-    _check_reason(reason)
+    audit.check_reason(reason)
     option = _remedy(discrepancy, repair_type)
     journal_id, source_key = None, _source_key(discrepancy, repair_type)
     if repair_type == repair_options.IMPORT:
@@ -84,7 +84,7 @@ def dismiss(discrepancy_id: str, *, amount: int, actor: Actor, reason: str) -> N
     """Books nothing. What is in suspense stays there."""
     discrepancy = _lock(discrepancy_id)
     _check_open(discrepancy, amount)
-    _check_reason(reason)
+    audit.check_reason(reason)
     register.close(discrepancy, Discrepancy.Status.DISMISSED, actor.name, f"Dismissed. {reason}")
     _audit(discrepancy, actor, "dismissed", f"Dismissed: {discrepancy}", reason)
 
@@ -140,11 +140,6 @@ def _check_open(discrepancy: Discrepancy, amount: int) -> None:
         raise Refusal(f"This discrepancy is already closed: {discrepancy.get_status_display().lower()}.")
     if discrepancy.amount != amount:
         raise Refusal(OUTDATED)
-
-
-def _check_reason(reason: str) -> None:
-    if not reason.strip():
-        raise Refusal("Give a reason. It is kept with the discrepancy and in the audit trail.")
 
 
 def _remedy(discrepancy: Discrepancy, repair_type: str) -> repair_options.RepairOption:
@@ -224,7 +219,7 @@ def _ask(
     action: str, discrepancy: Discrepancy, arguments: dict[str, object], summary: str, staff: Staff, reason: str
 ) -> Approval:
     _check_open(discrepancy, discrepancy.amount)
-    _check_reason(reason)
+    audit.check_reason(reason)
     return approvals.request_approval(
         action,
         discrepancy.pk,

@@ -36,15 +36,12 @@ class BankSide:
         payouts = list(candidates.payouts_of(self._merchant_id).exclude(outstanding=0).filter(is_before_start=False))
         since = min(map(candidates.earliest_on, payouts), default=self._today)
         lines = list(candidates.free_lines(self._merchant_id).filter(booked_on__gte=since)) if payouts else []
-        rejected = candidates.rejected_pairs(payouts)
         proposed: set[BankLine] = set()
         advice: dict[Payout, str] = {}
         named = [line for line in lines if any(candidates.names_provider(line, setup) for setup in self._setups)]
-        alone = [([payout], [line]) for payout in payouts for line in candidates.of_same_amount(payout, lines)]
-        for together, parts in (*alone, *candidates.that_add_up(payouts, named)):
-            if not any((payout.pk, line.pk) in rejected for payout in together for line in parts):
-                proposed.update(parts)
-                advice = dict.fromkeys(together, _how_it_fits(len(together), len(parts))) | advice
+        for together, parts in candidates.suggestions(payouts, lines, to_combine=(payouts, named)):
+            proposed.update(parts)
+            advice = dict.fromkeys(together, _how_it_fits(len(together), len(parts))) | advice
         for payout in payouts:
             yield from self._outstanding(payout, advice.get(payout, ""))
         yield from self._stray(proposed)
@@ -90,8 +87,7 @@ class BankSide:
         """Any of the accounts in its currency could be the one that it went to."""
 
         def covers(span: Span) -> bool:
-            expected_on = payout.arrives_on or payout.created_at.date()
-            return span.first_day <= expected_on and candidates.due_on(payout) <= span.last_day
+            return span.first_day <= candidates.expected_on(payout) and candidates.due_on(payout) <= span.last_day
 
         relevant = [spans[payout.currency] for spans in self.spans.values() if payout.currency in spans]
         return bool(relevant) and all(any(map(covers, spans)) for spans in relevant)

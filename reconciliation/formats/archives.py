@@ -9,8 +9,9 @@ from pathlib import Path, PurePosixPath
 
 from core.tables.cells import quote_cell
 from core.tables.errors import UnreadableFile
+from core.tables.omissions import LeftOut
 from providers.reports import ProviderFile
-from reconciliation.formats.document import BankFile, LeftOut
+from reconciliation.formats.document import BankFile
 
 MAX_UNPACKED_BYTES = 100_000_000
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)

@@ -5,6 +5,7 @@ from collections import deque
 from dataclasses import dataclass
 from datetime import date
 
+from core.tables.omissions import LeftOut
 from core.tables.options import ReadOptions
 from reconciliation.formats import bank_fields
 from reconciliation.formats.bank_fields import (
@@ -17,7 +18,7 @@ from reconciliation.formats.bank_fields import (
     quoted,
     refusal,
 )
-from reconciliation.formats.document import BankRow, LeftOut, Statement
+from reconciliation.formats.document import BankRow, Statement
 
 HEADER = re.compile(r"01,[^,\n]*,[^,\n]*, *[0-9]{6},")
 RECORD = re.compile(r" *(01|02|03|16|49|88|98|99),")

@@ -10,6 +10,7 @@ from io import BytesIO
 from lxml import etree
 from lxml.etree import _Element as Element
 
+from core.tables.omissions import LeftOut
 from core.tables.options import ReadOptions
 from reconciliation.formats.bank_fields import (
     collapse_spaces,
@@ -21,7 +22,7 @@ from reconciliation.formats.bank_fields import (
     quoted,
     refusal,
 )
-from reconciliation.formats.document import BankRow, LeftOut, Statement
+from reconciliation.formats.document import BankRow, Statement
 
 MESSAGE = re.compile(r"BkToCstmr(?:Stmt|AcctRpt|DbtCdtNtfctn)|xsd:camt\.05[234]\.")
 NOT_BOOKED = ("PDNG", "INFO", "FUTR")

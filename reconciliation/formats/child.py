@@ -52,7 +52,7 @@ def _read(request: Request) -> None:
     rows = iter(file.rows)
     while batch := list(islice(rows, ROWS_AT_ONCE)):
         _send("rows", batch)
-    _send("end")
+    _send("end", file.omissions)
 
 
 def _send(kind: Any, body: object = None, **details: Any) -> None:

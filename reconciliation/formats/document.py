@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from core.tables.errors import UnreadableFile
+from core.tables.omissions import LeftOut, Omissions
 from core.tables.options import ReadOptions
 
 # What a column of a bank's table can be. It needs `date`, and `amount` or else `debit` and `credit`.
@@ -27,15 +28,6 @@ class BankRow:
     reference: str = ""
     # The format promises that the bank gives no other entry this reference.
     reference_is_unique: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class LeftOut:
-    """A row of the file that is not a booked entry. `place` is such as `Row 4` or `Line 12`."""
-
-    place: str
-    cause: str
-    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -119,6 +111,10 @@ class BankFile:
     @property
     def left_out(self) -> list[LeftOut]:
         return [*self.notes, *(row for statement in self.statements for row in statement.left_out)]
+
+    @property
+    def omissions(self) -> Omissions:
+        return Omissions(self.left_out, self.table.unused if self.table else [])
 
 
 class UnclearTable(UnreadableFile):

@@ -10,11 +10,12 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Any, Literal
 
 import msgspec
 
 from core.tables.errors import UnreadableFile
+from core.tables.omissions import Omissions
 from core.tables.options import ReadOptions
 from core.tables.rows import Progress
 from providers.reports import PaymentRow, PayoutRow, ProviderFile, ReportRow
@@ -35,7 +36,7 @@ class Request(msgspec.Struct):
 
 
 class Frame(msgspec.Struct):
-    """`body` is a bank's file, a batch of a report's rows, or the table that a refusal is about."""
+    """`body` is a bank's file, a batch of a report's rows, their omissions, or the table that a refusal is about."""
 
     kind: Literal["progress", "bank", "report", "rows", "end", "refusal", "crash"]
     text: str = ""
@@ -69,20 +70,25 @@ def reading(
             if first.kind == "bank":
                 yield msgspec.msgpack.decode(first.body, type=BankFile)
             else:
-                content = msgspec.msgpack.decode(first.body)
-                decoder = msgspec.msgpack.Decoder(list[ROW_TYPES[content]])  # type: ignore[valid-type]
-                rows = (row for frame in frames for row in decoder.decode(frame.body))
-                yield ProviderFile(format=first.text, content=content, rows=rows)
+                content, omissions = msgspec.msgpack.decode(first.body), Omissions()
+                rows = _rows(frames, ROW_TYPES[content], omissions)
+                yield ProviderFile(format=first.text, content=content, rows=rows, omissions=omissions)
         finally:
             child.kill()
+
+
+def _rows(frames: Iterator[Frame], row_type: type, omissions: Omissions) -> Iterator[Any]:
+    decoder = msgspec.msgpack.Decoder(list[row_type])  # type: ignore[valid-type]
+    while (frame := next(frames)).kind == "rows":
+        yield from decoder.decode(frame.body)
+    last_word = msgspec.msgpack.decode(frame.body, type=Omissions)
+    omissions.rows, omissions.columns = last_word.rows, last_word.columns
 
 
 def _frames(pipe: IO[bytes], request: Request, progress: Progress) -> Iterator[Frame]:
     while (length := int.from_bytes(pipe.read(4))) and len(data := pipe.read(length)) == length:
         frame = msgspec.msgpack.decode(data, type=Frame)
         match frame.kind:
-            case "end":
-                return
             case "refusal":
                 table = msgspec.msgpack.decode(frame.body, type=TableView | None)
                 raise UnclearTable(frame.text, table) if table else UnreadableFile(frame.text)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 
+from core.tables.omissions import LeftOut
 from core.tables.options import ReadOptions
 from reconciliation.formats import bank_fields
 from reconciliation.formats.bank_fields import (
@@ -18,7 +19,7 @@ from reconciliation.formats.bank_fields import (
     quoted,
     refusal,
 )
-from reconciliation.formats.document import BankRow, LeftOut, Statement
+from reconciliation.formats.document import BankRow, Statement
 
 TAG = re.compile(r"(?:\{.*\{4:|\{4:| *):(13D?|2[01]|25P?|28C?|34F|6[02][FM]?|6[145]|86|90[CD]|NS):")
 END_OF_MESSAGE = re.compile(r"-\s*$|-\}|-XXX\s*$")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 
+from core.tables.omissions import LeftOut
 from core.tables.options import ReadOptions
 from reconciliation.formats.bank_fields import (
     collapse_spaces,
@@ -17,7 +18,7 @@ from reconciliation.formats.bank_fields import (
     refusal,
 )
 from reconciliation.formats.bank_table.words import label_of, mentions_balance
-from reconciliation.formats.document import BankRow, LeftOut, Statement
+from reconciliation.formats.document import BankRow, Statement
 
 MARKUP = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<(/?[A-Za-z][\w.]*)(?:\s[^<>]*|/)?>", re.DOTALL)
 ENTITY = re.compile(r"&#?\w{1,8};")

@@ -106,7 +106,7 @@ def _read_table(
     try:
         found = _find_table(tables, options)
         if isinstance(found, ProviderTable):
-            return found.reader.read(found.header, options, progress)
+            return replace(found.reader.read(found.header, options, progress), omissions=found.header.omissions)
         _check_size(size, MAX_OTHER_BYTES)
         file = read_bank_table(found, options, progress)
     except UnclearTable as error:

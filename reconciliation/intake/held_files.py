@@ -1,5 +1,6 @@
 """A file that waits for a person, who sees what it would do, answers what is open, and imports or discards it."""
 
+from contextlib import closing
 from typing import IO
 
 import msgspec
@@ -13,7 +14,7 @@ from core.models import Job
 from core.tables.options import ReadOptions
 from providers.models import ProviderAccount
 from reconciliation import topics
-from reconciliation.intake import files, layouts, originals, progress, refused_files
+from reconciliation.intake import files, layouts, originals, preview_lines, progress, refused_files
 from reconciliation.intake.outlook import Outlook, look_at
 from reconciliation.models import BankAccount, Import, Preview
 
@@ -92,7 +93,7 @@ def answers_of(source: Import) -> ReadOptions:
 
 def look_soon(source: Import) -> None:
     Preview.objects.filter(source=source).update(is_current=False)
-    outbox.enqueue(topics.PREVIEW, source.pk, lane=f"previews:{source.merchant_id}")
+    outbox.enqueue(topics.PREVIEW, source.pk, lane=topics.previews_lane(source.merchant_id))
 
 
 def preview_job(job: Job) -> None:
@@ -100,12 +101,13 @@ def preview_job(job: Job) -> None:
     source = Import.objects.get(pk=job.subject)
     if source.status != HELD:
         return
-    with progress.told(source) as tell:
-        content = msgspec.to_builtins(look_at(source, tell))
     asked = {name: getattr(source, name) for name in ("options", "account", "bank_account", "status")}
-    with transaction.atomic():
-        if Import.objects.select_for_update(no_key=True).filter(pk=source.pk, **asked).first():
-            Preview.objects.update_or_create(source=source, defaults={"content": content, "is_current": True})
+    with closing(preview_lines.Spool()) as spool, progress.told(source) as tell:
+        content = msgspec.to_builtins(look_at(source, spool, tell))
+        with transaction.atomic():
+            if Import.objects.select_for_update(no_key=True).filter(pk=source.pk, **asked).first():
+                Preview.objects.update_or_create(source=source, defaults={"content": content, "is_current": True})
+                spool.save(source)
 
 
 def _lock(source: Import) -> Import:
@@ -119,4 +121,5 @@ def _decide(source: Import, status: Import.Status) -> None:
     source.status, source.message = status, ""
     source.save()
     Preview.objects.filter(source=source).delete()
+    preview_lines.forget(source)
     refused_files.end_alert(source)

@@ -10,25 +10,17 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Sum
 
+from core.tables.omissions import LeftOut
 from core.tables.rows import Progress
 from providers.reports import PaymentRow, PayoutRow, ProviderFile, ReportRow
 from reconciliation.accounts import lock_books
-from reconciliation.formats.document import BankFile, LeftOut, Statement, TableView, UnclearTable
+from reconciliation.formats.document import BankFile, Statement, TableView, UnclearTable
 from reconciliation.intake import files, originals
+from reconciliation.intake.preview_lines import ShownLine, Spool
 from reconciliation.models import BankLine, Import, ReportLine
 
-# Beyond these, lines and rows that are left out are only counted.
-MOST_SHOWN, MOST_LEFT_OUT = 10_000, 500
-
-
-@dataclass
-class ShownLine:
-    day: date
-    amount: int
-    currency: str
-    text: str
-    key: str = ""
-    is_new: bool | None = None
+# Beyond these, rows that are left out are only counted.
+MOST_LEFT_OUT = 500
 
 
 @dataclass
@@ -51,7 +43,7 @@ class Outlook:
     warnings: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     left_out_count: int = 0
-    shown: list[ShownLine] = field(default_factory=list)
+    unused_columns: list[str] = field(default_factory=list)
 
     @property
     def known_lines(self) -> int:
@@ -63,20 +55,20 @@ class Outlook:
         self.last_day = max(self.last_day or line.day, line.day)
         if line.amount:
             (self.money_in if line.amount > 0 else self.money_out)[line.currency] += abs(line.amount)
-        if len(self.shown) < MOST_SHOWN:
-            self.shown.append(replace(line, text=line.text[:300].replace("\0", "")))
 
 
-def look_at(source: Import, progress: Progress = None) -> Outlook:
+def look_at(source: Import, spool: Spool, progress: Progress = None) -> Outlook:
     outlook = Outlook()
     try:
         with originals.opened(source, progress) as file, transaction.atomic():
             outlook.format = file.format
             lock_books(source.merchant_id)
             if isinstance(file, BankFile):
-                _try_statements(copy(source), file, outlook)
+                _try_statements(copy(source), file, outlook, spool)
             else:
-                _try_report(copy(source), file, outlook)
+                _try_report(copy(source), file, outlook, spool)
+            rows, outlook.unused_columns = file.omissions.rows, file.omissions.columns
+            outlook.left_out, outlook.left_out_count = rows[:MOST_LEFT_OUT], len(rows)
             transaction.set_rollback(True)
     except files.REFUSALS as error:
         return Outlook(files.cause_of(error), table=error.table if isinstance(error, UnclearTable) else outlook.table)
@@ -89,15 +81,15 @@ def new_net(source: Import) -> dict[str, int]:
     return {code: int(net) for code, net in totals.annotate(Sum("amount" if source.bank_account_id else "net"))}
 
 
-def _try_statements(source: Import, file: BankFile, outlook: Outlook) -> None:
+def _try_statements(source: Import, file: BankFile, outlook: Outlook, spool: Spool) -> None:
     outlook.table, source.message = file.table, ""
     stored = files.store(source, file)
     for row, is_new in stored.rows:
         text = row.text if row.counterparty in row.text else f"{row.counterparty}: {row.text}"
-        outlook.count(ShownLine(row.booked_on, row.amount, row.currency, text, is_new=is_new))
+        outlook.count(line := ShownLine(row.booked_on, row.amount, row.currency, text, is_new=is_new))
+        spool.add(line)
     outlook.new_lines, outlook.new_net = stored.new_lines, new_net(source)
     outlook.warnings = [doubt.text for doubt in stored.doubts]
-    outlook.left_out, outlook.left_out_count = file.left_out[:MOST_LEFT_OUT], len(file.left_out)
     for statement in sorted(file.statements, key=lambda statement: statement.balanced is not False):
         adds_up = statement.running_balance if statement.balanced is None else statement.balanced
         outlook.checks.append((replace(statement, rows=[], left_out=[]), adds_up))
@@ -105,8 +97,8 @@ def _try_statements(source: Import, file: BankFile, outlook: Outlook) -> None:
         outlook.warnings.append("Statements of other accounts, and any that the file has twice, are left out.")
 
 
-def _try_report(source: Import, file: ProviderFile, outlook: Outlook) -> None:
-    outlook.content, rows = file.content, _counted(file.rows, outlook)
+def _try_report(source: Import, file: ProviderFile, outlook: Outlook, spool: Spool) -> None:
+    outlook.content, rows = file.content, _counted(file.rows, outlook, spool)
     if file.content == "payments":  # Adopting asks the provider, and commits as it goes.
         files.account_for(source, file)
         for _ in rows:
@@ -114,20 +106,20 @@ def _try_report(source: Import, file: ProviderFile, outlook: Outlook) -> None:
         return
     outlook.new_lines, outlook.new_net = files.store(source, replace(file, rows=rows)).new_lines, new_net(source)
     if file.content == "balance":
-        added = ReportLine.objects.filter(source=source, key__in=[line.key for line in outlook.shown])
-        keys = set(added.values_list("key", flat=True))
-        for line in outlook.shown:
-            line.is_new = line.key in keys
-            keys.discard(line.key)
+        spool.mark_new(ReportLine.objects.filter(source=source).order_by("pk").values_list("key", flat=True).iterator())
 
 
-def _counted(rows: Iterable[ReportRow | PayoutRow | PaymentRow], outlook: Outlook) -> Iterator[Any]:
+def _counted(rows: Iterable[ReportRow | PayoutRow | PaymentRow], outlook: Outlook, spool: Spool) -> Iterator[Any]:
     for row in rows:
-        if isinstance(row, ReportRow):
-            text = f"{row.type} {row.order_id or row.description or row.reference}"
-            outlook.count(ShownLine(row.occurred_at.date(), row.net, row.currency, text, row.key))
-        elif isinstance(row, PayoutRow):
-            outlook.count(ShownLine(row.created_at.date(), -row.amount, row.currency, f"Payout {row.reference}"))
-        else:
-            outlook.count(ShownLine(row.created_at.date(), row.captured, row.currency, row.order_id or row.description))
+        outlook.count(line := _shown(row))
+        spool.add(line)
         yield row
+
+
+def _shown(row: ReportRow | PayoutRow | PaymentRow) -> ShownLine:
+    if isinstance(row, ReportRow):
+        text = f"{row.type} {row.order_id or row.description or row.reference}"
+        return ShownLine(row.occurred_at.date(), row.net, row.currency, text, row.key)
+    if isinstance(row, PayoutRow):
+        return ShownLine(row.created_at.date(), -row.amount, row.currency, f"Payout {row.reference}")
+    return ShownLine(row.created_at.date(), row.captured, row.currency, row.order_id or row.description)

@@ -14,14 +14,13 @@ from reconciliation.models import API, STANDING, BankAccount, Import, Payout, Se
 from reconciliation.models.setups import PULL_AGAIN
 
 
-def files_of_0_1_0(beside: Import) -> QuerySet[Import]:
-    """That version did not note which of a file's lines were known."""
+def standing_files(beside: Import) -> QuerySet[Import]:
     same_account = Import.objects.filter(account=beside.account_id, bank_account=beside.bank_account_id)
-    return same_account.filter(status__in=STANDING, has_sightings=False).exclude(sha256="").order_by("pk")
+    return same_account.filter(status__in=STANDING).exclude(sha256="").order_by("pk")
 
 
 def note_sightings(source: Import) -> str:
-    """Returns what to say if the file is now refused."""
+    """For a file of 0.1.0, which did not note known lines. Returns what to say if the file is now refused."""
     try:
         with transaction.atomic():
             _note_sightings(source)
@@ -32,19 +31,24 @@ def note_sightings(source: Import) -> str:
     return ""
 
 
-def bring_back(withdrawn: Import, witnesses: Collection[str]) -> None:
-    """Have these imports store their own versions of its lines."""
+def bring_back(withdrawn: Import, witnesses: Collection[str]) -> list[str]:
+    """Have these imports store their own versions of its lines. Returns what a person should know."""
+    notes = []
     if API in witnesses and withdrawn.account_id:
         Setup.objects.filter(pk=withdrawn.account_id).update(**PULL_AGAIN)
         Payout.objects.filter(account=withdrawn.account_id, lines_pulled=True).update(lines_pulled=False)
+        notes.append("The next run asks the provider again, for any of these lines that it has in another form.")
     for source in Import.objects.filter(pk__in=witnesses, status=Import.Status.IMPORTED).order_by("pk"):
         try:
             with originals.opened(source) as file:
-                source.new_lines += files.store(source, file).new_lines
+                added = files.store(source, file).new_lines
         except files.REFUSALS as error:
             cause = f"{source} has some of its lines too, and cannot be read again. Withdraw that first."
             raise Refusal(f"{cause} {files.cause_of(error)}") from error
+        source.new_lines += added
         source.save(update_fields=["new_lines"])
+        notes += [f"Lines that {source} has in another form, which takes their place: {added:,}."] if added else []
+    return notes
 
 
 def _note_sightings(source: Import) -> None:

@@ -18,7 +18,7 @@ from reconciliation.models.discrepancies import (
     standing_repairs,
 )
 from reconciliation.models.disputes import DisputeLine
-from reconciliation.models.imports import API, STANDING, Import, ImportChunk, Preview
+from reconciliation.models.imports import API, STANDING, Import, ImportChunk, Preview, PreviewPage
 from reconciliation.models.payouts import Payout, PayoutMention
 from reconciliation.models.reports import Cleared, DayTotal, Match, ReportLine, ReportSighting, State
 from reconciliation.models.setups import Coverage, Rule, Setup
@@ -45,6 +45,7 @@ __all__ = [
     "Payout",
     "PayoutMention",
     "Preview",
+    "PreviewPage",
     "Repair",
     "RepairReversal",
     "ReportLine",

@@ -44,6 +44,7 @@ class Import(models.Model):
     withdrawn_at = models.DateTimeField(null=True)
     withdrawn_by = models.CharField(max_length=200, blank=True, db_default="")
     withdrawal_reason = models.TextField(blank=True, db_default="")
+    withdrawal_sizes = models.JSONField(null=True, help_text="The most that a worker may take back, by currency.")
 
     class Meta:
         default_permissions = ["view", "add"]
@@ -66,7 +67,7 @@ STANDING = (Import.Status.IMPORTED, Import.Status.WITHDRAWING)
 
 
 class Preview(models.Model):
-    """What a held file would do. It is worked out again after each answer, and deleted once that is decided."""
+    """What a worker has found that importing a held file, or withdrawing a large one, would do."""
 
     source = models.OneToOneField(Import, models.PROTECT, primary_key=True, related_name="+")
     is_current = models.BooleanField()
@@ -77,6 +78,21 @@ class Preview(models.Model):
 
     def __str__(self) -> str:
         return f"Preview of {self.pk}"
+
+
+class PreviewPage(models.Model):
+    """Some of a held file's lines, until it is imported or discarded."""
+
+    source = models.ForeignKey(Import, models.PROTECT, related_name="+", db_index=False)
+    number = models.IntegerField()
+    lines = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["source", "number"], name="one_preview_page_per_number")]
+
+    def __str__(self) -> str:
+        return f"Page {self.number} of the preview of {self.source_id}"
 
 
 class ImportChunk(models.Model):

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
-from itertools import combinations
+from itertools import chain, combinations
 from typing import TypeVar
 
 from django.db.models import Q, QuerySet
@@ -47,7 +47,16 @@ def of_same_amount(payout: Payout, lines: Sequence[BankLine]) -> list[BankLine]:
     return [line for line in lines if line.amount == payout.outstanding and _is_in_time(line, payout)]
 
 
-def that_add_up(payouts: Sequence[Payout], lines: Sequence[BankLine]) -> Iterator[Grouping]:
+def suggestions(payouts: Sequence[Payout], lines: Sequence[BankLine], *, to_combine: Grouping) -> Iterator[Grouping]:
+    """Pairs of one amount, and then sums among `to_combine`. None has a pair that a person has rejected."""
+    rejected = rejected_pairs(payouts)
+    alone = (([payout], [line]) for payout in payouts for line in of_same_amount(payout, lines))
+    for together, parts in chain(alone, _that_add_up(*to_combine)):
+        if not any((payout.pk, line.pk) in rejected for payout in together for line in parts):
+            yield together, parts
+
+
+def _that_add_up(payouts: Sequence[Payout], lines: Sequence[BankLine]) -> Iterator[Grouping]:
     """Several payouts that came as one line, and a payout that came in several."""
     by_amount = defaultdict(list)
     for line in lines:
@@ -90,8 +99,12 @@ def earliest_on(payout: Payout) -> date:
     return payout.created_at.date() - under_way - EARLY
 
 
+def expected_on(payout: Payout) -> date:
+    return payout.arrives_on or payout.created_at.date()
+
+
 def due_on(payout: Payout) -> date:
-    return (payout.arrives_on or payout.created_at.date()) + timedelta(days=payout.account.setup.payout_days)
+    return expected_on(payout) + timedelta(days=payout.account.setup.payout_days)
 
 
 def may_be(line: BankLine, payout: Payout) -> bool:

@@ -87,6 +87,13 @@ def test_all_that_the_sandbox_can_plant_is_brought_to_zero(page, open_shop, work
         books.plant(kind, shop.captured_payment())
     for kind in ("external_charge", "fee", "reserve", "unknown_type", "unrelated"):
         books.plant(kind, amount=700)
+    books.plant("movement", amount=-450, type={"stripe": "contribution", "adyen": "MiscCosts"}[name])
+    if name == "adyen":
+        books.plant("settled_externally", shop.captured_payment())
+        shop.refund(refunded := shop.captured_payment(), amount=3_000)
+        workers.drain()
+        for kind in ("refund_not_cleared", "refund_cleared"):
+            books.plant(kind, refunded)
     for fault in ("lost_payout", "short_payout", "bare_payout", "bare_payout"):
         shop.captured_payment(5_000)
         books.plant(fault, currency="EUR", **{"amount": 88} if fault == "short_payout" else {})

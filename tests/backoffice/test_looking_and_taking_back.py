@@ -1,8 +1,9 @@
 from io import BytesIO
 
+from access.audit import SYSTEM
 from access.models import Approval
-from reconciliation.intake import files, inbox
-from reconciliation.models import BankLine, Discrepancy, Import, Layout, Rule
+from reconciliation.intake import files, held_files, inbox
+from reconciliation.models import BankLine, Discrepancy, Import, Layout, PreviewPage, Rule
 from tests.backoffice.staff_client import StaffClient, limit
 from tests.reconciliation.test_withdrawals import HEADER, fee
 from tests.support.books import bank_csv
@@ -49,6 +50,23 @@ def test_the_preview_warns_of_days_far_away_and_of_lines_that_the_file_lacks(boo
     assert ("such as -2.00 EUR on 2026-03-03" in shown, "1 new, 1 known" in shown) == (True, True)
     assert "Discarded." in finance.do(f"{far}discard/")
     assert (BankLine.objects.count(), books.open_alerts().count("import_held")) == (2, 1)
+
+
+def test_a_reports_preview_has_every_line_and_says_what_is_left_out(workers, books, finance):
+    books.upload(HEADER + fee(119))
+    rows = [fee(number).replace("\n", ",x\n") for number in (*range(120), 118)]
+    content = "Balance of January\n" + HEADER.replace("\n", ",tax_id\n") + "".join(rows) + "Total,,,-121,0,-121\n"
+    source = held_files.hold(BytesIO(content.encode()), "r.csv", books.provider.account, actor=SYSTEM, adopts=False)
+    workers.drain()
+    path = f"reconciliation/import/{source.pk}/look/"
+
+    assert "119 new, 2 known" in (shown := finance.read(path))
+    assert "Rows left out 2 Columns not used tax_id" in shown
+    left_out, lines = finance.tables(path, page=3)[-2:]
+    assert [row[:2] for row in left_out[1:]] == [["Row 1", "Above the header"], ["Row 124", "A total"]]
+    assert [row[2] for row in lines[1:]] == ["New"] * 19 + ["Known"] * 2
+    finance.do(path)
+    assert PreviewPage.objects.count() == 0
 
 
 def test_a_withdrawal_over_the_threshold_takes_a_second_person(shop, books, finance):

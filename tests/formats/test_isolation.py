@@ -63,7 +63,7 @@ def test_a_file_that_takes_too_long_is_refused(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", ["stripe", "adyen", "camt", "bank-csv"])
 def test_the_child_reads_what_the_readers_read(tmp_path, name):
-    (path := tmp_path / "file").write_text(FILES[name])
+    (path := tmp_path / "file").write_text(FILES[name] + "End of report\n" * (name != "camt"))
     direct = read_file(path)
 
     with isolation.reading(path, ReadOptions()) as file:
@@ -71,3 +71,4 @@ def test_the_child_reads_what_the_readers_read(tmp_path, name):
             assert [list(s.rows) for s in file.statements] == [list(s.rows) for s in direct.statements]
         else:
             assert list(file.rows) == list(direct.rows)
+        assert file.omissions == direct.omissions

@@ -48,7 +48,7 @@ def start(books, day, **balances):
 
 
 def withdraw_for_good(books, source):
-    withdrawals.WithdrawImport(source.pk).carry_out_now(actor=SYSTEM, reason="A slip.")
+    withdrawals.WithdrawImport(source.pk).carry_out(actor=SYSTEM, reason="A slip.")
     books.reconcile()
 
 

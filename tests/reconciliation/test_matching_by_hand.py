@@ -43,6 +43,7 @@ def test_two_payouts_in_one_deposit_are_suggested_matched_and_undone_together(sh
 
     books.correct(UndoMatch(str(lines[0].pk)))
     assert (Deposit.objects.count(), books.ledger()["payouts_in_transit", "EUR"]) == (0, 14_725)
+    assert "payouts" not in StaffClient("finance").open(f"reconciliation/bankline/{lines[0].pk}/match/")
 
 
 def test_a_deposit_that_names_two_payouts_and_adds_up_matches_by_itself(shop, books):

@@ -11,9 +11,11 @@ from core.models import Job
 from ledger import months
 from ledger.models import Journal
 from payments.models import Operation
+from reconciliation.accounts import save_bank_account
 from reconciliation.corrections import withdrawals
 from reconciliation.intake import files, held_files, progress
-from reconciliation.models import BankLine, Coverage, Discrepancy, Import, Layout, Payout, ReportLine
+from reconciliation.models import BankAccount, BankLine, Coverage, Discrepancy, Import, Layout, Payout, ReportLine
+from tests.backoffice.staff_client import StaffClient, limit
 from tests.reconciliation.test_planted import plant_every_kind
 from tests.support.books import bank_csv
 from tests.support.provider import PROVIDERS
@@ -108,7 +110,8 @@ def test_what_another_file_has_too_stays_until_that_goes(workers, books, from_0_
 
     for pair in zip(reports, tables, strict=True):
         for source in pair:
-            withdrawals.WithdrawImport(source.pk).carry_out(actor=SYSTEM, reason="A slip.")
+            withdrawal = withdrawals.WithdrawImport(source.pk)
+            withdrawal.start(actor=SYSTEM, reason="A slip.", most=withdrawal.preview().sizes)
         workers.drain()
         left.append((books.ledger().get(("processor_fees", "EUR")), BankLine.objects.filter(withdrawal=None).count()))
 
@@ -120,9 +123,9 @@ def test_a_line_that_was_read_with_the_wrong_day_comes_back_with_the_right_one(b
     books.upload(HEADER + fee("a"))
     books.reconcile()
 
-    withdrawals.WithdrawImport(wrong.pk).carry_out(actor=SYSTEM, reason="A slip.")
-    books.reconcile()
+    effects = books.withdraw(wrong)
 
+    assert "Lines that upload has in another form, which takes their place: 1." in effects.notes
     assert str(ReportLine.objects.get(match__state="booked").occurred_at.date()) == "2026-01-05"
     assert books.ledger()["processor_fees", "EUR"] == 100
 
@@ -169,14 +172,59 @@ def test_a_large_import_is_withdrawn_by_a_worker(workers, books, monkeypatch):
     monkeypatch.setattr(withdrawals, "MOST_LINES_AT_ONCE", 1)
     source = books.upload(HEADER + fee("a") + fee("b"))
     books.reconcile()
-    withdrawal = withdrawals.WithdrawImport(source.pk)
+    finance, path = StaffClient("finance"), f"reconciliation/import/{source.pk}/withdraw/"
 
-    assert withdrawal.preview().sizes == {"EUR": 200}
-    withdrawal.carry_out(actor=SYSTEM, reason="A slip.")
-    assert Import.objects.get().status == "withdrawing"
+    assert "Working out what would happen" in finance.read(path)
+    workers.drain()
+    assert ("Provider fees 2.00 EUR" in finance.read(path), Import.objects.get().status) == (True, "imported")
+    assert "It is being withdrawn." in finance.do(path)
     workers.drain()
 
     assert (Import.objects.get().status, books.ledger()) == ("withdrawn", {})
+
+
+def test_a_worker_takes_back_no_more_than_was_shown(workers, books, monkeypatch):
+    monkeypatch.setattr(withdrawals, "MOST_LINES_AT_ONCE", 1)
+    source = books.upload(HEADER + fee("a") + fee("b"))
+    withdrawal = withdrawals.WithdrawImport(source.pk)
+    before_booking = withdrawal.preview()
+    books.reconcile()
+
+    withdrawal.start(actor=SYSTEM, reason="A slip.", most=before_booking.sizes)
+    workers.drain()
+
+    source.refresh_from_db()
+    assert (source.status, books.ledger()["processor_fees", "EUR"]) == ("imported", 200)
+    assert "more than was asked for" in source.message
+
+
+def test_the_command_needs_two_people_over_the_threshold_unless_a_command_imported_the_file(shop, books, tmp_path):
+    uploaded, small = books.upload(HEADER + fee("a", "60.00")), books.upload(HEADER + fee("b"))
+    (path := tmp_path / "report.csv").write_text(HEADER + fee("c", "70.00"))
+    by_command = json.loads(run("import", path, "--account", books.provider.account.pk, "--json"))["import_id"]
+    limit(shop, repair=5_000)
+
+    with pytest.raises(CommandError, match=f"takes two people. Ask for it at {uploaded.admin_link}"):
+        run("undo_import", uploaded.pk, "--reason", "A slip.")
+    for import_id in (small.pk, by_command):
+        run("undo_import", import_id, "--reason", "A slip.")
+
+    assert books.ledger()["processor_fees", "EUR"] == 6_000
+
+
+def test_a_missing_payout_is_closed_only_with_a_statement_that_showed_it_missing(shop, workers, books):
+    shop.captured_payment()
+    books.plant("unrelated")
+    books.plant("lost_payout")
+    books.close_cycle()
+    proof = Import.objects.get(bank_account=books.bank)
+    savings = save_bank_account(BankAccount(merchant=shop.merchant, name="Savings"), actor=SYSTEM)
+    long_ago = [books.upload(bank_csv((day, "-1", "Tea")), savings) for day in ("2020-01-02", "2020-01-03")]
+
+    books.withdraw(long_ago[0])
+    assert books.open_discrepancies() == [("missing_settlement", -9_825, "EUR")]
+    books.withdraw(proof)
+    assert books.open_discrepancies() == []
 
 
 def test_the_commands_try_out_import_and_withdraw(books, tmp_path):

@@ -28,7 +28,7 @@ WITHDRAW = """
 from access.audit import SYSTEM
 from reconciliation.corrections.withdrawals import WithdrawImport
 for pk in {}:
-    WithdrawImport(pk).carry_out_now(actor=SYSTEM, reason="A slip.")
+    WithdrawImport(pk).carry_out(actor=SYSTEM, reason="A slip.")
 """
 
 

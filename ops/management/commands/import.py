@@ -1,6 +1,7 @@
 import json
 from argparse import ArgumentParser
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from io import StringIO
 from pathlib import Path
@@ -17,6 +18,7 @@ from reconciliation.accounts import find_any_account
 from reconciliation.inspection import add_reading_options, progress_bar, reading_options
 from reconciliation.intake import files
 from reconciliation.intake.outlook import Outlook, look_at, new_net
+from reconciliation.intake.preview_lines import Spool
 from reconciliation.models import BankAccount, Import
 
 
@@ -65,8 +67,8 @@ class Command(TillbookCommand):
 
     @transaction.atomic
     def _try_out(self, receive: Callable[[], Import]) -> tuple[Import | None, Outlook]:
-        with progress_bar() as advance:
-            outlook = look_at(receive(), advance)
+        with closing(Spool()) as spool, progress_bar() as advance:
+            outlook = look_at(receive(), spool, advance)
         if outlook.refusal:
             raise Refusal(outlook.refusal)
         transaction.set_rollback(True)

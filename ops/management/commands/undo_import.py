@@ -3,7 +3,6 @@ from typing import Any
 
 from django.core.management import call_command
 
-from access.audit import COMMAND_LINE
 from core.errors import Refusal
 from ops.commands import TillbookCommand
 from reconciliation.corrections.withdrawals import WithdrawImport
@@ -25,5 +24,5 @@ class Command(TillbookCommand):
         if dry_run:
             self.stdout.write("\n".join([*withdrawal.preview().notes, "Nothing was withdrawn."]))
             return
-        self.stdout.write("\n".join(withdrawal.carry_out_now(actor=COMMAND_LINE, reason=reason)))
+        self.stdout.write("\n".join(withdrawal.carry_out_by_command(reason).notes))
         call_command("reconcile", merchant=withdrawal.merchant.pk, stdout=self.stdout, stderr=self.stderr)

@@ -1,7 +1,8 @@
 from dataclasses import dataclass
 from datetime import date
 
-from reconciliation.formats.document import BankRow, LeftOut
+from core.tables.omissions import LeftOut
+from reconciliation.formats.document import BankRow
 
 
 @dataclass(slots=True, kw_only=True)

@@ -10,6 +10,7 @@ from core.tables.cells import BadCell, quote_cell
 from core.tables.dates import Dates, fit_either_order, is_date
 from core.tables.errors import UnreadableFile
 from core.tables.headers import is_total, refusal
+from core.tables.omissions import LeftOut
 from core.tables.options import ReadOptions
 from core.tables.rows import Progress, Row
 from reconciliation.formats.bank_table import FORMAT, preamble
@@ -21,7 +22,7 @@ from reconciliation.formats.bank_table.signs import Signs
 from reconciliation.formats.bank_table.summary_rows import Summaries, set_apart
 from reconciliation.formats.bank_table.titles import MONEY_ROLES, names_minor_units
 from reconciliation.formats.bank_table.words import Words, label_of, mentions_balance
-from reconciliation.formats.document import BankFile, Doubt, LeftOut, Statement, UnclearTable
+from reconciliation.formats.document import BankFile, Doubt, Statement, UnclearTable
 
 _LIKE_A_DATE = re.compile("[0-9]{1,4}[-./]|[0-9]+$")
 _MAX_CONTINUATIONS = 100

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from core.tables.cells import quote_cell
 from core.tables.errors import UnreadableFile
+from core.tables.omissions import LeftOut
 from core.tables.options import ReadOptions
 from reconciliation.formats.bank_table import signs
 from reconciliation.formats.bank_table.columns import Columns
 from reconciliation.formats.bank_table.entries import Entry, UnknownWord
 from reconciliation.formats.bank_table.running_balance import Reading, best_reading
 from reconciliation.formats.bank_table.titles import NET_AMOUNTS
-from reconciliation.formats.document import Doubt, LeftOut
+from reconciliation.formats.document import Doubt
 
 # Fewer entries may well all be credits.
 _MANY_CREDITS = 3

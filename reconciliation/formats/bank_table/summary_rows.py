@@ -9,9 +9,10 @@ from itertools import accumulate
 
 from core.tables.cells import quote_cell
 from core.tables.headers import is_total
+from core.tables.omissions import LeftOut
 from reconciliation.formats.bank_table.entries import Entry, UnknownWord
 from reconciliation.formats.bank_table.words import label_of
-from reconciliation.formats.document import Doubt, LeftOut
+from reconciliation.formats.document import Doubt
 
 
 @dataclass
