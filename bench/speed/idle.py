@@ -1,5 +1,6 @@
 """An instance with next to nothing to do: its memory, its CPU time, and how soon a lone payment is through."""
 
+import random
 import time
 from collections.abc import Sequence
 
@@ -79,7 +80,8 @@ def _time_authorization(shop: Shop) -> float:
     while http.request("GET", url, headers=headers).json()["status"] == "created":
         if time.monotonic() > began + STALLED_SECONDS:
             raise RuntimeError(f"{shop.rig.name}: the order {order_id} was not authorized in {STALLED_SECONDS} s.")
-        time.sleep(POLL_SECONDS)
+        # At a fixed pace, the result would be that of whichever poll happens to fall just after the commit.
+        time.sleep(random.uniform(0, 2 * POLL_SECONDS))
     waited = time.monotonic() - began
     shop.finish()
     time.sleep(REST_SECONDS)
