@@ -12,6 +12,17 @@ from django.db import models
 # PostgreSQL cannot compress what is encrypted, so a long value is compressed first. No UTF-8 begins with this byte.
 COMPRESSED = b"\xff"
 COMPRESS_ABOVE_BYTES = 256
+# zlib's preset dictionary, which more than halves a stored answer. Stored values need it, so it must never change.
+USUAL_WORDS = (
+    b'{"id":"pay_","order_id":"","status":"created","processing":true,"amount":0,"currency":"EUR",'
+    b'"authorized_amount":0,"captured_amount":0,"refunded_amount":0,"pending_refund_amount":0,"refundable_amount":0,'
+    b'"disputed_amount":0,"fulfillment_hold":false,"livemode":false,"allowed_actions":["cancel"],"next_action":null,'
+    b'"checkout_url":"https://checkout/","capture":"automatic","capture_before":null,"card":null,"failure":null,'
+    b'"customer_id":null,"customer_email":null,"description":null,"metadata":{},"return_url":null,"created_at":"20",'
+    b'"version":1,"origin":"api","provider":"","provider_reference":null,"payment_method_type":"card","fee":null,'
+    b'"operations":[{"id":"op_","payment_id":"pay_","kind":"authorize","status":"pending","amount":0,"failure":null,'
+    b'"origin":"storefront","reason":null,"follows":null,"reversed":false,"created_at":"20"}]}'
+)
 
 
 class Secret:
@@ -55,7 +66,7 @@ def encrypt(secret: Secret) -> str:
         return secret.stored
     clear = secret.reveal().encode()
     if len(clear) > COMPRESS_ABOVE_BYTES:
-        packer = zlib.compressobj(wbits=12, memLevel=4)  # Setting up the default sizes takes longer than packing.
+        packer = zlib.compressobj(wbits=12, memLevel=4, zdict=USUAL_WORDS)  # The default sizes are slow to set up.
         clear = COMPRESSED + packer.compress(clear) + packer.flush()
     return _cipher(*settings.ENCRYPTION_KEYS).encrypt(clear).decode()
 
@@ -65,7 +76,9 @@ def decrypt(stored: str) -> Secret:
         clear = _cipher(*settings.ENCRYPTION_KEYS).decrypt(stored)
     except InvalidToken:
         raise UnknownKey from None
-    return Secret((zlib.decompress(clear[1:]) if clear.startswith(COMPRESSED) else clear).decode())
+    if clear.startswith(COMPRESSED):
+        clear = zlib.decompressobj(zdict=USUAL_WORDS).decompress(clear[1:])
+    return Secret(clear.decode())
 
 
 class Sealed(Secret):
