@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
+from django.utils.html import format_html_join
+
 from core.money import format_money
 
 Figures = Mapping[tuple[str, date], int]
@@ -18,14 +20,17 @@ def charts(series: Sequence[str], days: Sequence[date], figures: Mapping[str, Fi
 def _chart(series: Sequence[str], days: Sequence[date], currency: str, figures: Figures) -> dict[str, Any]:
     top = max(1, *figures.values(), 0)
 
-    def bar(name: str, day: date) -> tuple[str, str]:
-        amount = figures.get((name, day), 0)
-        return f"{100 * max(amount, 0) / top:.1f}", f"{name}: {format_money(amount, currency)}"
+    def column(day: date) -> tuple[str, ...]:
+        amounts = [figures.get((name, day), 0) for name in series]
+        labels = (f"{name}: {format_money(amount, currency)}" for name, amount in zip(series, amounts, strict=True))
+        return "\n".join([f"{day.day} {day:%b}", *labels]), *(f"{100 * max(amount, 0) / top:.1f}" for amount in amounts)
 
+    # Not in the template, whose loops would take a third of the home page's time.
+    bars = "".join(f'<i class="tb-series-{n}" style="height: {{}}%"></i>' for n in range(1, len(series) + 1))
     totals = {name: sum(figures.get((name, day), 0) for day in days) for name in series}
     return {
         "currency": currency,
         "top": format_money(top, currency),
         "totals": [(name, format_money(total, currency)) for name, total in totals.items()],
-        "days": [(day, [bar(name, day) for name in series]) for day in days],
+        "columns": format_html_join("", f'<div title="{{}}">{bars}</div>', map(column, days)),
     }

@@ -28,6 +28,7 @@ from reconciliation.models import Discrepancy, Payout
 CHART_DAYS = 30
 COUNTED_AT_MOST = 1_000
 LISTED_AT_MOST = 8
+OWED, DISPUTES, DISCREPANCIES = "Buyers owed money", "Open disputes", "Open discrepancies"
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,6 @@ class Tile:
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    """A queryset is run only if the template shows it to this person."""
     staff, merchants = staff_of(request), merchants_of(request)
     if not staff.has_perm("payments.view_payment"):
         text = "You have no role yet. Ask an administrator for one."
@@ -48,24 +48,27 @@ def home(request: HttpRequest) -> HttpResponse:
     def own(model: Any, *conditions: Q, **values: Any) -> QuerySet[Any]:
         return visible_to(staff, model.objects.filter(*conditions, **values))
 
-    paused = own(ProviderAccount, sending_paused=True).values_list("name", flat=True)
+    accounts = own(ProviderAccount).select_related("setup", "merchant")
+    paused = [account.name for account in accounts if account.sending_paused]
     lanes = unattended_lanes()
     notices = {"paused": paused, "unattended": sorted(lanes), "unattended_since": min(lanes.values(), default=None)}
     if not own(Payment).exists():
         done = {model._meta.model_name: own(model).exists() for model in (Merchant, ProviderAccount, ApiKey)}
         return render_page(request, "backoffice/welcome.html", "Welcome to Tillbook", done=done, **notices)
-    mine = own(Operation, UNDELIVERED, origin=Origin.STAFF, requested_by=staff.username, payment__owed_amount__gt=0)
-    undelivered = Prefetch("operations", Operation.objects.filter(UNDELIVERED).order_by("-id"), to_attr="undelivered")
-    disputes = own(Dispute, status="open").select_related("payment", "assignee")
-    context: dict[str, Any] = {
-        **notices,
-        "my_refunds": mine.select_related("payment").order_by("-id")[:LISTED_AT_MOST],
-        "tiles": _needs_me(staff),
-        "owed": own(Payment, owed_amount__gt=0).prefetch_related(undelivered).order_by("owed_since")[:LISTED_AT_MOST],
-        "disputes": disputes.order_by(*BY_DEADLINE)[:LISTED_AT_MOST],
-        "discrepancies": own(Discrepancy, status="open").order_by("risk", "created_at")[:5],
-        "reconciled": own(ProviderAccount).select_related("setup", "merchant"),
-    }
+    tiles = _needs_me(staff)
+    context: dict[str, Any] = {**notices, "tiles": tiles, "reconciled": accounts}
+    waiting = {tile.label for tile in tiles if tile.count}
+    if OWED in waiting:
+        mine = own(Operation, UNDELIVERED, origin=Origin.STAFF, requested_by=staff.username, payment__owed_amount__gt=0)
+        refunds = Prefetch("operations", Operation.objects.filter(UNDELIVERED).order_by("-id"), to_attr="undelivered")
+        owed = own(Payment, owed_amount__gt=0).prefetch_related(refunds)
+        context["my_refunds"] = mine.select_related("payment").order_by("-id")[:LISTED_AT_MOST]
+        context["owed"] = owed.order_by("owed_since")[:LISTED_AT_MOST]
+    if DISPUTES in waiting:
+        disputes = own(Dispute, status="open").select_related("payment", "assignee")
+        context["disputes"] = disputes.order_by(*BY_DEADLINE)[:LISTED_AT_MOST]
+    if DISCREPANCIES in waiting:
+        context["discrepancies"] = own(Discrepancy, status="open").order_by("risk", "created_at")[:5]
     if staff.has_perm("reconciliation.view_discrepancy"):
         merchant = chosen_merchant(request, merchants)
         days = [today_of(merchant) - timedelta(days=ago) for ago in reversed(range(CHART_DAYS))]
@@ -92,10 +95,10 @@ def overdue(payouts: QuerySet[Payout]) -> QuerySet[Payout]:
 
 def _needs_me(staff: Staff) -> list[Tile]:
     queues: list[tuple[str, QuerySet[Any], str, str]] = [
-        ("Buyers owed money", Payment.objects.filter(owed_amount__gt=0), "?needs=refund", "bad"),
-        ("Open disputes", Dispute.objects.filter(status="open"), "", "bad"),
+        (OWED, Payment.objects.filter(owed_amount__gt=0), "?needs=refund", "bad"),
+        (DISPUTES, Dispute.objects.filter(status="open"), "", "bad"),
         ("Approvals waiting", Approval.objects.filter(status="waiting"), "?status__exact=waiting", "busy"),
-        ("Open discrepancies", Discrepancy.objects.filter(status="open"), "", "bad"),
+        (DISCREPANCIES, Discrepancy.objects.filter(status="open"), "", "bad"),
         ("Unknown outcomes", Operation.objects.filter(status="unknown"), "?outcome=unknown", "bad"),
         ("Holds about to lapse", lapsing(Payment.objects.all()), "?needs=capture", "busy"),
         ("Overdue payouts", overdue(Payout.objects.all()), "?state=overdue", "busy"),

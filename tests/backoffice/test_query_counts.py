@@ -37,7 +37,7 @@ PINNED = {
     "webhooks/receipt": (7, 4),
 }
 OTHER_PAGES = {
-    "home": 29,
+    "home": 28,
     "month": 21,
     "month export": 11,
     "search": 8,
