@@ -24,7 +24,7 @@ def lock_books(merchant_id: str) -> None:
 def lock_books_of(setup: Setup) -> None:
     """A run outlasts its locks, and the start may have been corrected between two of them."""
     lock_books(setup.account.merchant_id)
-    setup.refresh_from_db(fields=["start_date"])
+    setup.start_date = Setup.objects.values_list("start_date", flat=True).get(pk=setup.pk)
 
 
 def setup_of(account: ProviderAccount) -> Setup:

@@ -107,6 +107,8 @@ def _reconcile_reports(setup: Setup) -> str:
             pull.catch_up()
     except ReportsUnavailable as error:
         problem = str(error)
+    if not report_lines.has_open_lines(setup):
+        return problem
     if new_lines[ANALYZE_FROM_LINES:].exists():
         sql.rows("ANALYZE reconciliation_match, reconciliation_reportline")
     report_lines.match_lines(setup, final=False)

@@ -89,8 +89,8 @@ def _of_account(setup: Setup, now: datetime) -> Sequence[Discrepancy]:
 def _pass_over_reported(setup: Setup, now: datetime) -> None:
     lock_books(setup.account.merchant_id)
     sql.plan_for_bulk()
-    setup.refresh_from_db(fields=["reported_before"])
-    setup.still_unreported = operations.still_in_doubt(setup)
+    setup.reported_before, listed = Setup.objects.values_list("reported_before", "still_unreported").get(pk=setup.pk)
+    setup.still_unreported = operations.still_in_doubt(setup, listed)
     waiting = operations.unreported(setup).exclude(pk__in=operations.ever_in_doubt(setup))
     setup.reported_before = min(waiting.aggregate(at=Min("finished_at"))["at"] or now, now - IN_FLIGHT)
     setup.save(update_fields=["still_unreported", "reported_before"])

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
-from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Sum, When
+from django.db.models import BooleanField, Case, Exists, F, OuterRef, Q, QuerySet, Sum, When
+from django.db.models.expressions import RawSQL
 
 from core.money import format_money
 from ledger.balances import balances
@@ -18,7 +19,6 @@ from providers.registry import adapter_class
 from reconciliation.findings import finding
 from reconciliation.intake import coverage
 from reconciliation.models import (
-    Cleared,
     DayTotal,
     Discrepancy,
     DiscrepancyKind,
@@ -33,6 +33,26 @@ from reconciliation.models.setups import LONG_AGO
 INWARD = [kind for kind, sign in RECEIVABLE_SIGNS.items() if sign > 0]
 SIGNED_AMOUNT = Case(When(kind__in=INWARD, then=F("amount")), default=-F("amount"))
 
+# In SQL, as each run asks a dozen times, and the ORM takes longer to build these than PostgreSQL to answer them.
+LACKS_LINE = """
+    NOT EXISTS (SELECT FROM reconciliation_match WHERE operation_id = {op}.id AND state IN ('matched', 'repaired'))
+    AND NOT EXISTS (SELECT FROM reconciliation_cleared WHERE operation_id = {op}.id)
+"""
+OURS_LACKS_LINE = LACKS_LINE.format(op="payments_operation")
+# A capture that failed before it settled is in no report, and neither is its reversal. So a payment's captures and
+# reversals without a line cancel out in pairs, the earliest first.
+EXPECTS_LINE = f"""{OURS_LACKS_LINE} AND NOT (
+    (payments_operation.reversed OR payments_operation.follows_id IS NOT NULL)
+    AND payments_operation.kind IN ('capture', 'capture_reversal')
+    AND EXISTS (
+        SELECT FROM payments_operation alike
+        WHERE (payment_id, amount) = (payments_operation.payment_id, payments_operation.amount)
+          AND kind IN ('capture', 'capture_reversal') AND status = 'succeeded' AND {LACKS_LINE.format(op="alike")}
+        HAVING sum(CASE WHEN kind <> payments_operation.kind THEN 1
+                        WHEN created_at <= payments_operation.created_at THEN -1 ELSE 0 END) >= 0
+    )
+)"""
+
 
 def unreported(setup: Setup) -> QuerySet[Operation]:
     """Booked by us, and without a line yet. Most are simply not due.
@@ -40,8 +60,7 @@ def unreported(setup: Setup) -> QuerySet[Operation]:
     Older ones are found through their discrepancies, so that one of them does not make each run read all since.
     """
     waiting = Operation.objects.filter(
-        _lacks_line(),
-        ~_is_cancelled_out(),
+        RawSQL(EXPECTS_LINE, [], BooleanField()),
         account=setup.pk,
         status=Operation.Status.SUCCEEDED,
         kind__in=list(RECEIVABLE_SIGNS),
@@ -49,9 +68,8 @@ def unreported(setup: Setup) -> QuerySet[Operation]:
     return waiting.filter(Q(finished_at__gte=setup.reported_before) | Q(pk__in=setup.still_unreported))
 
 
-def still_in_doubt(setup: Setup) -> list[str]:
+def still_in_doubt(setup: Setup, listed: list[str]) -> list[str]:
     """Those that ever had a discrepancy and have no line. Each is open at some review, so no closed one is read."""
-    listed = Setup.objects.values_list("still_unreported", flat=True).get(pk=setup.pk)
     doubted = [*listed, *ever_in_doubt(setup).filter(status="open")]
     return list(Operation.objects.filter(_lacks_line(), pk__in=doubted).values_list("pk", flat=True))
 
@@ -63,29 +81,8 @@ def look_at_all_again(account_id: str) -> None:
     Setup.objects.filter(pk=account_id).update(reported_before=LONG_AGO, still_unreported=list(lacking))
 
 
-def _lacks_line() -> Q:
-    has_line = Match.objects.filter(operation=OuterRef("pk"), state__in=[State.MATCHED, State.REPAIRED])
-    return Q(~Exists(has_line), ~Exists(Cleared.objects.filter(operation=OuterRef("pk"))))
-
-
-def _is_cancelled_out() -> Q:
-    """A capture that failed before it settled is in no report, and neither is its reversal.
-
-    So a payment's captures and reversals without a line cancel out in pairs, the earliest first.
-    """
-    kinds = [Kind.CAPTURE, Kind.CAPTURE_REVERSAL]
-    alike = Operation.objects.filter(
-        _lacks_line(),
-        payment=OuterRef("payment"),
-        amount=OuterRef("amount"),
-        kind__in=kinds,
-        status=Operation.Status.SUCCEEDED,
-    )
-    weight = Case(
-        When(~Q(kind=OuterRef("kind")), then=1), When(created_at__lte=OuterRef("created_at"), then=-1), default=0
-    )
-    has_partner = alike.values("payment").annotate(spare=Sum(weight)).filter(spare__gte=0)
-    return Q(Q(reversed=True) | Q(follows__isnull=False), Exists(has_partner), kind__in=kinds)
+def _lacks_line() -> RawSQL:
+    return RawSQL(OURS_LACKS_LINE, [], BooleanField())
 
 
 def ever_in_doubt(setup: Setup) -> QuerySet[Discrepancy, str]:

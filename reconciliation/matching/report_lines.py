@@ -163,8 +163,14 @@ MATCHED_AFTER_CLEARING = """
 PAIRED_BEFORE_START = "SELECT paired_id FROM decided WHERE state = 'before_start' AND paired_id IS NOT NULL"
 
 
+def has_open_lines(setup: Setup) -> bool:
+    return Match.objects.filter(account=setup.pk, state__in=[State.NEW, State.UNEXPLAINED]).exists()
+
+
 def match_lines(setup: Setup, *, final: bool, bare_lines_wait: bool = False) -> None:
     """Only a `final` pass puts lines in suspense, and even then a line that names no payment can be left to wait."""
+    if not has_open_lines(setup):
+        return
     after, batches = 0, 0
     while after := _match_batch(setup, after, LINES_AT_ONCE, final, bare_lines_wait) or 0:
         batches += 1

@@ -68,8 +68,9 @@ STRIPE = {
 def test_every_story_ends_the_same_in_any_order(open_shop, workers, name, table, options):
     shop, wrong = open_shop(provider=name), {}
     send, random = {"adyen": adyen_event, "stripe": stripe_event}[name], Random(1)
-    payment = shop.captured_payment(1_000_000)
     for number, (story, ending) in enumerate(table.items()):
+        if number % 4 == 0:  # Each event reads all of its payment's disputes.
+            payment = shop.captured_payment(1_000_000)
         if options and not set(BARE) & set(story.split()):
             continue
         steps = [(step, ago(20 - place)) for place, step in enumerate(story.split())]

@@ -149,8 +149,11 @@ def test_reversal_frees_nothing_since_a_second_chargeback_can_follow(shop, books
     assert books.ledger()["chargebacks", "EUR"] == 10_000
 
 
-@pytest.mark.parametrize("currency", ["EUR", "SEK"])
-@pytest.mark.parametrize("amounts", [[10_000], [3_000, 3_000], [3_000, 2_000]], ids=str)
+@pytest.mark.parametrize(
+    ("amounts", "currency"),
+    [([10_000], "EUR"), ([3_000, 3_000, 2_000], "EUR"), ([3_000, 3_000, 2_000], "SEK")],
+    ids=str,
+)
 def test_report_line_opens_a_dispute_whose_webhook_was_lost(shop, provider, workers, books, bank, amounts, currency):
     payment = shop.captured_payment(10_000, currency)
     provider.lose_webhooks()

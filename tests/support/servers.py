@@ -1,5 +1,6 @@
 """Loopback HTTP servers in threads of the test process."""
 
+import socket
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -19,11 +20,20 @@ class _QuietHandler(WSGIRequestHandler):
 
 @contextmanager
 def _running(server):
-    threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
+    """`serve_forever` would have to poll, and take turns with the test, in order to stop soon."""
+    is_over = threading.Event()
+
+    def accept():
+        while not is_over.is_set():
+            server.handle_request()
+
+    (acceptor := threading.Thread(target=accept, daemon=True)).start()
     try:
         yield f"http://127.0.0.1:{server.server_port}"
     finally:
-        server.shutdown()
+        is_over.set()
+        socket.create_connection(server.server_address).close()
+        acceptor.join()
         server.server_close()
 
 
