@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from access import audit
@@ -21,11 +21,16 @@ DECIDE = "access.decide_approval"
 
 REVIEW = "approval.review"
 _actions: dict[str, Action] = {}
+_permissions: dict[str, str] = {}
 _obstacles: dict[str, Obstacle] = {}
 
 
-def action(name: str) -> Callable[[Action], Action]:
-    """The function must check again that the request fits, and raise `Refusal` if it no longer does."""
+def action(name: str, permission: str) -> Callable[[Action], Action]:
+    """The function must check again that the request fits, and raise `Refusal` if it no longer does.
+
+    The requester must still have the `permission` when it is approved.
+    """
+    _permissions[name] = permission
     return lambda function: _actions.setdefault(name, function)
 
 
@@ -88,6 +93,8 @@ def approve(approval_id: str, *, staff: Staff, reason: str = "") -> Approval:
     requester = approval.requested_by
     if not (requester.is_active and _sees_merchant(requester, approval)):
         raise Refusal(f"{requester} no longer works for this merchant. Reject this, and have it asked for again.")
+    if not requester.has_perm(_permissions[approval.action]):
+        raise Refusal(f"{requester} may no longer do this. Reject it, and have it asked for again.")
     _actions[approval.action](approval)
     return approval
 
@@ -98,6 +105,12 @@ def reject(approval_id: str, *, staff: Staff, reason: str) -> Approval:
     approval = _lock_waiting(approval_id)
     _decide(approval, Approval.Status.REJECTED, staff, reason)
     return approval
+
+
+def unseen_refusals(staff: Staff) -> QuerySet[Approval]:
+    """Their requests that were rejected or withdrawn, until they have opened them."""
+    refused = [Approval.Status.REJECTED, Approval.Status.WITHDRAWN]
+    return visible_to(staff, Approval.objects.filter(requested_by=staff, status__in=refused, is_answer_seen=False))
 
 
 def review_soon(subjects: Iterable[str]) -> None:
@@ -135,7 +148,7 @@ def _decide(approval: Approval, status: Approval.Status, staff: Staff, reason: s
     if staff != approval.requested_by and not (staff.has_perm(DECIDE) and _sees_merchant(staff, approval)):
         raise Refusal("You may not decide this request.")
     approval.status, approval.decided_by, approval.decided_at = status, staff, timezone.now()
-    approval.decision_reason = reason
+    approval.decision_reason, approval.is_answer_seen = reason, staff == approval.requested_by
     approval.save()
     _record(approval, Actor.of_staff(staff), f"approval.{status}", f"{status.label}: {approval}", reason)
 

@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from access.models import ApiKey, AuditEntry, Staff
+from access.models import ApiKey, Approval, AuditEntry, Staff
 from core.errors import Refusal
 
 
@@ -11,10 +11,16 @@ class Actor:
     name: str
     staff: Staff | None = None
     api_key: ApiKey | None = None
+    approver: str = ""
 
     @classmethod
     def of_staff(cls, staff: Staff) -> Self:
         return cls(staff.get_username(), staff=staff)
+
+    @classmethod
+    def of_approval(cls, approval: Approval) -> Self:
+        """The requester, with the second person's consent."""
+        return cls(approval.requested_by.get_username(), approval.requested_by, approver=str(approval.decided_by))
 
     @classmethod
     def of_key(cls, key: ApiKey) -> Self:
@@ -31,15 +37,32 @@ def check_reason(reason: str) -> str:
     return reason
 
 
-def record(actor: Actor, action: str, subject: str, *, merchant_id: str | None, summary: str, reason: str = "") -> None:
-    record_each(actor, action, {subject: summary}, merchant_id=merchant_id, reason=reason)
+def record(
+    actor: Actor,
+    action: str,
+    subject: str,
+    *,
+    merchant_id: str | None,
+    summary: str,
+    reason: str = "",
+    money: tuple[int, str] | None = None,
+) -> None:
+    record_each(actor, action, {subject: summary}, merchant_id=merchant_id, reason=reason, money=money)
 
 
 def record_each(
-    actor: Actor, action: str, summaries: Mapping[str, str], *, merchant_id: str | None, reason: str
+    actor: Actor,
+    action: str,
+    summaries: Mapping[str, str],
+    *,
+    merchant_id: str | None,
+    reason: str,
+    money: tuple[int, str] | None = None,
 ) -> None:
     """One entry for each subject. A storefront's requests are left out: each is an operation that names its key."""
     if actor.api_key is None:
-        common = {"merchant_id": merchant_id, "actor": actor.name, "staff": actor.staff, "action": action}
-        entries = [AuditEntry(**common, subject=name, summary=text, reason=reason) for name, text in summaries.items()]
+        amount, currency = money or (None, "")
+        common = {"merchant_id": merchant_id, "actor": actor.name, "staff": actor.staff, "approver": actor.approver}
+        common |= {"action": action, "reason": reason, "currency": currency}
+        entries = [AuditEntry(**common, subject=name, summary=text, amount=amount) for name, text in summaries.items()]
         AuditEntry.objects.bulk_create(entries, batch_size=1_000)

@@ -57,6 +57,17 @@ class Staff(AbstractUser):
 
     all_merchants = models.BooleanField(default=True, help_text="Clear this to limit the user to the merchants below.")
     merchants = models.ManyToManyField(Merchant, blank=True)
+    time_zone = models.CharField(
+        max_length=64,
+        default="UTC",
+        db_default="UTC",
+        validators=[validate_time_zone],
+        help_text="Times are shown in it. Days in the books are each merchant's own.",
+    )
+    daily_email = models.BooleanField(
+        "email me each morning what needs me", default=False, db_default=False, help_text="At 7, unless nothing does."
+    )
+    emailed_on = models.DateField(null=True, editable=False)
 
     class Meta:
         default_permissions = ["view", "add", "change"]
@@ -68,6 +79,7 @@ class Scope(models.TextChoices):
     READ = "read", "Read payments, events and balances"
     PAY = "pay", "Create, capture and cancel"
     REFUND = "refund", "Refund"
+    BOOKS = "books", "Read refunds, payouts, journals, discrepancies and reports"
 
 
 class ApiKey(models.Model):
@@ -103,10 +115,17 @@ class AuditEntry(models.Model):
     subject = models.CharField(max_length=100, db_index=True)
     summary = models.TextField()
     reason = models.TextField(blank=True)
+    amount = models.BigIntegerField(null=True)
+    currency = models.CharField(max_length=3, blank=True, db_default="")
+    approver = models.CharField(max_length=200, blank=True, db_default="")
 
     class Meta:
         default_permissions = ["view"]
         verbose_name_plural = "audit trail"
+        indexes = [
+            models.Index(fields=["created_at"], name="audit_by_time"),
+            models.Index(fields=["action", "id"], name="audit_by_action"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.actor}: {self.summary}"
@@ -138,6 +157,7 @@ class Approval(models.Model):
     decided_by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
     decided_at = models.DateTimeField("decided", null=True)
     decision_reason = models.TextField(blank=True)
+    is_answer_seen = models.BooleanField(default=False, db_default=False, help_text="By the requester.")
 
     class Meta:
         default_permissions = ["view"]

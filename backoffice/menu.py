@@ -25,9 +25,11 @@ MENU: dict[str, list[tuple[str, ...]]] = {
         ("Bank lines", "account_balance", "reconciliation.bankline"),
     ],
     "Accounting": [
+        ("Reports", "monitoring", "reports/", "ledger.view_account"),
         ("Trial balance", "balance", "ledger.account"),
         ("Journals", "menu_book", "ledger.journal"),
         ("Month end", "event_available", "month/", "ledger.view_account"),
+        ("Exchange rates", "currency_exchange", "accounting.exchangerate"),
     ],
     "Traffic": [
         ("Provider webhooks", "call_received", "webhooks.receipt"),

@@ -7,10 +7,14 @@ from datetime import date, datetime, time, timedelta
 from django.db.models import Q, Sum
 from django.db.models.functions import Coalesce
 
-from access.models import Merchant
+from access.models import Approval, Merchant
+from accounting import totals
+from accounting.general_ledger import export, revisions
 from core.money import format_money
+from ledger import manual_journals
 from ledger.balances import balances
 from ledger.models import Account, AccountKind
+from ledger.months import last_day_of
 from payments.models import Operation
 from payments.models.operation import OPEN
 from providers.models import ProviderAccount
@@ -32,15 +36,32 @@ def checklist(merchant: Merchant, last_day: date) -> list[Point]:
     ).count()
     suspense = balances(Account.objects.filter(merchant=merchant, kind=AccountKind.SUSPENSE), as_of=last_day)
     held = ", ".join(format_money(-amount, account.currency) for account, amount in suspense.items() if amount)
+    waiting = Approval.objects.filter(merchant=merchant, action=manual_journals.POST, status=Approval.Status.WAITING)
+    journals = sum(
+        arguments["day"] <= last_day.isoformat() for arguments in waiting.values_list("arguments", flat=True)
+    )
     return [
         *(point for account in merchant.provider_accounts.all() for point in _of_account(account, last_day, end)),
         (not unknown, f"Operations without an outcome: {unknown or 'none'}."),
         (not found, f"Open discrepancies: {found or 'none'}."),
         (not held, f"In suspense at the month's end: {held or 'nothing'}."),
+        (not journals, f"Journals that wait for approval: {journals or 'none'}."),
+        *_of_export(merchant, last_day),
     ]
 
 
+def _of_export(merchant: Merchant, last_day: date) -> Iterator[Point]:
+    """For each month that closing this one would close."""
+    firsts = list(revisions.open_months(merchant, last_day)) or [last_day.replace(day=1)]
+    editions = [revisions.edition(merchant, first, last_day_of(first)) for first in firsts]
+    lacking = "; ".join(sorted({name for edition in editions for name in export.lacking_codes(edition)}))
+    obstacles = " ".join(dict.fromkeys(filter(None, (edition.content.obstacle for edition in editions))))
+    yield not lacking, f"Accounts without a code: {lacking or 'none'}."
+    yield not obstacles, obstacles or f"Every amount can be given in {editions[-1].content.currency}."
+
+
 def _of_account(account: ProviderAccount, last_day: date, end: datetime) -> Iterator[Point]:
+    totals.add_lines_if_free(account)  # For the amounts at which the provider converted.
     setup = setup_of(account)
     start = max(end - timedelta(days=last_day.day), setup.begins_at)
     if start < end:

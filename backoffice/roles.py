@@ -18,6 +18,7 @@ READ_LEDGER = {
     "ledger.view_journal",
     "ledger.view_account",
     "ledger.view_hold",
+    "accounting.view_exchangerate",
     "backoffice.export",
     *(
         f"reconciliation.view_{model}"

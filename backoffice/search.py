@@ -4,18 +4,15 @@ import re
 import string
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
-from typing import Any
+from datetime import timedelta
 
-from django.contrib import admin
-from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.exceptions import ValidationError
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Lower
-from django.http import HttpRequest
 
 from backoffice.ui.fields import parse_amount
 from core.money import EXPONENTS
+from ledger.models import Journal
 from payments.models import Operation, Payment
 from payments.models.payment import CAPTURED_IN_PART
 
@@ -23,7 +20,7 @@ from payments.models.payment import CAPTURED_IN_PART
 SHORTEST_PREFIX = 4
 # One currency for each number of decimals, to read an amount that names none.
 EXAMPLES = {exponent: currency for currency, exponent in EXPONENTS.items()}
-MOST_TERMS = 5
+MOST_TERMS, MOST_FOUND = 5, 10_000
 SYMBOLS = "€$£¥"
 ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 SAMPLE = 200
@@ -62,6 +59,14 @@ def find_refunds(refunds: QuerySet[Operation], text: str) -> QuerySet[Operation]
             rest = " ".join(other for other in terms if other != term)
             found |= amount & of_payments(rest) if rest else amount
     return refunds.filter(found)
+
+
+def find_journals(journals: QuerySet[Journal], text: str) -> QuerySet[Journal]:
+    """By number, by anything that finds the payment, or by words. An operation's journal has only its order's."""
+    payments = matching(Payment.objects.all(), text).values_list("pk", flat=True)
+    others = journals.exclude(source_key__startswith="operation:").filter(description__icontains=text)
+    ids = [*others.values_list("pk", flat=True)[:MOST_FOUND], *map(int, re.findall(r"^#?([0-9]{1,18})$", text))]
+    return journals.filter(Q(pk__in=ids) | Q(payment_id__in=list(payments[:MOST_FOUND])))
 
 
 def by_own_amount(term: str) -> Q:
@@ -117,31 +122,3 @@ def _amounts(term: str) -> Iterator[tuple[int, list[str]]]:
         currencies = [named] if named in EXPONENTS else [code for code, n in EXPONENTS.items() if n == exponent]
         with suppress(ValidationError):
             yield parse_amount(term.strip(SYMBOLS), example), currencies
-
-
-class FromDay(admin.SimpleListFilter):
-    """Its input is beside the search box."""
-
-    title = parameter_name = "from"
-    template = "backoffice/nothing.html"
-    lookup, days_later = "created_at__gte", 0
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return []
-
-    def has_output(self) -> bool:
-        return True
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        if not (text := self.value()):
-            return queryset
-        try:
-            edge = datetime.combine(date.fromisoformat(text) + timedelta(days=self.days_later), time.min, UTC)
-        except (ValueError, OverflowError):
-            raise IncorrectLookupParameters from None
-        return queryset.filter(**{self.lookup: edge})
-
-
-class ToDay(FromDay):
-    title = parameter_name = "to"
-    lookup, days_later = "created_at__lt", 1

@@ -4,8 +4,8 @@ from django.contrib import admin
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import path
 
-from backoffice.forms.months import AccountCodesForm, CloseMonthForm
-from backoffice.views import home, month_end
+from backoffice.forms.months import AccountCodesForm, CloseMonthForm, ExportSettingsForm, ReviseForm
+from backoffice.views import figure_rows, home, month_end, reports
 
 protect = admin.site.admin_view
 
@@ -23,4 +23,9 @@ urlpatterns = [
     path("month/", protect(month_end.month_end)),
     path("month/close/", protect(month_end.month_action), {"form_class": CloseMonthForm}),
     path("month/codes/", protect(month_end.month_action), {"form_class": AccountCodesForm}),
+    path("month/settings/", protect(month_end.month_action), {"form_class": ExportSettingsForm}),
+    path("month/revise/", protect(month_end.month_action), {"form_class": ReviseForm}),
+    path("reports/", protect(reports.reports)),
+    path("reports/rows/", protect(figure_rows.rows)),
+    path("preferences/", protect(home.preferences)),
 ]

@@ -41,6 +41,7 @@ app.conf.update(
         "reconciliation": every(300, "schedule_reconciliation"),
         "inbox": every(30, "collect_inbox"),
         "figures": every(30, "add_up_figures"),
+        "emails": every(300, "send_daily_emails"),
         "retention": every(60, "purge_expired_payloads"),
         "refusals": every(60, "review_refused_webhooks"),
     },

@@ -92,6 +92,7 @@ INSTALLED_APPS = [
     "payments",
     "webhooks",
     "reconciliation",
+    "accounting",
     "ops",
 ]
 MIDDLEWARE = [
@@ -105,6 +106,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "backoffice.login.gate.SecondFactorMiddleware",
+    "backoffice.ui.zones.ZoneMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]

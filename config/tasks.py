@@ -4,7 +4,8 @@ from typing import Any
 from celery import signals
 from django.utils import timezone
 
-from backoffice import figures
+from accounting import totals
+from backoffice import daily_email
 from config.celery import app
 from config.topics import HANDLERS, LANES
 from core.outbox import wakeups
@@ -78,7 +79,12 @@ def collect_inbox() -> None:
 
 @app.task(name="add_up_figures")
 def add_up_figures() -> None:
-    figures.add_up(now=timezone.now())
+    totals.add_up(now=timezone.now())
+
+
+@app.task(name="send_daily_emails")
+def send_daily_emails() -> None:
+    daily_email.send_due(now=timezone.now())
 
 
 @app.task(name="purge_expired_payloads")

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from access import approvals
+from backoffice import daily_email
 from core import alerts, notifications
 from core.outbox.runner import Handler, Lane
 from ops import provider_checks
@@ -54,6 +55,7 @@ HANDLERS = {
     receipts.REPORT_ANNOUNCED: Handler(announced_reports.fetch_report, may_retry=True, time_limit=LONG),
     topics.PAYMENT_HELD: Handler(review.review_after_hold, may_retry=True, time_limit=LONG),
     provider_checks.RUN: Handler(provider_checks.run_check, may_retry=True),
+    daily_email.SEND: Handler(daily_email.send, may_retry=True),
     alerts.SEND_EMAIL: Handler(notifications.send_email, may_retry=True),
     alerts.SEND_CHAT: Handler(notifications.send_chat, may_retry=True),
 }

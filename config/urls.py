@@ -6,6 +6,8 @@ from rest_framework.negotiation import DefaultContentNegotiation
 
 import core.routes  # noqa: F401  # Registers the `id` converter.
 from access.api.problems import no_such_route
+from accounting.api import views as books
+from backoffice.views import refusals
 from ops import error_pages, health
 from ops.metrics.view import metrics
 from payments.api import customers, views, writes
@@ -25,6 +27,13 @@ api = [
     path("disputes/<id:id>", views.DisputeView.as_view()),
     path("events", views.EventsView.as_view()),
     path("balances", views.BalancesView.as_view()),
+    path("payouts", books.PayoutsView.as_view()),
+    path("payouts/<id:id>", books.PayoutView.as_view()),
+    path("journals", books.JournalsView.as_view()),
+    path("journals/<id:id>", books.JournalView.as_view()),
+    path("discrepancies", books.DiscrepanciesView.as_view()),
+    path("discrepancies/<id:id>", books.DiscrepancyView.as_view()),
+    path("reports/summary", books.SummaryView.as_view()),
     path("customer_tokens", customers.CustomerTokensView.as_view()),
     path("provider/webhooks/<id:account_id>", intake.receive),
     re_path("", no_such_route),
@@ -46,4 +55,5 @@ urlpatterns = [
     path("", RedirectView.as_view(url="/admin/")),
 ]
 
+handler403, handler404 = refusals.forbidden, refusals.not_found
 handler500 = error_pages.server_error

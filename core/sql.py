@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, IntegrityError, connection, connections, migrations
+from django.db import DEFAULT_DB_ALIAS, IntegrityError, connection, connections, migrations, transaction
 
 # PostgreSQL ends a transaction that holds a lock and then says nothing for this long, as a frozen process does.
 IDLE_SECONDS = 15
@@ -47,6 +47,16 @@ def rows(sql: str, params: Mapping[str, Any] | None = None) -> list[tuple[Any, .
 def plan_for_bulk() -> None:
     """For the rest of the transaction: room to sort a batch, and no JIT compiler, which costs more than it saves."""
     rows("SELECT set_config('jit', 'off', true), set_config('work_mem', '64MB', true)")
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Every statement sees the database as the first did. Within another transaction, it is as that one is."""
+    is_outermost = not connection.in_atomic_block
+    with transaction.atomic(savepoint=False):
+        if is_outermost:
+            rows("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        yield
 
 
 def lock_name(name: str, *, idle_seconds: int = IDLE_SECONDS) -> None:

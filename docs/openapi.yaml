@@ -292,6 +292,265 @@ paths:
               examples:
                 unavailable:
                   $ref: '#/components/examples/unavailable'
+  /api/v1/discrepancies:
+    get:
+      operationId: listDiscrepancies
+      description: |-
+        Newest first.
+
+        Needs a key with the scope `books`.
+      summary: List discrepancies
+      parameters:
+      - in: query
+        name: after
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 40
+        description: The id of the last item that you have.
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          maximum: 100
+          minimum: 1
+          default: 50
+        description: The most items on a page.
+      - in: query
+        name: payment_id
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 40
+        description: Only this payment's.
+      - in: query
+        name: status
+        schema:
+          enum:
+          - open
+          - repaired
+          - dismissed
+          - explained
+          type: string
+          minLength: 1
+        description: Only those in this status.
+      tags:
+      - Books
+      security:
+      - apiKey: []
+      responses:
+        '200':
+          description: OK
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DiscrepancyPage'
+        '400':
+          description: '`invalid_request`: `fields` names what is wrong. Unknown fields
+            and card data are wrong too.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                invalid_request:
+                  $ref: '#/components/examples/invalid_request'
+        '401':
+          description: '`unauthorized`: The key or token is missing, unknown, expired
+            or revoked.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unauthorized:
+                  $ref: '#/components/examples/unauthorized'
+        '403':
+          description: '`missing_scope`: The key lacks the scope, or the route is
+            closed to customer tokens.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                missing_scope:
+                  $ref: '#/components/examples/missing_scope'
+        '429':
+          description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
+            seconds.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+        '500':
+          description: '`internal_error`: Repeat the request with the same key.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                internal_error:
+                  $ref: '#/components/examples/internal_error'
+        '503':
+          description: '`unavailable`: The server is past its capacity, or its database
+            is away. Repeat it after `Retry-After`.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
+  /api/v1/discrepancies/{id}:
+    get:
+      operationId: getDiscrepancy
+      description: |-
+        Staff repair it in the admin.
+
+        Needs a key with the scope `books`.
+      summary: Read a discrepancy
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        description: The discrepancy's id.
+        required: true
+      tags:
+      - Books
+      security:
+      - apiKey: []
+      responses:
+        '200':
+          description: OK
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DiscrepancyRecord'
+        '400':
+          description: '`invalid_request`: `fields` names what is wrong. Unknown fields
+            and card data are wrong too.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                invalid_request:
+                  $ref: '#/components/examples/invalid_request'
+        '401':
+          description: '`unauthorized`: The key or token is missing, unknown, expired
+            or revoked.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unauthorized:
+                  $ref: '#/components/examples/unauthorized'
+        '403':
+          description: '`missing_scope`: The key lacks the scope, or the route is
+            closed to customer tokens.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                missing_scope:
+                  $ref: '#/components/examples/missing_scope'
+        '404':
+          description: '`not_found`: There is no such object, or it is someone else''s.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                not_found:
+                  $ref: '#/components/examples/not_found'
+        '429':
+          description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
+            seconds.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+        '500':
+          description: '`internal_error`: Repeat the request with the same key.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                internal_error:
+                  $ref: '#/components/examples/internal_error'
+        '503':
+          description: '`unavailable`: The server is past its capacity, or its database
+            is away. Repeat it after `Retry-After`.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
   /api/v1/disputes:
     get:
       operationId: listDisputes
@@ -659,6 +918,267 @@ paths:
               examples:
                 missing_scope:
                   $ref: '#/components/examples/missing_scope'
+        '429':
+          description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
+            seconds.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+        '500':
+          description: '`internal_error`: Repeat the request with the same key.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                internal_error:
+                  $ref: '#/components/examples/internal_error'
+        '503':
+          description: '`unavailable`: The server is past its capacity, or its database
+            is away. Repeat it after `Retry-After`.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
+  /api/v1/journals:
+    get:
+      operationId: listJournals
+      description: |-
+        Newest first.
+
+        Needs a key with the scope `books`.
+      summary: List journals
+      parameters:
+      - in: query
+        name: after
+        schema:
+          type: integer
+          maximum: 9223372036854775807
+          minimum: 0
+          format: int64
+        description: The id of the last item that you have.
+      - in: query
+        name: from
+        schema:
+          type: string
+          format: date
+        description: The first day.
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          maximum: 100
+          minimum: 1
+          default: 50
+        description: The most items on a page.
+      - in: query
+        name: payment_id
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 40
+        description: Only this payment's.
+      - in: query
+        name: to
+        schema:
+          type: string
+          format: date
+        description: The last day.
+      tags:
+      - Books
+      security:
+      - apiKey: []
+      responses:
+        '200':
+          description: OK
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/JournalPage'
+        '400':
+          description: '`invalid_request`: `fields` names what is wrong. Unknown fields
+            and card data are wrong too.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                invalid_request:
+                  $ref: '#/components/examples/invalid_request'
+        '401':
+          description: '`unauthorized`: The key or token is missing, unknown, expired
+            or revoked.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unauthorized:
+                  $ref: '#/components/examples/unauthorized'
+        '403':
+          description: '`missing_scope`: The key lacks the scope, or the route is
+            closed to customer tokens.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                missing_scope:
+                  $ref: '#/components/examples/missing_scope'
+        '429':
+          description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
+            seconds.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+        '500':
+          description: '`internal_error`: Repeat the request with the same key.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                internal_error:
+                  $ref: '#/components/examples/internal_error'
+        '503':
+          description: '`unavailable`: The server is past its capacity, or its database
+            is away. Repeat it after `Retry-After`.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
+  /api/v1/journals/{id}:
+    get:
+      operationId: getJournal
+      description: |-
+        With its entries.
+
+        Needs a key with the scope `books`.
+      summary: Read a journal
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        description: The journal's id.
+        required: true
+      tags:
+      - Books
+      security:
+      - apiKey: []
+      responses:
+        '200':
+          description: OK
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Journal'
+        '400':
+          description: '`invalid_request`: `fields` names what is wrong. Unknown fields
+            and card data are wrong too.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                invalid_request:
+                  $ref: '#/components/examples/invalid_request'
+        '401':
+          description: '`unauthorized`: The key or token is missing, unknown, expired
+            or revoked.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unauthorized:
+                  $ref: '#/components/examples/unauthorized'
+        '403':
+          description: '`missing_scope`: The key lacks the scope, or the route is
+            closed to customer tokens.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                missing_scope:
+                  $ref: '#/components/examples/missing_scope'
+        '404':
+          description: '`not_found`: There is no such object, or it is someone else''s.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                not_found:
+                  $ref: '#/components/examples/not_found'
         '429':
           description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
             seconds.'
@@ -1906,13 +2426,266 @@ paths:
               examples:
                 unavailable:
                   $ref: '#/components/examples/unavailable'
+  /api/v1/payouts:
+    get:
+      operationId: listPayouts
+      description: |-
+        With their deposits.
+
+        Needs a key with the scope `books`.
+      summary: List payouts
+      parameters:
+      - in: query
+        name: after
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 40
+        description: The id of the last item that you have.
+      - in: query
+        name: from
+        schema:
+          type: string
+          format: date
+        description: The first day.
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          maximum: 100
+          minimum: 1
+          default: 50
+        description: The most items on a page.
+      - in: query
+        name: to
+        schema:
+          type: string
+          format: date
+        description: The last day.
+      tags:
+      - Books
+      security:
+      - apiKey: []
+      responses:
+        '200':
+          description: OK
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PayoutPage'
+        '400':
+          description: '`invalid_request`: `fields` names what is wrong. Unknown fields
+            and card data are wrong too.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                invalid_request:
+                  $ref: '#/components/examples/invalid_request'
+        '401':
+          description: '`unauthorized`: The key or token is missing, unknown, expired
+            or revoked.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unauthorized:
+                  $ref: '#/components/examples/unauthorized'
+        '403':
+          description: '`missing_scope`: The key lacks the scope, or the route is
+            closed to customer tokens.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                missing_scope:
+                  $ref: '#/components/examples/missing_scope'
+        '429':
+          description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
+            seconds.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+        '500':
+          description: '`internal_error`: Repeat the request with the same key.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                internal_error:
+                  $ref: '#/components/examples/internal_error'
+        '503':
+          description: '`unavailable`: The server is past its capacity, or its database
+            is away. Repeat it after `Retry-After`.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
+  /api/v1/payouts/{id}:
+    get:
+      operationId: getPayout
+      description: |-
+        With its deposits.
+
+        Needs a key with the scope `books`.
+      summary: Read a payout
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        description: The payout's id.
+        required: true
+      tags:
+      - Books
+      security:
+      - apiKey: []
+      responses:
+        '200':
+          description: OK
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Payout'
+        '400':
+          description: '`invalid_request`: `fields` names what is wrong. Unknown fields
+            and card data are wrong too.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                invalid_request:
+                  $ref: '#/components/examples/invalid_request'
+        '401':
+          description: '`unauthorized`: The key or token is missing, unknown, expired
+            or revoked.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unauthorized:
+                  $ref: '#/components/examples/unauthorized'
+        '403':
+          description: '`missing_scope`: The key lacks the scope, or the route is
+            closed to customer tokens.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                missing_scope:
+                  $ref: '#/components/examples/missing_scope'
+        '404':
+          description: '`not_found`: There is no such object, or it is someone else''s.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                not_found:
+                  $ref: '#/components/examples/not_found'
+        '429':
+          description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
+            seconds.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+        '500':
+          description: '`internal_error`: Repeat the request with the same key.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                internal_error:
+                  $ref: '#/components/examples/internal_error'
+        '503':
+          description: '`unavailable`: The server is past its capacity, or its database
+            is away. Repeat it after `Retry-After`.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
   /api/v1/refunds:
     get:
       operationId: listRefunds
       description: |-
         Newest first. One that came back is `reversed`.
 
-        Needs a key with the scope `read`.
+        Needs a key with the scope `books`.
       summary: List refunds
       parameters:
       - in: query
@@ -2049,7 +2822,7 @@ paths:
       description: |-
         By its operation's id.
 
-        Needs a key with the scope `read`.
+        Needs a key with the scope `books`.
       summary: Read a refund
       parameters:
       - in: path
@@ -2123,6 +2896,124 @@ paths:
               examples:
                 not_found:
                   $ref: '#/components/examples/not_found'
+        '429':
+          description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
+            seconds.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+        '500':
+          description: '`internal_error`: Repeat the request with the same key.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                internal_error:
+                  $ref: '#/components/examples/internal_error'
+        '503':
+          description: '`unavailable`: The server is past its capacity, or its database
+            is away. Repeat it after `Retry-After`.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
+  /api/v1/reports/summary:
+    get:
+      operationId: getSummary
+      description: |-
+        The same as the admin's reports show.
+
+        Needs a key with the scope `books`.
+      summary: Read a period's figures
+      parameters:
+      - in: query
+        name: from
+        schema:
+          type: string
+          format: date
+        description: The first day.
+        required: true
+      - in: query
+        name: to
+        schema:
+          type: string
+          format: date
+        description: The last day.
+        required: true
+      tags:
+      - Books
+      security:
+      - apiKey: []
+      responses:
+        '200':
+          description: OK
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Summary'
+        '400':
+          description: '`invalid_request`: `fields` names what is wrong. Unknown fields
+            and card data are wrong too.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                invalid_request:
+                  $ref: '#/components/examples/invalid_request'
+        '401':
+          description: '`unauthorized`: The key or token is missing, unknown, expired
+            or revoked.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unauthorized:
+                  $ref: '#/components/examples/unauthorized'
+        '403':
+          description: '`missing_scope`: The key lacks the scope, or the route is
+            closed to customer tokens.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                missing_scope:
+                  $ref: '#/components/examples/missing_scope'
         '429':
           description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
             seconds.'
@@ -2464,6 +3355,400 @@ components:
           description: For your staff. The buyer does not see it.
           maxLength: 1000
       additionalProperties: false
+    Payout:
+      type: object
+      description: Money that the provider sent to the bank. Amounts are in minor
+        units.
+      properties:
+        id:
+          type: string
+          description: The payout's id.
+          examples:
+          - pout_01kdb2y6s3h8d4q9f7v2a5n1we
+        provider:
+          type: string
+          description: Who sent it.
+          examples:
+          - stripe
+        provider_account_id:
+          type: string
+          description: From which account.
+          examples:
+          - acc_01kd3t8m4p2x7c5v9b1n6q0rse
+        provider_reference:
+          type: string
+          description: The provider's id of it.
+          examples:
+          - po_1Qx7Lm2eZvKYlo2C
+        status:
+          type: string
+          description: '`in_transit`, `settled`, `differs`, `written_off`, `failed`,
+            `before_start` or `withdrawn`.'
+          examples:
+          - settled
+        amount:
+          type: integer
+          format: int64
+          description: Negative if the provider took money from the bank.
+          examples:
+          - 1009
+        currency:
+          type: string
+          description: An ISO 4217 code, in upper case.
+          examples:
+          - EUR
+        outstanding:
+          type: integer
+          format: int64
+          description: Neither deposited nor given up.
+          examples:
+          - 0
+        bank_fee:
+          type: integer
+          format: int64
+          description: What the bank kept.
+          examples:
+          - 0
+        written_off:
+          type: integer
+          format: int64
+          description: What was given up.
+          examples:
+          - 0
+        arrives_on:
+          type:
+          - string
+          - 'null'
+          description: When the provider expects it at the bank.
+          examples:
+          - '2026-12-01'
+          format: date
+        created_at:
+          type: string
+          description: When it was made.
+          examples:
+          - '2026-12-01T09:30:00.000Z'
+          format: date-time
+        deposits:
+          type: array
+          description: The bank lines that it is matched to.
+          items:
+            type: object
+            description: A bank line, or its share of one.
+            properties:
+              bank_account_id:
+                type: string
+                description: Where it arrived.
+                examples:
+                - bnk_01kd3t9a1f5h8k2m6p4s7w0ycd
+              booked_on:
+                type: string
+                description: The bank's date.
+                examples:
+                - '2026-12-01'
+                format: date
+              amount:
+                type: integer
+                format: int64
+                description: In the payout's currency.
+                examples:
+                - 1009
+            required:
+            - bank_account_id
+            - booked_on
+            - amount
+      required:
+      - id
+      - provider
+      - provider_account_id
+      - provider_reference
+      - status
+      - amount
+      - currency
+      - outstanding
+      - bank_fee
+      - written_off
+      - arrives_on
+      - created_at
+      - deposits
+    PayoutPage:
+      type: object
+      description: One page of a list.
+      properties:
+        results:
+          type: array
+          description: The last that was heard of first.
+          items:
+            $ref: '#/components/schemas/Payout'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+          examples:
+          - null
+      required:
+      - results
+      - next
+    Journal:
+      type: object
+      description: One fact in the ledger. It never changes.
+      properties:
+        id:
+          type: integer
+          format: int64
+          description: The journal's id. Ids are not in the order of commits.
+          examples:
+          - 42
+        date:
+          type: string
+          description: Its day in the books.
+          examples:
+          - '2026-12-01'
+          format: date
+        description:
+          type: string
+          description: For people.
+          examples:
+          - Capture of 10.50 EUR on order A-1001
+        payment_id:
+          type:
+          - string
+          - 'null'
+          description: The payment that it is about.
+          examples:
+          - pay_01kd3v0q7e8xk2m5t9w4c6r1za
+        posted_at:
+          type: string
+          description: When it was written.
+          examples:
+          - '2026-12-01T09:30:00.000Z'
+          format: date-time
+        entries:
+          type: array
+          description: They add up to zero in each currency.
+          items:
+            type: object
+            description: One side.
+            properties:
+              account:
+                type: string
+                description: The kind of account.
+                examples:
+                - processor_receivable
+              account_of:
+                type:
+                - string
+                - 'null'
+                description: The provider or bank account.
+                examples:
+                - acc_01kd3t8m4p2x7c5v9b1n6q0rse
+              amount:
+                type: integer
+                format: int64
+                description: In minor units. A debit is positive.
+                examples:
+                - 1050
+              currency:
+                type: string
+                description: An ISO 4217 code, in upper case.
+                examples:
+                - EUR
+            required:
+            - account
+            - account_of
+            - amount
+            - currency
+      required:
+      - id
+      - date
+      - description
+      - payment_id
+      - posted_at
+      - entries
+    JournalPage:
+      type: object
+      description: One page of a list.
+      properties:
+        results:
+          type: array
+          description: Newest first.
+          items:
+            $ref: '#/components/schemas/Journal'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+          examples:
+          - null
+      required:
+      - results
+      - next
+    DiscrepancyRecord:
+      type: object
+      description: A difference between the books and a report or a statement.
+      properties:
+        id:
+          type: string
+          description: The discrepancy's id.
+          examples:
+          - dsc_01kdb2y6s3h8d4q9f7v2a5n1we
+        kind:
+          type: string
+          description: What differs.
+          examples:
+          - external_only
+        status:
+          type: string
+          description: '`open`, `repaired`, `dismissed` or `explained`.'
+          examples:
+          - open
+        risk:
+          type: string
+          description: A high one holds its amount.
+          enum:
+          - high
+          - medium
+          - low
+        amount:
+          type: integer
+          format: int64
+          description: What is at stake, in minor units. For a difference, theirs
+            less ours.
+          examples:
+          - 1050
+        currency:
+          type: string
+          description: An ISO 4217 code, in upper case.
+          examples:
+          - EUR
+        summary:
+          type: string
+          description: For people.
+          examples:
+          - The provider reports 10.50 EUR as “capture”, and nothing of ours explains
+            it
+        provider_account_id:
+          type: string
+          description: Whose books it is in.
+          examples:
+          - acc_01kd3t8m4p2x7c5v9b1n6q0rse
+        payment_id:
+          type:
+          - string
+          - 'null'
+          description: The payment that it is about.
+          examples:
+          - pay_01kd3v0q7e8xk2m5t9w4c6r1za
+        payout_id:
+          type:
+          - string
+          - 'null'
+          description: The payout that it is about.
+          examples:
+          - pout_01kdb2y6s3h8d4q9f7v2a5n1we
+        created_at:
+          type: string
+          description: When it was found.
+          examples:
+          - '2026-12-01T09:30:00.000Z'
+          format: date-time
+        closed_at:
+          type:
+          - string
+          - 'null'
+          description: When it was closed.
+          examples:
+          - '2026-12-01T09:30:00.000Z'
+          format: date-time
+      required:
+      - id
+      - kind
+      - status
+      - risk
+      - amount
+      - currency
+      - summary
+      - provider_account_id
+      - payment_id
+      - payout_id
+      - created_at
+      - closed_at
+    DiscrepancyPage:
+      type: object
+      description: One page of a list.
+      properties:
+        results:
+          type: array
+          description: Newest first.
+          items:
+            $ref: '#/components/schemas/DiscrepancyRecord'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+          examples:
+          - null
+      required:
+      - results
+      - next
+    Summary:
+      type: object
+      description: The merchant's figures.
+      properties:
+        results:
+          type: array
+          description: One for each currency.
+          items:
+            type: object
+            description: A period's figures in one currency, in minor units.
+            properties:
+              currency:
+                type: string
+                description: An ISO 4217 code, in upper case.
+                examples:
+                - EUR
+              sales:
+                type: integer
+                format: int64
+                description: Captures, less those that were taken back.
+                examples:
+                - 1050
+              refunds:
+                type: integer
+                format: int64
+                description: Refunds, less those that came back.
+                examples:
+                - 0
+              chargebacks:
+                type: integer
+                format: int64
+                description: Chargebacks, less those that were given back.
+                examples:
+                - 0
+              fees:
+                type: integer
+                format: int64
+                description: What the providers charged.
+                examples:
+                - 41
+              net:
+                type: integer
+                format: int64
+                description: The first, less the other three.
+                examples:
+                - 1009
+            required:
+            - currency
+            - sales
+            - refunds
+            - chargebacks
+            - fees
+            - net
+      required:
+      - results
     Payment:
       type: object
       description: One order's payment. Amounts are in minor units of its currency.
@@ -2685,6 +3970,56 @@ components:
           description: Rises with each change. Of two copies, keep the higher.
           examples:
           - 1
+        origin:
+          type: string
+          description: '`provider` if another system made it.'
+          enum:
+          - api
+          - provider
+        provider:
+          type: string
+          description: Who handles it. Absent for a customer token.
+          examples:
+          - stripe
+        provider_reference:
+          type:
+          - string
+          - 'null'
+          description: The provider's id of it. Absent for a customer token.
+          examples:
+          - pi_3Qx7Lm2eZvKYlo2C
+        payment_method_type:
+          type: string
+          description: How the buyer pays.
+          examples:
+          - card
+        fee:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: All that the provider charged for it. Null until the provider
+            has reported it, and in events. Absent for a customer token.
+          examples:
+          - 41
+        net:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: What is left of it after refunds, chargebacks and fees. Null
+            until the provider has reported it, and in events. Absent for a customer
+            token.
+          examples:
+          - 1009
+        settlement_currency:
+          type:
+          - string
+          - 'null'
+          description: That of `fee` and `net`. Null until the provider has reported
+            it, and in events. Absent for a customer token.
+          examples:
+          - EUR
         operations:
           type: array
           description: Oldest first.
@@ -3397,6 +4732,8 @@ tags:
   description: The feed, and the same events as signed webhooks.
 - name: Balances
   description: What the merchant is owed.
+- name: Books
+  description: What reconciliation and the ledger know. Days are the merchant's.
 - name: Customer tokens
   description: Read access for a buyer's browser.
 - name: Providers

@@ -13,8 +13,8 @@ from ledger.models import Account, AccountKind, Hold
 
 # One statement, so that a journal which is sealed meanwhile counts once. An account without any checkpoint, as after
 # they were dropped, is summed from its entries.
-TURNOVER = """
-    WITH wanted AS MATERIALIZED (
+PARTS = """
+    wanted AS MATERIALIZED (
         SELECT id, EXISTS (SELECT FROM ledger_checkpoint WHERE account_id = wanted.id) AS has_checkpoints
         FROM unnest(%(accounts)s::uuid[]) wanted (id)
     ), fresh AS MATERIALIZED (
@@ -29,6 +29,9 @@ TURNOVER = """
         SELECT id, effective_date, greatest(amount, 0), greatest(-amount, 0)
         FROM wanted, ledger_entries_of(id) WHERE NOT has_checkpoints
     )
+"""
+TURNOVER = f"""
+    WITH {PARTS}
     SELECT account_id, sum(debits), sum(credits) FROM parts WHERE day BETWEEN %(first)s AND %(last)s GROUP BY account_id
 """
 

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from datetime import date
 
 from django.db import transaction
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from access import approvals, audit
@@ -21,6 +22,12 @@ from ledger.posting import Line
 
 POST = "journal.post"
 PREFIX = "manual:"
+# For a query of journals: the id of the one that reverses each, be that by hand or by a correction.
+REVERSED_BY = RawSQL(
+    f"""SELECT min(mirror.id) FROM ledger_journal mirror WHERE mirror.source_key IN (
+        '{reversals.PREFIX}' || ledger_journal.source_key, '{PREFIX}undo_' || ledger_journal.id)""",
+    [],
+)
 
 
 @transaction.atomic
@@ -72,13 +79,18 @@ def request_reversal(journal: Journal, *, staff: Staff, reason: str) -> Journal 
     )
 
 
-@approvals.action(POST)
+def lines_of(approval: Approval) -> list[Line]:
+    return [Line(**line | {"kind": AccountKind(line["kind"])}) for line in approval.arguments["lines"]]
+
+
+@approvals.action(POST, "ledger.post_journal")
 def _approved(approval: Approval) -> None:
     arguments = approval.arguments
-    lines = [Line(**line | {"kind": AccountKind(line["kind"])}) for line in arguments["lines"]]
-    day, actor = date.fromisoformat(arguments["day"]), Actor.of_staff(approval.requested_by)
+    day, actor = date.fromisoformat(arguments["day"]), Actor.of_approval(approval)
     _check_day(approval.merchant, day)
-    _post(approval.merchant, approval.subject, lines, day, arguments["description"], actor, approval.reason)
+    _post(
+        approval.merchant, approval.subject, lines_of(approval), day, arguments["description"], actor, approval.reason
+    )
 
 
 def _check_day(merchant: Merchant, day: date) -> None:
@@ -101,5 +113,9 @@ def _post(
     journal_id = posting.post(PREFIX + key, lines, merchant_id=merchant.pk, description=description, effective=day)
     _check_day(merchant, day)  # The posting may have waited for its month to be closed, and been moved out of it.
     summary = f"Posted journal {journal_id}: {description}"
-    audit.record(actor, "journal.posted", PREFIX + key, merchant_id=merchant.pk, summary=summary, reason=reason)
+    currency = lines[0].currency
+    size = sum(max(line.amount, 0) for line in lines if line.currency == currency), currency
+    audit.record(
+        actor, "journal.posted", PREFIX + key, merchant_id=merchant.pk, summary=summary, reason=reason, money=size
+    )
     return Journal.objects.get(pk=journal_id)

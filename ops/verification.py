@@ -15,6 +15,7 @@ from reconciliation import verification as reconciliation
 GUARDS = {
     "access_auditentry": ["refuse"],
     "access_merchant": ["fixed_mode"],
+    "accounting_revision": ["refuse"],
     "ledger_account": ["refuse"],
     "ledger_entry": ["refuse", "entry_fits"],
     "ledger_journal": ["refuse", "journal_balances", "keep_closed"],

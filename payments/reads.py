@@ -6,16 +6,21 @@ from typing import Any, NamedTuple
 from core import rows
 from core.sql import Statement
 from payments.models import Operation, Payment
+from payments.models.payment import Settlement
 
 # What `load` takes, for the payment whose id is in the column `payment_id` of a table called `wanted`.
 WHOLE_PAYMENT = """json_build_array(
     (SELECT payment FROM payments_payment payment WHERE id = wanted.payment_id),
     (SELECT json_agg(operation ORDER BY created_at, id) FROM payments_operation operation
-     WHERE payment_id = wanted.payment_id)
+     WHERE payment_id = wanted.payment_id),
+    (SELECT provider FROM providers_provideraccount
+     WHERE id = (SELECT account_id FROM payments_payment WHERE id = wanted.payment_id))
 )"""
+# The same with its fee and net, by a function that `reconciliation` installs.
+SETTLED_PAYMENT = WHOLE_PAYMENT.removesuffix(")") + ", reconciliation_settlement_of(wanted.payment_id))"
 ONE = Statement(f"SELECT {WHOLE_PAYMENT}::text FROM (SELECT %(id)s::text AS payment_id) wanted")
 OF_OPERATION = Statement(f"SELECT {WHOLE_PAYMENT}::text FROM payments_operation wanted WHERE id = %(id)s")
-MANY = Statement(f"SELECT {WHOLE_PAYMENT}::text FROM json_array_elements_text(%(ids)s::json) wanted (payment_id)")
+MANY = Statement(f"SELECT {SETTLED_PAYMENT}::text FROM json_array_elements_text(%(ids)s::json) wanted (payment_id)")
 
 
 class WholePayment(NamedTuple):
@@ -41,8 +46,17 @@ def read_payments(payment_ids: Iterable[str]) -> dict[str, WholePayment]:
     return {whole.payment.pk: whole for whole in found if whole}
 
 
-def load(payment: dict[str, Any] | None, operations: list[dict[str, Any]] | None) -> WholePayment | None:
-    return None if payment is None else WholePayment.of(payment, operations)
+def load(
+    payment: dict[str, Any] | None = None,
+    operations: list[dict[str, Any]] | None = None,
+    provider: str = "",
+    settlement: list[Any] | None = None,
+) -> WholePayment | None:
+    if payment is None:
+        return None
+    whole = WholePayment.of(payment, operations)
+    whole.payment.read_provider, whole.payment.settlement = provider, Settlement(*settlement) if settlement else None
+    return whole
 
 
 def operations_of(payment_id: str) -> list[Operation]:

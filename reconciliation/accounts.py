@@ -15,10 +15,17 @@ from providers.models import ProviderAccount
 from reconciliation import topics
 from reconciliation.models import BankAccount, Import, Rule, Setup
 
+# The holder of the books may be reading a large file.
+IDLE_SECONDS = 600
+
 
 def lock_books(merchant_id: str) -> None:
     """Imports, matching and repairs of one merchant take turns. Payments never wait for this."""
-    sql.lock_name(f"reconciliation:{merchant_id}", idle_seconds=600)  # Its holder may be reading a large file.
+    sql.lock_name(f"reconciliation:{merchant_id}", idle_seconds=IDLE_SECONDS)
+
+
+def try_lock_books(merchant_id: str) -> bool:
+    return sql.try_lock_name(f"reconciliation:{merchant_id}", idle_seconds=IDLE_SECONDS)
 
 
 def lock_books_of(setup: Setup) -> None:

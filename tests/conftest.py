@@ -33,7 +33,7 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 
-SLOW_FOLDERS = ("backoffice", "deploy", "launcher", "ops", "shop")
+SLOW_FOLDERS = ("accounting", "backoffice", "deploy", "launcher", "ops", "shop")
 KEPT_TABLES = ("django_migrations", "django_content_type", "auth_permission", "auth_group", "auth_group_permissions")
 
 

@@ -6,7 +6,6 @@ from django.contrib import admin
 from django.db.models import F
 from django.http import HttpRequest
 
-from access.models import AuditEntry
 from backoffice.forms.alerts import ResolveAlertForm, RetryJobForm
 from backoffice.ui.actions import bulk_action, form_action
 from backoffice.ui.admin import BackofficeAdmin
@@ -15,11 +14,9 @@ from backoffice.ui.cells import (
     code,
     column,
     number,
-    shortened,
     status,
     when,
 )
-from backoffice.ui.ownership import OwnedFilter
 from core.models import Alert, Job
 
 
@@ -78,28 +75,3 @@ class JobAdmin(BackofficeAdmin):
 
     def get_page_context(self, request: HttpRequest, job: Job) -> dict[str, Any]:
         return {"title": "Job", "state": _job_state(job)}
-
-
-@admin.register(AuditEntry)
-class AuditAdmin(BackofficeAdmin):
-    list_display = [
-        column("Time", lambda entry: when(entry.created_at)),
-        column("Who", lambda entry: entry.actor),
-        column("What", lambda entry: entry.summary),
-        column("Why", lambda entry: shortened(entry.reason, 120), export=lambda entry: entry.reason),
-    ]
-    list_filter = [("merchant", OwnedFilter), "created_at"]
-    ordering = ["-id"]
-    exportable = True
-    search_fields = ["actor", "summary", "subject__exact"]
-    fields = [
-        column("Time", lambda entry: when(entry.created_at, seconds=True)),
-        column("Who", lambda entry: entry.actor),
-        column("What", lambda entry: entry.summary),
-        column("Why", lambda entry: entry.reason),
-        column("Merchant", lambda entry: entry.merchant),
-        column("Object", lambda entry: code(entry.subject)),
-    ]
-
-    def get_page_context(self, request: HttpRequest, entry: AuditEntry) -> dict[str, Any]:
-        return {"title": "Audit entry"}

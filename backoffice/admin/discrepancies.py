@@ -3,12 +3,14 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest
 
 from backoffice.admin.filters import QueueFilter
 from backoffice.forms.corrections import ReopenForm, ReverseRepairForm
 from backoffice.forms.discrepancies import AssignDiscrepancyForm, DiscrepancyNoteForm, DismissForm, RepairForm
 from backoffice.timeline import Moment
+from backoffice.ui import days
 from backoffice.ui.actions import bulk_action, form_action
 from backoffice.ui.admin import BackofficeAdmin
 from backoffice.ui.cells import (
@@ -22,7 +24,7 @@ from backoffice.ui.cells import (
 )
 from backoffice.ui.ownership import OwnedFilter
 from reconciliation.discrepancies import repair_options
-from reconciliation.models import Discrepancy
+from reconciliation.models import Discrepancy, Note
 
 
 def risk(discrepancy: Discrepancy) -> str:
@@ -39,11 +41,23 @@ class DiscrepancyAdmin(BackofficeAdmin):
         column("Age", lambda found: age(found.created_at), ordering="-created_at"),
         column("Assigned", lambda found: found.assignee),
     ]
-    list_filter = [QueueFilter, "risk", "kind", ("merchant", OwnedFilter)]
+    list_filter = [QueueFilter, "risk", "kind", ("merchant", OwnedFilter), *days.between("created_at")]
+    list_before_template = days.TEMPLATE
     list_select_related, says_whose = ["assignee"], True
     search_fields = ["summary"]
     ordering = ["risk", "created_at"]
     exportable = True
+    export_extras = [
+        column("Status", status),
+        column("Found", lambda found: when(found.created_at)),
+        column("Closed", lambda found: when(found.closed_at)),
+        column("Provider account", lambda found: found.account),
+        column("Payment", lambda found: found.payment_id),
+        column("Report line", lambda found: found.line_id),
+        column("Payout", lambda found: found.payout_id),
+        column("Bank line", lambda found: found.bank_line_id),
+        column("Notes", lambda found: "\n".join(f"{note.author}: {note.text}" for note in found.notes.all())),
+    ]
     details = [
         column("Merchant", lambda found: found.merchant),
         column("Provider", lambda found: found.account),
@@ -64,6 +78,9 @@ class DiscrepancyAdmin(BackofficeAdmin):
     reopen = form_action(ReopenForm)
     assign = form_action(AssignDiscrepancyForm)
     add_note = form_action(DiscrepancyNoteForm)
+
+    def get_export_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        return rows.prefetch_related("account", Prefetch("notes", Note.objects.order_by("pk")))
 
     def get_page_context(self, request: HttpRequest, found: Discrepancy) -> dict[str, Any]:
         return {

@@ -11,6 +11,7 @@ from backoffice.admin.filters import QueueFilter
 from backoffice.disputes import BY_DEADLINE, TONES, deadline, history, standing
 from backoffice.forms.disputes import AssignDisputeForm, DisputeNoteForm, RecordOutcomeForm
 from backoffice.timeline import Moment
+from backoffice.ui import days
 from backoffice.ui.actions import bulk_action, form_action
 from backoffice.ui.admin import BackofficeAdmin
 from backoffice.ui.cells import (
@@ -50,7 +51,14 @@ class DisputeAdmin(BackofficeAdmin):
         column("Reason", lambda dispute: shortened(_reason(dispute), 70), export=_reason),
         column("Assigned", lambda dispute: dispute.assignee),
     ]
-    list_filter = [DisputeQueueFilter, "status", "stage", ("payment__merchant", OwnedFilter)]
+    list_filter = [
+        DisputeQueueFilter,
+        "status",
+        "stage",
+        ("payment__merchant", OwnedFilter),
+        *days.between("opened_at"),
+    ]
+    list_before_template = days.TEMPLATE
     list_select_related = ["payment", "assignee"]
     search_fields = ["reference"]
     search_help_text = "Order, email, amount or reference"
@@ -60,6 +68,8 @@ class DisputeAdmin(BackofficeAdmin):
         column("Opened", lambda dispute: when(dispute.opened_at)),
         column("Payment", lambda dispute: dispute.payment_id),
         column("Provider's reference", lambda dispute: dispute.reference if dispute.is_named else ""),
+        column("Their reason", lambda dispute: dispute.reason),
+        column("Reason code", lambda dispute: dispute.reason_code),
     ]
     details = [
         column("Payment", lambda dispute: link_to(dispute.payment)),

@@ -10,6 +10,7 @@ from django.utils.html import format_html_join
 from backoffice.admin.payouts import STEPS
 from backoffice.forms.corrections import UndoMatchForm
 from backoffice.forms.matching import MatchLineForm
+from backoffice.ui import days
 from backoffice.ui.actions import form_action
 from backoffice.ui.admin import BackofficeAdmin
 from backoffice.ui.cells import (
@@ -92,6 +93,17 @@ class ReportLineAdmin(BackofficeAdmin):
     search_help_text = "The provider's id of the line"
     ordering, indexed_owner, says_whose = ["-id"], "account", True
     exportable = True
+    export_extras = [
+        column("Fee", lambda line: money(line.fee, line.currency)),
+        column("Available", lambda line: when(line.available_on)),
+        column("Description", lambda line: line.description),
+        column("Payment id", lambda line: line.match.payment_id),
+        column("Provider's reference", lambda line: line.match.reference),
+        column("Payout", lambda line: line.match.payout_reference),
+        column("Journal", lambda line: line.match.journal_id),
+        column("Import", lambda line: line.source_id),
+        column("Provider account", lambda line: line.account),
+    ]
     fields = [
         column("Time", lambda line: when(line.occurred_at, seconds=True)),
         column("Available", lambda line: when(line.available_on)),
@@ -114,6 +126,9 @@ class ReportLineAdmin(BackofficeAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return super().get_queryset(request).prefetch_related("match__payment")
 
+    def get_export_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        return rows.prefetch_related("account")
+
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
         return queryset.filter(key=search_term.strip()) if search_term else queryset, False
 
@@ -135,11 +150,17 @@ class BankLineAdmin(BackofficeAdmin):
         column("Payout", lambda line: _payouts(line, "Matched")),
         column("Account", lambda line: line.bank_account),
     ]
-    list_filter = [BankLineState, ("bank_account", OwnedFilter)]
+    list_filter = [BankLineState, ("bank_account", OwnedFilter), *days.between("booked_on")]
+    list_before_template = days.TEMPLATE
     list_select_related, says_whose = ["bank_account", "withdrawal"], True
     search_fields = ["text", "counterparty"]
     ordering = ["-booked_on", "-id"]
     exportable = True
+    export_extras = [
+        column("Bank's reference", lambda line: line.reference),
+        column("Payouts", lambda line: ", ".join(part.payout.reference for part in line.deposits.all() if part.payout)),
+        column("Import", lambda line: line.source_id),
+    ]
     fields = [
         column("Account", lambda line: line.bank_account),
         column("Booked", lambda line: when(line.booked_on)),

@@ -11,6 +11,7 @@ from backoffice import search
 from backoffice.admin.payments import notices
 from backoffice.forms.operations import ResolveForm, StopWaitingForm
 from backoffice.operations import UNDELIVERED, outcome, requester
+from backoffice.ui import days
 from backoffice.ui.actions import form_action
 from backoffice.ui.admin import BackofficeAdmin
 from backoffice.ui.cells import (
@@ -153,7 +154,7 @@ class RefundAdmin(BaseOperationAdmin):
         column("Requested by", requester),
         column("Requested", lambda refund: when(refund.created_at)),
     ]
-    list_filter = [RefundStatus, Requester, ("account", OwnedFilter), search.FromDay, search.ToDay]
+    list_filter = [RefundStatus, Requester, ("account", OwnedFilter), *days.between("created_at")]
     list_before_template: Any = "backoffice/search.html"
     list_select_related = ["payment", "account"]
     ordering, indexed_owner = ["-id"], "account"
@@ -165,6 +166,7 @@ class RefundAdmin(BaseOperationAdmin):
         column("Payment", lambda refund: refund.payment_id),
         column("Provider account", lambda refund: refund.account),
         column("Provider's reference", lambda refund: refund.reference),
+        column("Finished", lambda refund: when(refund.finished_at)),
     ]
 
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:

@@ -1,17 +1,21 @@
-from typing import Any
+import json
+from typing import Any, cast
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Func, JSONField, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
 from backoffice import search
 from backoffice.forms import payments as forms
 from backoffice.operations import shown_operations
+from backoffice.queues import lapsing
 from backoffice.timeline import timeline
+from backoffice.ui import days
 from backoffice.ui.actions import form_action
 from backoffice.ui.admin import BackofficeAdmin
 from backoffice.ui.cells import (
+    Typed,
     code,
     column,
     money,
@@ -20,12 +24,12 @@ from backoffice.ui.cells import (
     with_note,
 )
 from backoffice.ui.ownership import OwnedFilter, staff_of
-from backoffice.views.home import lapsing
 from core.models import Alert
 from payments.calls import lookups
 from payments.descriptions import describe_failure
 from payments.follow_up import owed_refunds
 from payments.models import Operation, Payment, Progress
+from payments.models.payment import Settlement
 from providers.registry import adapter_class
 from reconciliation.models import Risk
 
@@ -52,6 +56,16 @@ def total(title: str, name: str, *, shows_zero: bool = True) -> Any:
     return column(title, lambda payment: money(getattr(payment, name) or (0 if shows_zero else None), payment.currency))
 
 
+def reported(title: str, name: str) -> Any:
+    """Empty until the provider has reported the payment."""
+
+    def cell(payment: Any) -> Any:
+        settlement = payment.settled and Settlement(*payment.settled)
+        return money(getattr(settlement, name), settlement.currency) if settlement else money(None, payment.currency)
+
+    return column(title, cell, export=lambda payment: Typed.of("", cell(payment).value))
+
+
 class NeedsFilter(admin.SimpleListFilter):
     title = parameter_name = "needs"
 
@@ -76,14 +90,29 @@ class PaymentAdmin(BackofficeAdmin):
         column("Merchant", lambda payment: payment.merchant),
         column("Created", lambda payment: when(payment.created_at)),
     ]
-    list_filter = ["status", ("merchant", OwnedFilter), NeedsFilter, search.FromDay, search.ToDay]
+    list_filter = ["status", ("merchant", OwnedFilter), NeedsFilter, *days.between("created_at")]
     list_before_template = "backoffice/search.html"
     ordering, indexed_owner = ["-created_at"], "merchant"
     exportable = True
+    fee, net = reported("Fee", "fee"), reported("Net", "net")
     export_extras = [
         total("Captured", "captured_amount"),
         total("Disputed", "disputed_amount"),
         total("Owed to the buyer", "owed_amount"),
+        total("Authorized", "authorized_amount"),
+        total("Reserved for refunds", "pending_refund_amount"),
+        fee,
+        net,
+        column("Settlement currency", lambda payment: payment.settled and payment.settled[-1]),
+        column("Customer id", lambda payment: payment.customer_id),
+        column("Email", lambda payment: payment.customer_email),
+        column("Description", lambda payment: payment.description),
+        column("Failure", lambda payment: describe_failure(payment.failure_code, payment.failure_message)),
+        column("Provider account", lambda payment: payment.account),
+        column("Provider's reference", lambda payment: payment.provider_reference),
+        column(
+            "Metadata", lambda payment: json.dumps(payment.metadata, ensure_ascii=False) if payment.metadata else ""
+        ),
     ]
     amounts = [
         total("Authorized", "authorized_amount"),
@@ -94,6 +123,8 @@ class PaymentAdmin(BackofficeAdmin):
         total("Owed to the buyer", "owed_amount", shows_zero=False),
         total("Refunded, then uncaptured", "overdrawn_amount", shows_zero=False),
         total("Left to refund", "refundable_amount"),
+        fee,
+        net,
     ]
     details = [
         column("Merchant", lambda payment: payment.merchant),
@@ -120,7 +151,12 @@ class PaymentAdmin(BackofficeAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         payments = super().get_queryset(request).prefetch_related("merchant")
-        return payments.defer("payment_method", "browser", "action_url", "action_form")
+        payments = payments.defer("payment_method", "browser", "action_url", "action_form")
+        is_list = request.resolver_match and request.resolver_match.view_name.endswith("changelist")
+        return payments if is_list else _with_settlement(payments)
+
+    def get_export_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        return _with_settlement(rows).prefetch_related("account")
 
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
         return search.find(queryset, search_term), False
@@ -138,6 +174,11 @@ class PaymentAdmin(BackofficeAdmin):
             "metadata": _flatten(payment.metadata),
             "refresh_seconds": 2 if is_quick and payment.status != Payment.Status.REQUIRES_ACTION else 0,
         }
+
+
+def _with_settlement(payments: QuerySet[Any]) -> QuerySet[Any]:
+    settled = Func("pk", function="reconciliation_settlement_of", output_field=JSONField())
+    return cast(QuerySet[Any], payments.annotate(settled=settled))
 
 
 def notices(payment: Payment, operations: list[Operation]) -> dict[str, Any]:

@@ -8,6 +8,8 @@ from django.http import HttpRequest
 
 from backoffice.forms.matching import MatchPayoutForm
 from backoffice.forms.payouts import RecordReturnForm
+from backoffice.queues import overdue
+from backoffice.ui import days
 from backoffice.ui.actions import form_action
 from backoffice.ui.admin import BackofficeAdmin
 from backoffice.ui.cells import (
@@ -19,7 +21,6 @@ from backoffice.ui.cells import (
     when,
 )
 from backoffice.ui.ownership import OwnedFilter
-from backoffice.views.home import overdue
 from core.money import format_money
 from providers.reports import Category, Purpose
 from reconciliation.models import Deposit, Payout
@@ -48,18 +49,18 @@ STEPS: dict[str, str] = {
     Category.CARRY: "Carried over",
     Category.OTHER: "Other lines",
 }
+BADGES = {
+    "before_start": ["earlier", "Before the start"],
+    "written_off": ["failed", "Written off"],
+    "settled": ["paid", "Settled"],
+    "differs": ["failed", "Differs"],
+}
 
 
 def state(payout: Payout) -> str:
-    if payout.is_withdrawn:
-        return badge("withdrawn")
-    if payout.has_failed or payout.is_before_start:
-        return badge("failed") if payout.has_failed else badge("earlier", "Before the start")
-    if not payout.outstanding:
-        return badge("failed", "Written off") if payout.written_off else badge("paid", "Settled")
-    if payout.outstanding != payout.booked:
-        return badge("failed", "Differs")
-    return badge("failed", "Failed at the bank") if getattr(payout, "was_deposited", False) else badge("in_transit")
+    if payout.status == "in_transit" and getattr(payout, "was_deposited", False):
+        return badge("failed", "Failed at the bank")
+    return badge(*BADGES.get(payout.status, [payout.status]))
 
 
 class PayoutFilter(admin.SimpleListFilter):
@@ -80,18 +81,27 @@ class PayoutFilter(admin.SimpleListFilter):
 @admin.register(Payout)
 class PayoutAdmin(BackofficeAdmin):
     list_display = [
-        column("Created", lambda payout: when(payout.created_at.date()), ordering="created_at"),
+        column(
+            "Created", lambda p: when(p.created_at.astimezone(p.account.merchant.zone).date()), ordering="created_at"
+        ),
         column("Amount", lambda payout: money(payout.amount, payout.currency)),
         column("State", state),
         column("Expected", lambda payout: when(payout.arrives_on)),
         column("Provider", lambda payout: payout.account),
         column("Reference", lambda payout: payout.reference),
     ]
-    list_filter = [PayoutFilter, ("account", OwnedFilter)]
-    list_select_related, says_whose = ["account"], True
+    list_filter = [PayoutFilter, ("account", OwnedFilter), *days.between("created_at")]
+    list_before_template = days.TEMPLATE
+    list_select_related, says_whose = ["account__merchant"], True
     search_fields = ["reference", "bank_reference"]
     ordering = ["-created_at"]
     exportable = True
+    export_extras = [
+        column("Outstanding", lambda payout: money(payout.outstanding, payout.currency)),
+        column("Bank fee", lambda payout: money(payout.bank_fee, payout.currency)),
+        column("Written off", lambda payout: money(payout.written_off, payout.currency)),
+        column("At the bank", lambda payout: payout.bank_reference),
+    ]
     details = [
         column("Provider", lambda payout: payout.account),
         column("Created", lambda payout: when(payout.created_at)),

@@ -1,17 +1,26 @@
 """Closing a month. The subject of each form is a merchant and the month's first day."""
 
+import hashlib
 from datetime import date
+from typing import Any
 
 from django import forms
+from django.core.validators import RegexValidator
+from django.forms.models import fields_for_model, model_to_dict
 
+from access.models import Merchant
+from accounting.general_ledger import codes, revisions
+from accounting.models import ExportSettings
 from backoffice import month_checks
-from backoffice.ui.fields import MoneyListField
+from backoffice.ui.fields import CurrencyField, MoneyListField
 from backoffice.ui.forms import ActionForm, Done, VersionedForm
 from core.errors import InvalidField
 from core.money import format_money
 from ledger import months
 from ledger.models import AccountKind
 from reconciliation.findings.proof import provider_balances
+
+ONE_LINE = RegexValidator(r"^\w[^\x00-\x1f]*\Z", "Begin it with a letter or a digit, and keep it to one line.")
 
 
 class CloseMonthForm(ActionForm):
@@ -40,19 +49,78 @@ class CloseMonthForm(ActionForm):
                 )
         if (problems := [text for ok, text in points if not ok]) and not data["anyway"]:
             raise InvalidField("anyway", f"{' '.join(problems)} Settle that first, or tick this and say why.")
-        closed = months.close_month(merchant, first, checklist=points, actor=self.actor, reason=data["reason"])
+        closed = revisions.close_month(merchant, first, checklist=points, actor=self.actor, reason=data["reason"])
         return Done(f"{closed} is closed.")
 
 
-class AccountCodesForm(VersionedForm):
-    url_path, title, permission, needs_reason = "codes", "Set account codes", "ledger.close_month", False
-    notice = "The export of journals gives these codes, for your accounting system to import."
+class MerchantsSettingsForm(VersionedForm):
+    permission, needs_reason = "ledger.close_month", False
+
+    def current_version(self) -> str:
+        Merchant.objects.select_for_update(no_key=True).get(pk=self.subject[0].pk)
+        return super().current_version()
+
+
+class AccountCodesForm(MerchantsSettingsForm):
+    url_path, title = "codes", "Set account codes"
+    page_template, charts = "backoffice/actions/codes.html", codes.CHARTS
+    notice = (
+        "An account's own code comes before the general one. QuickBooks goes by name: type its name as the code. If "
+        "your shop books its invoices, give sales and refunds your customers' clearing account, or revenue doubles."
+    )
 
     def set_up_fields(self) -> None:
-        codes = months.codes_for(self.subject[0].pk, date.max)
-        for kind, label in AccountKind.choices:
-            self.fields[kind] = forms.CharField(label=label, initial=codes.get(kind), max_length=40, required=False)
+        merchant = self.subject[0]
+        providers, banks = list(merchant.provider_accounts.all()), list(merchant.bank_accounts.all())
+        self._saved = shown = months.codes_for(merchant.pk, date.max)
+        self.chart = codes.CHARTS.get(chart := self.request.GET.get("chart", ""))
+        if self.chart:
+            shown = codes.starting_chart(chart, [one.pk for one in providers], [one.pk for one in banks])
+        self._groups = {f"For all of {merchant}": codes.LABELS}
+        for account in providers:
+            self._groups[f"For {account}"] = {
+                f"{name}:{account.pk}": codes.LABELS[name] for name in codes.OF_EACH_PROVIDER
+            }
+        self._groups["For each bank account"] = {f"{AccountKind.BANK}:{bank.pk}": bank.name for bank in banks}
+        for name, label in (field for group in self._groups.values() for field in group.items()):
+            limits: dict[str, Any] = {"max_length": 100, "required": False, "validators": [ONE_LINE]}
+            self.fields[name] = forms.CharField(label=label, initial=shown.get(name), **limits)
+
+    def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
+        return [(title, [self[name] for name in names]) for title, names in self._groups.items() if names]
+
+    def shown_version(self) -> str:
+        return hashlib.sha256(repr(sorted(self._saved.items())).encode()).hexdigest()
 
     def perform(self) -> Done:
         months.save_codes(self.subject[0], self.cleaned_data, actor=self.actor)
-        return Done("Saved. Closed months keep the codes that they had.")
+        return Done("Saved. A closed month keeps its codes until you make a new revision of it.")
+
+
+class ExportSettingsForm(MerchantsSettingsForm):
+    url_path, title = "settings", "Set up the export"
+
+    def set_up_fields(self) -> None:
+        self.fields.update(
+            fields_for_model(ExportSettings, exclude=["merchant"], field_classes={"currency": CurrencyField})
+        )
+        self.initial.update(model_to_dict(revisions.settings_of(self.subject[0])))
+
+    def perform(self) -> Done:
+        revisions.save_settings(ExportSettings(merchant=self.subject[0], **self.cleaned_data), actor=self.actor)
+        return Done("Saved. A closed month keeps its settings until you make a new revision of it.")
+
+
+class ReviseForm(ActionForm):
+    url_path, title, permission = "revise", "Make a new revision", "ledger.close_month"
+
+    def set_up_fields(self) -> None:
+        merchant, first = self.subject
+        self.notice = (
+            f"{first:%B %Y} of {merchant} is exported under today's codes and settings from now on. Its journals keep "
+            "their numbers, so delete those that you imported before. Earlier revisions can still be downloaded."
+        )
+
+    def perform(self) -> Done:
+        revision = revisions.revise(*self.subject, actor=self.actor, reason=self.cleaned_data["reason"])
+        return Done(f"{revision} is made.")

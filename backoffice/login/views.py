@@ -59,7 +59,10 @@ def change_password(request: HttpRequest) -> HttpResponse:
 
 
 def account_links(request: HttpRequest) -> list[dict[str, str]]:
-    links = [{"title": "Change password", "link": reverse("admin:password_change")}]
+    links = [
+        {"title": "Preferences", "link": "/admin/preferences/"},
+        {"title": "Change password", "link": reverse("admin:password_change")},
+    ]
     if settings.REQUIRE_TOTP:
         links.append({"title": "Recovery codes", "link": reverse("login:recovery_codes")})
     return links

@@ -6,13 +6,24 @@ from django import template
 
 from access.models import Approval
 from backoffice import advice, disputes, operations
+from backoffice.approval_context import context_of
 from backoffice.forms import answers
-from backoffice.ui import cells
+from backoffice.ui import cells, zones
 
 register = template.Library()
 
 for function in (
-    *(cells.age, cells.badge, cells.code, cells.link_to, cells.money, cells.number, cells.status, cells.when),
+    *(
+        cells.age,
+        cells.badge,
+        cells.code,
+        cells.link_to,
+        cells.money,
+        cells.number,
+        cells.status,
+        cells.when,
+        zones.local,
+    ),
     *(cells.wrapping, disputes.deadline, disputes.standing, operations.outcome, operations.requester),
 ):
     register.filter(function)
@@ -42,6 +53,11 @@ def opens_for(link: str, request: Any) -> bool:
 def next_steps(context: Any, alert_kind: str, link: str) -> dict[str, Any]:
     buttons, others = advice.next_steps(context["request"], alert_kind, link)
     return {"buttons": buttons, "others": others}
+
+
+@register.inclusion_tag("backoffice/parts/approval_context.html", takes_context=True)
+def approval_context(context: Any, approval: Approval) -> dict[str, Any]:
+    return context_of(approval, context["request"].user)
 
 
 @register.inclusion_tag("backoffice/parts/waiting_approvals.html")

@@ -13,6 +13,7 @@ from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 from django.utils.timesince import timesince
 
+from backoffice.ui.zones import local
 from core.money import format_money, to_major
 
 LONGEST_UNBROKEN = 16
@@ -81,10 +82,11 @@ def status(row: Any, field: str = "status") -> SafeString:
 def when(moment: datetime | date | None, *, seconds: bool = False) -> SafeString:
     if not moment:
         return SafeString("")
-    text = f"{moment.day} {moment:%b %Y}"
-    if isinstance(moment, datetime):  # In a narrow column it may break after the day, and nowhere else.
-        clock = f"{moment:%H:%M:%S}" if seconds else f"{moment:%H:%M}"
-        text = format_html("<span>{},</span> <span>{} UTC</span>", text, clock)
+    shown = local(moment) if isinstance(moment, datetime) else moment
+    text = f"{shown.day} {shown:%b %Y}"
+    if isinstance(shown, datetime):  # In a narrow column it may break after the day, and nowhere else.
+        clock = f"{shown:%H:%M:%S %Z}" if seconds else f"{shown:%H:%M %Z}"
+        text = format_html("<span>{},</span> <span>{}</span>", text, clock)
     else:
         text = format_html("<span>{}</span>", text)
     return Typed.of(format_html('<time datetime="{}">{}</time>', moment.isoformat(), text), moment)

@@ -1,11 +1,10 @@
 """Any list or report as CSV or XLSX. Amounts are numbers with a currency column, and text is never a formula."""
 
-import csv
 import html
-import io
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
+from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
@@ -26,7 +25,7 @@ from access.audit import Actor
 from backoffice.ui.cells import Typed, column
 from backoffice.ui.ownership import WHOSE, staff_of
 from backoffice.ui.rendering import render_page
-from core.money import EXPONENTS
+from core.spreadsheets import to_csv
 
 PERMISSION = "backoffice.export"
 # A workbook has to be finished before its first byte can be sent. CSV streams, and has no limit.
@@ -34,16 +33,19 @@ MOST_WORKBOOK_ROWS = 100_000
 BATCH = 2_000
 # In place of the time of the download, so that the same rows always give the same bytes.
 WORKBOOK_DATE = datetime(2000, 1, 1, tzinfo=UTC)
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 Row = Sequence[object]
 
 
 class ExportMixin(ModelAdmin):
-    """A file has the columns of `list_display`, the id, and those of `export_extras`."""
+    """A file has the columns of `list_display`, the id, and those of `export_extras`, even if they are listed too."""
 
     exportable = False
     export_extras: Sequence[Any] = ()
+
+    def get_export_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        """The list's rows, with what `export_extras` need beyond them."""
+        return rows
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         if "export" not in request.GET:
@@ -54,10 +56,11 @@ class ExportMixin(ModelAdmin):
         format = query.pop("export")[-1]
         request.GET = query  # type: ignore[assignment]
         try:
-            rows = self.get_changelist_instance(request).queryset
+            rows = self.get_export_queryset(self.get_changelist_instance(request).queryset)
         except IncorrectLookupParameters:
             raise Http404 from None
-        columns = [*self.get_list_display(request), column("Id", lambda row: str(row.pk)), *self.export_extras]
+        listed = [name for name in self.get_list_display(request) if name not in self.export_extras]
+        columns = [*listed, column("Id", lambda row: str(row.pk)), *self.export_extras]
         columns.sort(key=lambda name: name is WHOSE)  # So that the others have the same places for everyone.
         headers = [capfirst(str(label_for_field(name, self.model, self))) for name in columns]
         cells = ([self._exported(name, row) for name in columns] for row in in_batches(rows))
@@ -121,22 +124,23 @@ def _text(cell: object) -> str:
 def _csv(table: Iterator[Row]) -> Iterator[bytes]:
     yield "\N{BYTE ORDER MARK}".encode()  # Without it, Excel reads UTF-8 as its local code page.
     while batch := list(islice(table, BATCH)):
-        text = io.StringIO()
-        csv.writer(text).writerows([_csv_value(cell) for cell in row] for row in batch)
-        yield text.getvalue().encode()
+        yield to_csv([_csv_value(cell) for cell in row] for row in batch)
 
 
 def _csv_value(cell: object) -> object:
     if isinstance(cell, Typed):
         return f"{cell.value:%Y-%m-%d %H:%M:%S}" if isinstance(cell.value, datetime) else cell.value
-    text = _text(cell)
-    return f"'{text}" if text.startswith(FORMULA_STARTS) or text.lstrip().startswith(FORMULA_STARTS) else text
+    return _text(cell)
 
 
 def _workbook_text(cell: object) -> str:
     """XlsxWriter copies text of the form `<r>…</r>` into the sheet as XML, where it could hold a formula."""
     text = _text(cell)
     return f" {text}" if text.startswith("<r>") else text
+
+
+def _decimals(cell: Typed) -> int:
+    return -int(cell.value.as_tuple().exponent) if isinstance(cell.value, Decimal) else 0
 
 
 def _workbook(table: Iterator[Row]) -> Any:
@@ -155,7 +159,7 @@ def _workbook(table: Iterator[Row]) -> Any:
                 elif isinstance(cell.value, date):
                     sheet.write_datetime(number, place, cell.value, times if isinstance(cell.value, datetime) else days)
                 elif cell.value is not None:
-                    sheet.write_number(number, place, cell.value, amounts[EXPONENTS.get(cell.currency, 0)])
+                    sheet.write_number(number, place, cell.value, amounts[_decimals(cell)])
     if next(table, None) is not None:
         file.close()
         return None

@@ -67,6 +67,14 @@ class MoneyListField(forms.CharField):
         return amounts
 
 
+class CurrencyField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        code = (super().to_python(value) or "").upper()
+        if code and code not in EXPONENTS:
+            raise ValidationError("Give an ISO 4217 currency code, such as EUR.")
+        return code
+
+
 class ReasonField(forms.CharField):
     def __init__(self, **options: Any) -> None:
         options = {"max_length": 1000, "help_text": "Kept in the audit trail, with your name.", **options}

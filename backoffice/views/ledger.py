@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import groupby, islice
-from typing import Any
 
 from django.contrib.auth.decorators import permission_required
 from django.db.models import Q
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
+from accounting.names import scope_names
 from backoffice.ui import exports
 from backoffice.ui.cells import link, money, sides, url_of, when
 from backoffice.ui.choosers import ChooserForm, MerchantChooser, chosen_merchant, merchants_of, today_of
@@ -18,20 +18,9 @@ from backoffice.ui.rendering import render_page
 from ledger.balances import balances, turnovers
 from ledger.models import Account, AccountKind, Journal
 from payments.models import Payment
-from providers.models import ProviderAccount
-from reconciliation.models import BankAccount
 
 ENTRIES_SHOWN = 200
 STATEMENT_HEADERS = ["Date", "Journal", "Description", "Debit", "Credit", "Balance"]
-
-
-def scope_names(merchant_id: str) -> dict[str, str]:
-    models: list[Any] = [ProviderAccount, BankAccount]
-    return {
-        pk: name
-        for model in models
-        for pk, name in model.objects.filter(merchant=merchant_id).values_list("pk", "name")
-    }
 
 
 class TrialBalanceChooser(MerchantChooser):

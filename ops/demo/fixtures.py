@@ -11,6 +11,7 @@ from access.keys import find_key, issue_key
 from access.merchants import save_merchant
 from access.models import ApiKey, Merchant, Scope, Staff
 from core.secrets import Secret
+from ops.demo import bookkeeping
 from ops.demo.catalogue import CURRENCIES, MERCHANT_PROFILES, MerchantProfile
 from ops.demo.sandbox import PROVIDER_PROFILES, SandboxAccount
 from providers.accounts import save_account
@@ -40,6 +41,7 @@ def create_fixtures(sandbox_url: str) -> dict[str, Any]:
         merchant = _merchant(profile)
         _account(merchant, profile.provider, sandbox_url)
         _bank_account(merchant)
+        bookkeeping.set_up(merchant, profile)
         api_keys[merchant.name] = _api_key(merchant, "demo")
     return {"api_keys": api_keys, "staff": {role: _login(role) for role in STAFF_ROLES}}
 
@@ -121,7 +123,9 @@ def _bank_account(merchant: Merchant) -> None:
 def _api_key(merchant: Merchant, name: str) -> str:
     revoked = ApiKey.objects.filter(merchant=merchant, name=name).exclude(revoked_at=None).count()
     entropy = derived(f"key {name} {merchant.pk} {revoked}")
-    if not find_key(Secret(f"tb_test_{entropy}")):
+    if key := find_key(Secret(f"tb_test_{entropy}")):
+        ApiKey.objects.filter(pk=key.pk).update(scopes=Scope.values)  # An earlier version had fewer.
+    else:
         issue_key(merchant, name=name, scopes=Scope.values, actor=SYSTEM, entropy=entropy)
     return f"tb_test_{entropy}"
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.test import override_settings
 from django.utils import timezone
 
+from accounting import totals
 from ledger import sealing
 from ops.demo import clock, fixtures, past_webhooks, scheduler
 from ops.demo.catalogue import BOOKSHOP, OUTFITTERS
@@ -48,6 +49,7 @@ def _make_history(sandbox_url: str, calendar: Calendar) -> None:
     expiring_authorizations.watch_expiring(now=timezone.now())
     scheduler.run_jobs()
     sealing.seal_journals()
+    totals.add_up(now=timezone.now())
 
 
 def _today(demo_merchant: DemoMerchant) -> None:

@@ -13,6 +13,8 @@ from payments.api.writes import IdempotentView
 from payments.commands.idempotency import Answer, Request
 from payments.events.snapshots import Json, timestamp
 
+MERCHANTS_OWN = ("metadata", "provider", "provider_reference", "fee", "net", "settlement_currency")
+
 
 class CustomerTokensView(IdempotentView):
     scopes = {"POST": Scope.READ}
@@ -29,7 +31,7 @@ class CustomerTokensView(IdempotentView):
 
 
 def payment_for_customer(payment: Json) -> Json:
-    shown = {name: value for name, value in payment.items() if name != "metadata"}
+    shown = {name: value for name, value in payment.items() if name not in MERCHANTS_OWN}
     return shown | {"operations": [operation_for_customer(operation) for operation in payment["operations"]]}
 
 

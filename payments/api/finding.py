@@ -3,7 +3,7 @@ from core import rows
 from payments import reads
 from payments.models import Operation, Payment
 
-PAYMENT = f"SELECT {reads.WHOLE_PAYMENT} FROM (SELECT asked.id AS payment_id) wanted"
+PAYMENT = f"SELECT {reads.SETTLED_PAYMENT} FROM (SELECT asked.id AS payment_id) wanted"
 
 
 class FindsPayment(MerchantView):
@@ -14,7 +14,7 @@ class FindsPayment(MerchantView):
     operations: list[Operation]
 
     def find(self, id: str) -> Payment | None:
-        if (whole := reads.load(*rows.parse(self.caller.also_read or "[null, null]"))) is None:
+        if (whole := reads.load(*rows.parse(self.caller.also_read or "[]"))) is None:
             return None
         payment, self.operations = whole
         is_own = payment.merchant_id == self.merchant.pk and self.caller.customer_id in (None, payment.customer_id)

@@ -98,7 +98,7 @@ class OperationView(MerchantView):
 
 
 class RefundsView(MerchantView):
-    scopes = {"GET": Scope.READ}
+    scopes = {"GET": Scope.BOOKS}
     query_class = inputs.RefundQuery
 
     def get(self, request: Request) -> HttpResponse:
@@ -107,7 +107,7 @@ class RefundsView(MerchantView):
 
 
 class RefundView(MerchantView):
-    scopes = {"GET": Scope.READ}
+    scopes = {"GET": Scope.BOOKS}
     model = Refund
 
     def get(self, request: Request, id: str) -> HttpResponse:

@@ -71,9 +71,8 @@ def open_operation(change: Change, kind: Kind, amount: int, actor: Actor, reason
     payment = change.payment
     operation = change.add(kind, amount, origin_of(actor), requested_by=actor.name, reason=reason)
     summary = f"Asked for a {kind} of {format_money(amount, payment.currency)} on order {payment.order_id}"
-    audit.record(
-        actor, f"{kind}.requested", payment.pk, merchant_id=payment.merchant_id, summary=summary, reason=reason
-    )
+    about = {"merchant_id": payment.merchant_id, "summary": summary, "reason": reason}
+    audit.record(actor, f"{kind}.requested", payment.pk, **about, money=(amount, payment.currency))
     return operation
 
 

@@ -108,7 +108,7 @@ def request_dismissal(payment_id: str, *, staff: Staff, reason: str) -> Approval
         )
 
 
-@approvals.action(RESOLVE)
+@approvals.action(RESOLVE, "payments.resolve_operation")
 def _resolve(approval: Approval) -> None:
     with changing(approval.arguments["payment_id"]) as change:
         [operation] = [operation for operation in change.operations if operation.pk == approval.subject]
@@ -130,7 +130,7 @@ def _resolve(approval: Approval) -> None:
             raise Refusal("That does not fit the payment. Check the reference.")
 
 
-@approvals.action(UNRESERVE)
+@approvals.action(UNRESERVE, "payments.resolve_operation")
 def _unreserve(approval: Approval) -> None:
     with changing(approval.arguments["payment_id"]) as change:
         [operation] = [operation for operation in change.operations if operation.pk == approval.subject]
@@ -144,7 +144,7 @@ def _unreserve(approval: Approval) -> None:
         apply_evidence(change, [], source=Source.STAFF)
 
 
-@approvals.action(DISMISS)
+@approvals.action(DISMISS, "payments.resolve_operation")
 def _dismiss(approval: Approval) -> None:
     with changing(approval.subject) as change:
         parked = change.evidence.filter(pk__in=approval.arguments["records"], disposition=Disposition.PARKED)

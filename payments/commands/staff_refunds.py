@@ -66,7 +66,7 @@ def request_staff_refund(
         )
 
 
-@approvals.action(REFUND)
+@approvals.action(REFUND, "payments.refund_payment")
 def _approved(approval: Approval) -> None:
     with changing(approval.subject) as change:
         amount = check_refund(change, approval.arguments["amount"], None)
@@ -78,7 +78,7 @@ def _approved(approval: Approval) -> None:
             raise Refusal(
                 f"{' '.join(unseen)} The requester did not know that. Reject this, and have it asked for again."
             )
-        open_operation(change, Kind.REFUND, amount, Actor.of_staff(approval.requested_by), approval.reason)
+        open_operation(change, Kind.REFUND, amount, Actor.of_approval(approval), approval.reason)
 
 
 @approvals.withdrawn_when(REFUND)

@@ -66,13 +66,13 @@ def record_outcome(dispute: Dispute, *, won: bool, staff: Staff, reason: str) ->
         )
 
 
-@approvals.action(RECORD_WIN)
+@approvals.action(RECORD_WIN, "payments.resolve_operation")
 def _approved(approval: Approval) -> None:
     with changing(Dispute.objects.get(pk=approval.subject).payment_id) as change:
         if cause := _overtaken(approval):
             raise Refusal(cause)
         dispute = change.payment.disputes.get(pk=approval.subject)
-        _decide(change, dispute, Verdict.WON, Actor.of_staff(approval.requested_by), approval.reason)
+        _decide(change, dispute, Verdict.WON, Actor.of_approval(approval), approval.reason)
 
 
 @approvals.withdrawn_when(RECORD_WIN)
@@ -97,4 +97,12 @@ def _decide(change: Change, dispute: Dispute, verdict: Verdict, actor: Actor, re
     apply_evidence(change, [decision], source=Source.STAFF)
     add_note(dispute, f"Recorded it as {verdict}. {reason}", actor=actor)
     summary = f"Recorded the dispute on order {payment.order_id} as {verdict}"
-    audit.record(actor, "dispute.decided", dispute.pk, merchant_id=payment.merchant_id, summary=summary, reason=reason)
+    audit.record(
+        actor,
+        "dispute.decided",
+        dispute.pk,
+        merchant_id=payment.merchant_id,
+        summary=summary,
+        reason=reason,
+        money=(dispute.amount, payment.currency),
+    )

@@ -7,7 +7,7 @@ from typing import Any
 from payments import rules
 from payments.checkout.links import checkout_url
 from payments.disputes.reasons import describe_reason
-from payments.models import Dispute, Operation, Payment
+from payments.models import Dispute, Operation, Origin, Payment
 from payments.models.payment import UNAUTHORIZED
 
 Json = dict[str, Any]
@@ -15,11 +15,13 @@ Json = dict[str, Any]
 
 def payment_json(payment: Payment, operations: Sequence[Operation]) -> Json:
     shown = stored_payment_json(payment, operations)
+    if settled := payment.settlement:
+        shown |= {"fee": settled.fee, "net": settled.net, "settlement_currency": settled.currency}
     return with_links(shown | {"operations": [operation_json(operation) for operation in operations]})
 
 
 def stored_payment_json(payment: Payment, operations: Sequence[Operation]) -> Json:
-    """Without the operations, and without the buyer's link, which is not to be stored in clear."""
+    """Without the operations and the fee, and without the buyer's link, which is not to be stored in clear."""
     return {
         "id": payment.pk,
         "order_id": payment.order_id,
@@ -49,6 +51,13 @@ def stored_payment_json(payment: Payment, operations: Sequence[Operation]) -> Js
         "return_url": payment.return_url or None,
         "created_at": timestamp(payment.created_at),
         "version": payment.version,
+        "origin": "provider" if operations and operations[0].origin == Origin.PROVIDER else "api",
+        "provider": payment.provider,
+        "provider_reference": payment.provider_reference or None,
+        "payment_method_type": "card",
+        "fee": None,
+        "net": None,
+        "settlement_currency": None,
     }
 
 

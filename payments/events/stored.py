@@ -40,6 +40,8 @@ def event_data(whole: WholePayment, about: EventSubject) -> Json:
         "state": [payment[name] for name in STATE],
         "operations": [[status, len(list(run))] for status, run in groupby(statuses)],
     }
+    if not whole.payment.provider_reference:  # It is set once, so only its absence is stored.
+        data["unreferenced"] = True
     if isinstance(about, Operation):
         return data | {"operation_id": about.pk}
     return data | ({"dispute": dispute_json(about)} if isinstance(about, Dispute) else about or {})
@@ -57,6 +59,8 @@ def _expand(data: Json, whole: WholePayment) -> Json:
     operations = [_as_it_was(operation, status) for operation, status in zip(whole.operations, statuses, strict=False)]
     state = dict(zip(STATE, data.pop("state"), strict=False))
     payment = stored_payment_json(*whole) | state | {"operations": operations}
+    if data.pop("unreferenced", False):
+        payment["provider_reference"] = None
     if operation_id := data.pop("operation_id", None):
         [data["operation"]] = [operation for operation in operations if operation["id"] == operation_id]
     return {"payment": payment, **data}

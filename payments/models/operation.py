@@ -104,6 +104,12 @@ class Operation(HasStatus):
                 condition=Q(status="succeeded"),
                 name="successes_by_time",
             ),
+            models.Index(
+                fields=["account", "finished_at"], condition=Q(status="failed", kind="authorize"), name="declines"
+            ),
+            models.Index(
+                fields=["account"], condition=Q(kind__in=["capture_reversal", "refund_reversal"]), name="reversals"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -1,4 +1,5 @@
 from enum import StrEnum
+from typing import NamedTuple
 
 from django.db import models
 from django.db.models import F, Q
@@ -41,11 +42,22 @@ CLOSED = [PaymentStatus.FAILED, PaymentStatus.CANCELED]
 CAPTURED_IN_PART = Q(captured_amount__gt=0, captured_amount__lt=F("amount"))
 
 
+class Settlement(NamedTuple):
+    """What the provider's reports have of a payment, with its refunds and chargebacks, in the currency that it pays."""
+
+    fee: int
+    net: int
+    currency: str
+
+
 class Payment(HasStatus):
     """What may happen next. The totals are sums over the operations, kept here so that constraints can hold them."""
 
     Status = PaymentStatus
     owner_path = "merchant"
+    # `payments.reads` reads these in the same statement as the payment.
+    read_provider = ""
+    settlement: Settlement | None = None
 
     id = id_field("pay")
     merchant = models.ForeignKey(Merchant, models.PROTECT, related_name="+", db_index=False)
@@ -150,6 +162,10 @@ class Payment(HasStatus):
     @property
     def admin_link(self) -> str:
         return f"/admin/payments/payment/{self.pk}/change/"
+
+    @property
+    def provider(self) -> str:
+        return self.read_provider or self.account.provider
 
     @property
     def refundable_amount(self) -> int:

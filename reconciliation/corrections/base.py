@@ -52,11 +52,11 @@ class Correction:
         def approved(approval: Approval) -> None:
             correction, actor = (
                 cls(approval.subject, **approval.arguments["given"]),
-                Actor.of_staff(approval.requested_by),
+                Actor.of_approval(approval),
             )
             correction.start(actor=actor, reason=approval.reason, most=approval.arguments["sizes"])
 
-        approvals.action(cls.action)(approved)
+        approvals.action(cls.action, "reconciliation.repair_discrepancy")(approved)
 
     def apply(self, *, actor: Actor, reason: str) -> list[str]:
         """With the books locked. It reads its subject afresh, and returns what a person should know."""

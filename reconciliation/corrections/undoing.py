@@ -10,6 +10,7 @@ from reconciliation import opening
 from reconciliation.accounts import setup_of
 from reconciliation.discrepancies import register, repair_options
 from reconciliation.findings.operations import look_at_all_again
+from reconciliation.matching import booking
 from reconciliation.models import (
     Cleared,
     Deposit,
@@ -63,10 +64,11 @@ def reverse_repair(repair: Repair, *, actor: Actor, reason: str) -> None:
     if repair.repair_type == repair_options.IMPORT:
         raise Refusal(PROVIDERS_WORD)
     RepairReversal.objects.create(repair=repair, operator=actor.name, reason=reason)
-    if discrepancy.line_id:
+    if reported := discrepancy.line:
         with opening.kept(setup_of(discrepancy.account)):
-            line = Match.objects.filter(pk=discrepancy.line_id)
+            line = Match.objects.filter(pk=reported.pk)
             line.update(state=State.UNEXPLAINED, operation=discrepancy.operation_id)
+        booking.note_change(discrepancy.account, reported.occurred_at, reported.occurred_at)
     elif discrepancy.operation_id:
         Cleared.objects.filter(pk=discrepancy.operation_id).delete()
     elif discrepancy.payout_id:

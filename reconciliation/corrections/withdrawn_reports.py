@@ -3,6 +3,7 @@
 from copy import copy
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
 
 from access.audit import Actor
 from payments.descriptions import describe_evidence
@@ -15,6 +16,7 @@ from reconciliation.corrections.base import first_few
 from reconciliation.corrections.taking_back import take_back
 from reconciliation.discrepancies import register
 from reconciliation.intake import coverage, mentions, rereading
+from reconciliation.matching import booking
 from reconciliation.models import (
     Discrepancy,
     Import,
@@ -24,6 +26,7 @@ from reconciliation.models import (
     Setup,
     State,
 )
+from reconciliation.models.setups import LONG_AGO
 
 
 def withdraw(source: Import, *, actor: Actor, reason: str) -> list[str]:
@@ -103,7 +106,8 @@ def _rework(payout: Payout, actor: Actor, reason: str) -> bool:
         payout.stated_amount, payout.lines_total, payout.line_sums, payout.lines_pulled = amount, None, [], False
         named = Match.objects.filter(account=payout.account_id, payout_reference=payout.reference)
         standing = named.exclude(state__in=[State.NEW, State.WITHDRAWN])
-        standing.filter(line__currency=payout.currency).update(payout_reference="")
+        if standing.filter(line__currency=payout.currency).update(payout_reference=""):
+            booking.note_change(payout.account, LONG_AGO, timezone.now())
     payout.save()
     return payout.is_withdrawn
 

@@ -1,9 +1,13 @@
 """The repairs that fit a discrepancy, the likeliest first, each with the journal that it would post."""
 
 from dataclasses import dataclass
+from datetime import date, datetime
 
-from ledger.models import AccountKind
-from ledger.posting import Line, transfer
+from django.db.models import Max
+
+from ledger import manual_journals
+from ledger.models import AccountKind, Journal
+from ledger.posting import Line, account_id, transfer
 from payments.effects.movements import RECEIVABLE_SIGNS
 from payments.models import Kind
 from providers.reports import Category
@@ -52,6 +56,24 @@ def repair_options_for(discrepancy: Discrepancy) -> list[RepairOption]:
         label, account = OUT_OF_SUSPENSE["other_system"]
         return [RepairOption("other_system", label, [bank, Line(account, -line.amount, line.currency, scope)])]
     return []
+
+
+def date_of_fact(discrepancy: Discrepancy) -> date | datetime:
+    """A repair has the date of what it mends, so that its month ties. The ledger moves it out of a closed month."""
+    if discrepancy.line:
+        return discrepancy.line.occurred_at
+    if operation := discrepancy.operation:
+        return operation.occurred_at or operation.finished_at or discrepancy.created_at
+    if payout := discrepancy.payout:
+        return payout.deposits.aggregate(day=Max("line__booked_on"))["day"] or payout.created_at
+    if discrepancy.bank_line:
+        return discrepancy.bank_line.booked_on
+    # Only a manual journal can move the receivable away from the reports.
+    receivable = account_id(
+        discrepancy.merchant_id, AccountKind.RECEIVABLE, discrepancy.currency, discrepancy.account_id
+    )
+    by_hand = Journal.objects.filter(source_key__startswith=manual_journals.PREFIX, entries__account=receivable)
+    return by_hand.order_by("pk").values_list("effective_date", flat=True).last() or discrepancy.created_at
 
 
 def _for_line(discrepancy: Discrepancy, line: ReportLine) -> list[RepairOption]:

@@ -2,7 +2,6 @@
 
 from django.db import transaction
 from django.db.models import F
-from django.utils import timezone
 
 from access import approvals, audit
 from access.audit import Actor
@@ -16,7 +15,7 @@ from payments.models import Disposition
 from reconciliation import runs
 from reconciliation.accounts import lock_books, setup_of
 from reconciliation.discrepancies import register, repair_options
-from reconciliation.matching import clearing, line_evidence, report_lines
+from reconciliation.matching import booking, clearing, line_evidence, report_lines
 from reconciliation.models import Cleared, Deposit, Discrepancy, Match, Note, Payout, Repair, RepairReversal, State
 from reconciliation.payouts.candidates import free_lines
 
@@ -63,7 +62,7 @@ def repair(discrepancy_id: str, repair_type: str, *, amount: int, actor: Actor, 
                 merchant_id=discrepancy.merchant_id,
                 payment_id=discrepancy.payment_id or "",
                 description=f"{option.label}: {discrepancy}",
-                effective=timezone.now(),
+                effective=repair_options.date_of_fact(discrepancy),
             )
         _settle(discrepancy, repair_type, journal_id, actor)
     register.close(discrepancy, Discrepancy.Status.REPAIRED, actor.name, f"{option.label}. {reason}")
@@ -99,15 +98,15 @@ def add_note(discrepancy: Discrepancy, text: str, *, actor: Actor) -> None:
     Note.objects.create(discrepancy=discrepancy, author=actor.name, text=text)
 
 
-@approvals.action(REPAIR)
+@approvals.action(REPAIR, "reconciliation.repair_discrepancy")
 def _approved_repair(approval: Approval) -> None:
-    actor, arguments = Actor.of_staff(approval.requested_by), approval.arguments
+    actor, arguments = Actor.of_approval(approval), approval.arguments
     repair(approval.subject, arguments["type"], amount=arguments["amount"], actor=actor, reason=approval.reason)
 
 
-@approvals.action(DISMISS)
+@approvals.action(DISMISS, "reconciliation.repair_discrepancy")
 def _approved_dismissal(approval: Approval) -> None:
-    actor = Actor.of_staff(approval.requested_by)
+    actor = Actor.of_approval(approval)
     dismiss(approval.subject, amount=approval.arguments["amount"], actor=actor, reason=approval.reason)
 
 
@@ -161,12 +160,13 @@ def _import_operation(discrepancy: Discrepancy) -> None:
 
 def _settle(discrepancy: Discrepancy, repair_type: str, journal_id: int | None, actor: Actor) -> None:
     """Mark what the journal has dealt with. If that has moved on since it was found, the repair rolls back."""
-    if discrepancy.line_id:
+    if reported := discrepancy.line:
         operation_id = discrepancy.operation_id if repair_type == repair_options.ACCEPT else None
-        line = Match.objects.filter(pk=discrepancy.line_id, state=State.UNEXPLAINED)
+        line = Match.objects.filter(pk=reported.pk, state=State.UNEXPLAINED)
         is_current = not _has_line(operation_id) and line.update(state=State.REPAIRED, operation=operation_id) > 0
         if operation_id:
             clearing.undo(operation_id)
+        booking.note_change(discrepancy.account, reported.occurred_at, reported.occurred_at)
     elif discrepancy.operation_id:
         _, is_new = Cleared.objects.get_or_create(
             operation_id=discrepancy.operation_id, defaults={"against": AccountKind.WRITE_OFFS}
@@ -211,8 +211,10 @@ def _announce(discrepancy: Discrepancy, repair_type: str) -> None:
 
 
 def _audit(discrepancy: Discrepancy, actor: Actor, verb: str, summary: str, reason: str) -> None:
-    merchant_id = discrepancy.merchant_id
-    audit.record(actor, f"discrepancy.{verb}", discrepancy.pk, merchant_id=merchant_id, summary=summary, reason=reason)
+    about = {"merchant_id": discrepancy.merchant_id, "summary": summary, "reason": reason}
+    audit.record(
+        actor, f"discrepancy.{verb}", discrepancy.pk, **about, money=(discrepancy.amount, discrepancy.currency)
+    )
 
 
 def _ask(

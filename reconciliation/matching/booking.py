@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 
 from core import sql
 from ledger.models import AccountKind
 from ledger.posting import Line, transfer
+from providers.models import ProviderAccount
 from providers.reports import Category, Purpose
-from reconciliation.models import State
+from reconciliation.models import DayTotal, State
 
 ACCOUNTS: dict[str, AccountKind] = {
     Category.CHARGEBACK: AccountKind.CHARGEBACKS,
@@ -31,7 +32,7 @@ SELF_EXPLAINED = [*ACCOUNTS, Category.CARRY, Purpose.NOTICE]
 ADD_TO_DAY = """
     INSERT INTO reconciliation_daytotal AS total (account_id, currency, day, net)
     VALUES (%(account)s, %(currency)s, %(day)s, %(net)s)
-    ON CONFLICT (account_id, currency, day) DO UPDATE SET net = total.net + excluded.net
+    ON CONFLICT (account_id, currency, day) DO UPDATE SET net = total.net + excluded.net, is_added_up = false
 """
 
 
@@ -89,3 +90,9 @@ def condensed(entries: Iterable[Line]) -> list[Line]:
 
 def add_to_day(account_id: str, currency: str, day: date, net: int) -> None:
     sql.rows(ADD_TO_DAY, {"account": account_id, "currency": currency, "day": day, "net": net})
+
+
+def note_change(account: ProviderAccount, first: datetime, last: datetime) -> None:
+    """For lines of this time that have changed without a booking."""
+    days = [moment.astimezone(account.merchant.zone).date() for moment in (first, last)]
+    DayTotal.objects.filter(account=account, day__range=days).update(is_added_up=False)

@@ -48,6 +48,16 @@ class Payout(models.Model):
         return (self.lines_total or 0) if self.stated_amount is None else self.stated_amount
 
     @property
+    def status(self) -> str:
+        if self.is_withdrawn:
+            return "withdrawn"
+        if self.has_failed or self.is_before_start:
+            return "failed" if self.has_failed else "before_start"
+        if not self.outstanding:
+            return "written_off" if self.written_off else "settled"
+        return "in_transit" if self.outstanding == self.booked else "differs"
+
+    @property
     def awaited(self) -> int:
         """What was given up may still arrive."""
         return self.outstanding + self.written_off + self.bank_fee

@@ -1,5 +1,6 @@
 """The provider's side: its report lines, and what became of each."""
 
+from django.contrib.postgres.indexes import BrinIndex
 from django.db import models
 from django.db.models import Q
 
@@ -38,6 +39,7 @@ class ReportLine(models.Model):
         indexes = [
             models.Index(fields=["account"], condition=Q(category="chargeback"), name="chargeback_lines"),
             models.Index(fields=["account", "id"], name="line_by_account"),
+            BrinIndex(fields=["occurred_at"], name="line_by_time", autosummarize=True),
         ]
 
     def __str__(self) -> str:
@@ -125,6 +127,7 @@ class DayTotal(models.Model):
     currency = models.CharField(max_length=3)
     day = models.DateField()
     net = models.BigIntegerField()
+    is_added_up = models.BooleanField(db_default=False, help_text="The reports' totals have its lines as they are.")
 
     class Meta:
         default_permissions = ()

@@ -49,8 +49,7 @@ class Setup(models.Model):
     class Meta:
         default_permissions = ["view", "change"]
         permissions = [("run_reconciliation", "Can reconcile now")]
-        verbose_name = "reconciliation"
-        verbose_name_plural = "reconciliation"
+        verbose_name = "provider balance"
 
     def __str__(self) -> str:
         return str(self.account)

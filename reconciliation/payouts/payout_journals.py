@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, QuerySet, Sum, Value
+from django.db.models import Count, Max, Min, QuerySet, Sum, Value
 from django.db.models.functions import Coalesce, NullIf
 from django.utils import timezone
 
@@ -14,7 +14,7 @@ from ledger import posting, reversals
 from ledger.models import AccountKind, Journal
 from providers.reports import Category
 from reconciliation.accounts import lock_books_of
-from reconciliation.matching.booking import add_to_day
+from reconciliation.matching.booking import add_to_day, note_change
 from reconciliation.models import Match, Payout, ReportLine, Setup, State
 
 FAILED = "payout_failed"
@@ -39,7 +39,10 @@ def book_payouts(setup: Setup) -> None:
     for payout in Payout.objects.filter(account=setup.pk, needs_booking=True, is_withdrawn=False).order_by(
         "created_at"
     ):
-        payout.line_sums = sums = _add_up_lines(payout)
+        sums, times = _add_up_lines(payout)
+        if times and sums != [LineSum(*group) for group in payout.line_sums or ()]:
+            note_change(setup.account, min(times), max(times))
+        payout.line_sums = sums
         payout.lines_total = sum(group.gross - group.fee for group in sums) if sums else None
         if not payout.revisions and not payout.deposits.exists():
             payout.is_before_start = payout.created_at < setup.starts_at
@@ -79,16 +82,21 @@ def lines_of(payout: Payout, among: QuerySet[ReportLine]) -> QuerySet[ReportLine
 def line_sums(payout: Payout) -> list[LineSum]:
     """A payout may have millions of lines, so they are read only while they can differ from what was booked."""
     if payout.needs_booking or payout.line_sums is None:
-        return _add_up_lines(payout)
+        return _add_up_lines(payout)[0]
     return [LineSum(*group) for group in payout.line_sums]
 
 
-def _add_up_lines(payout: Payout) -> list[LineSum]:
+def _add_up_lines(payout: Payout) -> tuple[list[LineSum], list[datetime]]:
+    """With the first and the last time in each group."""
     booked_as = Coalesce(NullIf("match__purpose", Value("")), "category")
     lines = lines_of(payout, ReportLine.objects.all()).annotate(booked_as=booked_as)
     groups = lines.values_list("booked_as", "match__payment_currency")
     sums = groups.annotate(Count("pk"), Sum("gross"), Sum("fee"), Sum("match__payment_amount"))
-    return [LineSum(purpose, paid_in, *(int(n or 0) for n in numbers)) for purpose, paid_in, *numbers in sums]
+    found = list(sums.annotate(Min("occurred_at"), Max("occurred_at")))
+    times = [moment for group in found for moment in group[-2:]]
+    return [
+        LineSum(purpose, paid_in, *(int(n or 0) for n in numbers)) for purpose, paid_in, *numbers, _, _ in found
+    ], times
 
 
 def _revise(setup: Setup, payout: Payout, amount: int) -> None:

@@ -25,7 +25,14 @@ def test_customer_reads_payments_without_the_merchants_notes(shop):
         for path in (f"/payments/{payment['id']}", "/payments", f"/operations/{refund['id']}")
     )
 
-    assert set(payment) - set(one.json()) == {"metadata"}
+    assert set(payment) - set(one.json()) == {
+        "metadata",
+        "provider",
+        "provider_reference",
+        "fee",
+        "net",
+        "settlement_currency",
+    }
     assert listed.json()["results"] == [one.json()]
     assert operation.json() == refund | {"reason": None}
     assert "private" not in one.text

@@ -16,11 +16,16 @@ BY_ID = {
     ("GET", "operations/<id:id>"): "operation",
     ("GET", "refunds/<id:id>"): "refund",
     ("GET", "disputes/<id:id>"): "dispute",
+    ("GET", "payouts/<id:id>"): "payouts",
+    ("GET", "journals/<id:id>"): "journals",
+    ("GET", "discrepancies/<id:id>"): "discrepancies",
     ("POST", "payments/<id:id>/capture"): "to capture",
     ("POST", "payments/<id:id>/cancel"): "to cancel",
     ("POST", "payments/<id:id>/refunds"): "captured",
 }
 LISTS = {("GET", "payments"), ("GET", "refunds"), ("GET", "disputes"), ("GET", "events"), ("GET", "balances")}
+BOOKS = ["payouts", "journals", "discrepancies"]
+LISTS |= {("GET", route) for route in [*BOOKS, "reports/summary"]}
 CREATIONS = {("POST", "payments"): ORDER}
 MINT = ("POST", "customer_tokens")
 FOR_CUSTOMERS = {("GET", "payments"), ("GET", "payments/<id:id>"), ("GET", "operations/<id:id>")}
@@ -40,13 +45,15 @@ def routes(patterns=None, prefix=""):
 
 
 @pytest.fixture
-def captured(shop, workers):
-    """With a refund and a dispute."""
+def captured(shop, workers, books):
+    """With a refund, a dispute, a payout and a discrepancy."""
     payment = shop.captured_payment()
     shop.refund(payment, amount=100)
     workers.drain()
     shop.provider.in_dashboard("dispute", payment, amount=100)
-    workers.drain()
+    books.plant("external_charge")
+    books.pay_out()
+    books.reconcile()
     return shop.read(payment)
 
 
@@ -58,6 +65,7 @@ def test_another_merchants_object_is_as_good_as_missing(shop, open_shop, capture
     stranger = open_shop()
     ids = {"captured": captured["id"], "operation": captured["operations"][0]["id"]}
     ids |= {name: shop.get(f"/{name}s").json()["results"][0]["id"] for name in ("refund", "dispute")}
+    ids |= {name: str(shop.get(f"/{name}").json()["results"][0]["id"]) for name in BOOKS}
     ids |= {name: shop.authorized_payment()["id"] for name in ("to capture", "to cancel")}
 
     def ask(who, method, route, object_id):
@@ -76,10 +84,11 @@ def test_lists_hold_nothing_of_another_merchant(shop, open_shop, captured):
     stranger = open_shop()
 
     for _, route in LISTS:
-        assert shop.get(f"/{route}").json()["results"]
-        assert stranger.get(f"/{route}").json()["results"] == []
+        period = {"from": "2020-01-01", "to": "2199-01-01"} if route == "reports/summary" else {}
+        assert shop.get(f"/{route}", **period).json()["results"]
+        assert stranger.get(f"/{route}", **period).json()["results"] == []
     assert stranger.get("/payments", order_id=captured["order_id"]).json()["results"] == []
-    for route in ("/events", "/refunds", "/disputes"):
+    for route in ("/events", "/refunds", "/disputes", "/journals"):
         assert stranger.get(route, payment_id=captured["id"]).json()["results"] == []
     theirs, missing = (stranger.get("/events", after=after) for after in (next(iter(shop.events)), "evt_0"))
     assert without_id(theirs) == without_id(missing)

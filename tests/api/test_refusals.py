@@ -88,6 +88,9 @@ def test_scope_opens_its_own_routes_only(shop, scope):
         "read": [shop.get(path) for path in reads],
         "pay": [shop.post("/payments", ORDER), shop.post(f"{one}/capture"), shop.post(f"{one}/cancel")],
         "refund": [shop.post(f"{one}/refunds")],
+        "books": [
+            shop.get(f"/{name}") for name in ("refunds", "payouts", "journals", "discrepancies", "reports/summary")
+        ],
     }
 
     for needed, responses in answers.items():

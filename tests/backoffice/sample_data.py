@@ -1,11 +1,15 @@
 """A merchant with a record for every screen, and the admin's routes with those records' ids in them."""
 
+from datetime import date
+from decimal import Decimal
 from io import BytesIO
 
 from django.apps import apps
 from django.urls import get_resolver
 
 from access.audit import SYSTEM
+from access.models import Approval
+from accounting.general_ledger import exchange_rates
 from payments.commands.staff_refunds import request_staff_refund
 from payments.disputes import handling
 from payments.models import Dispute, Payment
@@ -28,6 +32,7 @@ class SampleData:
         Layout.objects.create(bank_account=self.books.bank, name=MARKUP, titles=[MARKUP, "Sum"], options={})
         table = f"Date,Amount,Currency,{MARKUP},Status\n2026-03-02,5,EUR,{MARKUP},\n2026-03-03,5,EUR,{MARKUP},Pending\n"
         held_files.hold(BytesIO(table.encode()), MARKUP, self.books.bank, actor=SYSTEM, adopts=False)
+        exchange_rates.type_rate(self.shop.merchant, date(2026, 3, 2), "EUR", "USD", Decimal(1), actor=SYSTEM)
         self.clerk = StaffClient("clerk", "finance")
         limit(self.shop, refund=1_000)
         self.payment = self._payment()
@@ -64,10 +69,12 @@ class SampleData:
             return self.clerk.staff
         if model._meta.model_name == "account":
             return model.objects.get(kind="merchant_payable")
-        rows = model.objects.order_by("pk")
+        rows = model.objects.order_by("-pk" if model is Approval else "pk")  # Its payment is in no report yet.
         return (rows.order_by("created_at") if model in (Payout, Discrepancy) else rows)[0]
 
     def path(self, route):
+        if route == "reports/rows/":
+            return f"{route}?merchant={self.shop.merchant.pk}&figure=net&currency=EUR&first=2020-01-01&last=2199-01-01"
         if "<path:object_id>" not in route and "/selected/" not in route:
             return route
         pk = self.row("/".join(route.split("/")[:2])).pk

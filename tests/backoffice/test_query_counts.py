@@ -68,7 +68,13 @@ def measure(sample, staff_client):
         "reconciliation/reportline",
         "reconciliation/bankline",
     ]
-    others = {"home": "", "month": month, "month export": f"{month}&export=csv", "search": "payments/payment/?q=4242"}
+    others = {
+        "home": "",
+        "month": month,
+        "reports": "reports/",
+        "month export": f"{month}&export=csv",
+        "search": "payments/payment/?q=4242",
+    }
     others |= {f"{prefix} export": f"{prefix}/?export=csv" for prefix in exported}
     return screens | {name: count(path) for name, path in others.items()}
 

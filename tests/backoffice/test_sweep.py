@@ -36,6 +36,7 @@ SCREENS = {
     "ledger/account": (LEDGER, {}),
     "ledger/journal": (LEDGER, {"+add reverse": FINANCE}),
     "ledger/hold": (LEDGER, {}),
+    "accounting/exchangerate": (LEDGER, {"+add +import": FINANCE}),
     "reconciliation/discrepancy": (
         LEDGER,
         {"repair dismiss reverse reopen assign note *repair *dismiss *assign": FINANCE},
@@ -55,7 +56,10 @@ SCREENS = {
     "webhooks/endpoint": (SETTINGS, {"+add edit rotate": ADMIN}),
     "providers/provideraccount": (SETTINGS, {"+add check edit retire": ADMIN}),
 }
-OWN_PAGES = {"": ALL | {"nobody"}, "month/": LEDGER, "month/close/": FINANCE, "month/codes/": FINANCE}
+MONTH_FORMS = [f"month/{name}/" for name in ("close", "codes", "settings", "revise")]
+REPORTS = ["month/", "reports/", "reports/rows/"]
+OWN_PAGES = dict.fromkeys(["", "preferences/"], ALL | {"nobody"})
+OWN_PAGES |= dict.fromkeys(REPORTS, LEDGER) | dict.fromkeys(MONTH_FORMS, FINANCE)
 SWITCHED_OFF = {
     "search/": "search/?s=a",
     "autocomplete/": "autocomplete/?app_label=access&model_name=approval&field_name=requested_by",
@@ -77,7 +81,8 @@ ODD_QUERIES = [
     "id=x", "id=" + "9" * 40, "export=pdf", "export=csv&p=x", "merchant=x", "merchant__id__exact=x&merchant__isnull=x",
     "status__exact=x", "risk__exact=x", "risk__gte=" + "9" * 40, "created_at__gte=x", "created_at__isnull=x",
     "resolved_at__isempty=x", "is_active__exact=x", "from=0001-01-01&to=9999-12-31", "as_of=0001-01-01",
-    "first=9999-12-31&last=x", "month=0000-13", "payout=x&state=x", "queue=x", "outcome=x", "%ff=%ff",
+    "first=9999-12-31&last=x", "first=1990-01-01&last=2200-01-01&by=x&account=x", "revision=x&object=x&action=x",
+    "month=0000-13", "payout=x&state=x", "queue=x", "outcome=x", "%ff=%ff",
 ]  # fmt: skip
 
 
@@ -150,7 +155,8 @@ def test_staff_of_another_merchant_find_nothing_of_this_one(sample, open_shop):
         expected = 404 if path != route else 403 if route in installation_wide else 200
         for response in both(stranger.client, path):
             assert response.status_code == expected, route
-            assert [secret for secret in secrets if secret in response.content.decode()] == [], route
+            page = response.content.decode().replace("100.00%", "")  # A rate of their own.
+            assert [secret for secret in secrets if secret in page] == [], route
 
     for screen in admin.site._registry.values():
         if screen.exportable:
@@ -164,7 +170,7 @@ def test_staff_of_another_merchant_find_nothing_of_this_one(sample, open_shop):
     ]:
         assert stranger.csv("payments/payment/", **query) == []
     assert stranger.csv("reconciliation/reportline/", payout=sample.row("reconciliation/payout").pk) == []
-    for path in ["", "ledger/account/", "month/", "month/close/", "month/codes/"]:
+    for path in ["", "ledger/account/", *REPORTS, *MONTH_FORMS]:
         for export in ["", "&export=csv"]:
             responses = both(stranger.client, f"{path}?merchant={sample.shop.merchant.pk}{export}")
             assert [response.status_code for response in responses] == [404, 404], path
@@ -189,7 +195,7 @@ def test_a_superuser_has_no_stock_views_and_no_task_crashes_where_it_does_not_fi
         assert "zebra" not in root.read(f"{app}/")
 
     for route in allowed_by_route():
-        if route and route != "month/" and not re.fullmatch(r"\w+/\w+/(<path:object_id>/change/)?", route):
+        if route and route not in REPORTS and not re.fullmatch(r"\w+/\w+/(<path:object_id>/change/)?", route):
             path = sample.path(route)
             with transaction.atomic():
                 form = root.open(path) | {"reason": MARKUP, "form_token": uuid.uuid4()}
@@ -202,7 +208,7 @@ def test_a_superuser_has_no_stock_views_and_no_task_crashes_where_it_does_not_fi
 def test_odd_requests_are_answered_without_a_crash(sample):
     client = StaffClient("superuser").client
     client.raise_request_exception = False
-    pages = ["", "month/", sample.path("ledger/account/<path:object_id>/change/"), "core/job/selected/retry/"]
+    pages = ["", *REPORTS, sample.path("ledger/account/<path:object_id>/change/"), "core/job/selected/retry/"]
     everywhere = {"q=%00", "p=x", "id=x", "merchant__id__exact=x&merchant__isnull=x"}
     with_most_filters = ["payments/payment/", "reconciliation/discrepancy/", "access/auditentry/", "ledger/account/"]
     paths = [f"{path}?{query}" for path in pages + with_most_filters for query in ODD_QUERIES]
@@ -238,7 +244,7 @@ def test_every_link_on_the_home_page_and_every_filter_leads_somewhere(sample, op
     open_shop("Other Shop")
     root = StaffClient("superuser")
 
-    for path in ["", *(f"{prefix}/" for prefix in SCREENS)]:
+    for path in ["", "reports/", *(f"{prefix}/" for prefix in SCREENS)]:
         links = re.findall(r'href="((?:/admin/[\w/]*)?\?[^"]+)"', root.get(path).content.decode())
         for link in {re.sub(r"=[^&]*", "", link): link.replace("&amp;", "&") for link in links}.values():
             url = f"/admin/{path}{link}" if link.startswith("?") else link

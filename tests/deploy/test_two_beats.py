@@ -5,7 +5,7 @@ from django.db import connection
 from django.db.models import Sum
 
 import config.tasks  # noqa: F401  # Registers the tasks.
-from backoffice.models import DayFigure
+from accounting.models import OperationTotal
 from config.celery import app
 from core.models import Alert, Job
 from ledger.models import Seal
@@ -39,6 +39,6 @@ def test_every_periodic_task_run_twice_at_once_does_its_work_once(shop, workers,
     assert Job.objects.filter(topic=topics.RUN).count() == 1
     assert sorted(Event.objects.values_list("position", flat=True)) == [1, 2]
     assert Seal.objects.count() == 1
-    assert DayFigure.objects.filter(kind="capture").aggregate(total=Sum("amount")) == {"total": 10_000}
+    assert OperationTotal.objects.filter(kind="capture").aggregate(total=Sum("amount")) == {"total": 10_000}
     assert not Alert.objects.exists()
     assert find_faults() == []

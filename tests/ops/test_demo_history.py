@@ -1,21 +1,35 @@
 import subprocess
 import sys
+from collections import Counter
 from datetime import timedelta
+from decimal import Decimal
 
 import pytest
+import requests
 from django.conf import settings
 from django.utils import timezone
 
+from access.audit import SYSTEM
 from access.models import Approval, AuditEntry, Merchant
+from accounting import totals
+from accounting.general_ledger.export import export
+from accounting.models import ExportSettings
 from core.models import Alert, Job
+from core.money import to_major
 from ledger.models import Journal
 from ops.demo.history import prepare_demo
 from ops.demo.sandbox import control
 from payments.commands.resolutions import can_resolve
 from payments.models import Dispute, Operation, Payment
 from reconciliation.models import Deposit, Discrepancy, Payout
+from reconciliation.runs import reconcile
+from tests.backoffice.staff_client import StaffClient
+from tests.ops import demo_figures
+from tests.support import ledger_readers as readers
 from tests.support.verification import find_faults
 from webhooks.models import Receipt
+
+NAMES = ["Sales", "Refunds", "Chargebacks", "Fees", "Net"]
 
 
 @pytest.fixture
@@ -35,7 +49,89 @@ def sizes():
     return [model.objects.count() for model in (Payment, Journal, Discrepancy, AuditEntry)]
 
 
-def test_the_history_verifies_fills_every_screen_and_is_made_once(db, site_url, sandbox_url):
+def summed(figures):
+    sums = Counter()
+    for currency, name, amount in figures:
+        sums[currency, name.lower()] += Decimal(amount)
+    return {key: amount for key, amount in sums.items() if amount}
+
+
+def assert_all_agree_with_the_sandbox(merchant, api_key, sandbox_url, site_url, folder):
+    reconcile(merchant)
+    totals.add_up(now=timezone.now())
+    account, today = merchant.provider_accounts.get(), timezone.now().astimezone(merchant.zone).date()
+    ours = values(Payment.objects.filter(merchant=merchant), "pk")
+    true = demo_figures.figures(sandbox_url, account.provider, account.api_key.reveal(), ours)
+    assert {name for _, name in true} == set(map(str.lower, NAMES))
+    staff, first = StaffClient(merchant.pk, "finance", only=merchant), (today - timedelta(days=32)).replace(day=1)
+    months = [
+        {"month": month} for month in {f"{first + timedelta(days=n):%Y-%m}" for n in range((today - first).days + 1)}
+    ]
+
+    headers, period = {"Authorization": f"Bearer {api_key}"}, {"from": first, "to": today}
+    route = requests.get(f"{site_url}/api/v1/reports/summary", period, headers=headers, timeout=30).json()["results"]
+    assert (
+        summed((row["currency"], name, to_major(row[name.lower()], row["currency"])) for row in route for name in NAMES)
+        == true
+    )
+    for by in ("day", "month", "account", "currency", "method"):
+        rows = staff.csv("reports/", first=first, last=today, by=by)
+        assert summed((row["Net currency"], name, row[name]) for row in rows for name in NAMES) == true, by
+    screen = [row for table in staff.tables("reports/", first=first, last=today) for row in table if row[0] in NAMES]
+    assert summed((now[-3:], name, as_number(now)) for name, now, *_ in screen) == true
+    pages = [table for month in months for table in staff.tables("month/", **month) if table[0] == NAMES]
+    assert (
+        summed(
+            (cell[-3:], name, as_number(cell))
+            for _, *rows in pages
+            for row in rows
+            for name, cell in zip(NAMES, row, strict=True)
+        )
+        == true
+    )
+
+    parts = {key: amount for key, amount in true.items() if key[1] != "net"}
+    steps = [row for month in months for row in staff.csv("month/", **month, **{"roll-forward": ""})]
+    signs = {
+        "Captures": ("sales", 1),
+        "Refunds": ("refunds", -1),
+        "Chargebacks": ("chargebacks", -1),
+        "Fees": ("fees", -1),
+    }
+    assert (
+        summed(
+            (row["Amount currency"], name, sign * Decimal(row["Amount"]))
+            for row in steps
+            if row["Step"] in signs
+            for name, sign in [signs[row["Step"]]]
+        )
+        == parts
+    )
+
+    def exported(name):
+        return export(merchant, first, today, name, actor=SYSTEM, split=False)[0].content
+
+    signs = {
+        "Sales": ("sales", -1),
+        "Refunds": ("refunds", 1),
+        "Chargebacks": ("chargebacks", 1),
+        "ProviderFees": ("fees", 1),
+    }
+    plain = readers.hledger(exported("hledger"))
+    assert plain == readers.beancount(exported("beancount"))
+    named = ((currency, signs.get(name.split(":")[1]), amount) for (name, currency), amount in plain.items())
+    assert summed((currency, found[0], found[1] * amount) for currency, found, amount in named if found) == parts
+    assert sum(map(abs, readers.quickbooks(exported("quickbooks")).values())) > 0
+    first = max(first, today.replace(month=1, day=1))  # DATEV takes one year at a time.
+    ExportSettings.objects.update(currency="EUR")  # Its reader takes no other.
+    assert readers.xero(exported("xero")) == readers.datev(exported("datev"), folder)
+
+
+def as_number(cell):
+    return cell[:-4].replace(",", "").replace("\N{MINUS SIGN}", "-")
+
+
+def test_the_history_verifies_fills_every_screen_has_true_figures_and_is_made_once(db, site_url, sandbox_url, tmp_path):
     began = timezone.now()
 
     credentials = prepare_demo(sandbox_url, empty=False, days=30)
@@ -83,6 +179,11 @@ def test_the_history_verifies_fills_every_screen_and_is_made_once(db, site_url, 
         ("approved", "finance"),
         ("waiting", "finance"),
     ]
+
+    for merchant in Merchant.objects.all():
+        assert_all_agree_with_the_sandbox(
+            merchant, credentials["api_keys"][merchant.name], sandbox_url, site_url, tmp_path
+        )
 
     before = sizes()
     control(sandbox_url, "clock", offset_seconds=-86_400)  # As a killed start leaves it.

@@ -4,8 +4,7 @@ from datetime import date
 
 from django.utils import timezone
 
-from ledger.models import Account
-from ledger.roll_forward import roll_forward
+from accounting.roll_forward import roll_forwards
 from reconciliation.models import Coverage, Discrepancy, Match, Payout
 
 PROVIDER = "adyen"
@@ -46,7 +45,7 @@ def test_an_announced_report_moves_its_money_out_of_the_receivable(shop, provide
     assert (Payout.objects.count(), Coverage.objects.count()) == (0, 0)
     chargebacks = Match.objects.filter(line__category="chargeback").order_by("pk")
     assert list(chargebacks.values_list("payment", "line__gross")) == [(payment["id"], -5_000), (payment["id"], 5_000)]
-    steps = roll_forward(Account.objects.get(kind="processor_receivable"), date(2020, 1, 1), date.max)
+    [steps] = roll_forwards(books.shop.merchant.pk, date(2020, 1, 1), date.max).values()
     moved = {step: amount for step, amount in steps.items() if amount}
     assert moved == {"Captures": 20_000, "Refunds": -1_000, "Fees": -1_825, "Settled externally": -17_175}
     books.assert_explained()

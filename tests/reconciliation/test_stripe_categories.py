@@ -3,8 +3,7 @@ from datetime import date
 import pytest
 from django.utils import timezone
 
-from ledger.models import Account
-from ledger.roll_forward import roll_forward
+from accounting.roll_forward import roll_forwards
 from reconciliation.matching import purposes
 from reconciliation.models import Payout
 from tests.backoffice.staff_client import StaffClient
@@ -71,7 +70,7 @@ def test_lines_in_suspense_are_booked_once_their_types_are_known(shop, books, mo
     assert ("200.00" in breakdown["Top-ups"], "5.00" in breakdown["Loans"]) == (True, True)
     assert not breakdown.keys() & {"Other lines", "Not itemized by the provider"}
     assert "Loans from the provider" in staff_client.read("ledger/account/")
-    steps = roll_forward(Account.objects.get(kind="processor_receivable"), date(2020, 1, 1), date.max)
+    [steps] = roll_forwards(books.shop.merchant.pk, date(2020, 1, 1), date.max).values()
     assert (steps["Captures"], steps["Refunds"], sum(steps.values())) == (0, 0, 0)
 
 

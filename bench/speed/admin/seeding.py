@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from access.audit import SYSTEM
 from access.models import Merchant
-from backoffice import figures
+from accounting import totals
 from bench import bulk
 from bench.speed.admin import tables
 from core import sql
@@ -63,7 +63,7 @@ def seed(payments: int) -> None:
         runs.reconcile(Merchant.objects.get(pk=account.merchant_id))
     _skip_purged(now)
     sealing.seal_journals()
-    figures.add_up(now=now)
+    totals.add_up(now=now)
     for (table,) in sql.rows("SELECT relname FROM pg_stat_user_tables WHERE last_vacuum IS NULL"):
         sql.rows(f"VACUUM ANALYZE {table}")
     sql.rows("CHECKPOINT")

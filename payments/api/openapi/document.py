@@ -23,6 +23,7 @@ TAGS = {
     "Operations": "What is asked of the provider. Each is answered 202, and ends later.",
     "Events": "The feed, and the same events as signed webhooks.",
     "Balances": "What the merchant is owed.",
+    "Books": "What reconciliation and the ledger know. Days are the merchant's.",
     "Customer tokens": "Read access for a buyer's browser.",
     "Providers": "Called by the card provider, not by a storefront.",
 }

@@ -41,6 +41,10 @@ def _moment(description: str) -> Json:
     return text(description, "2026-12-01T09:30:00.000Z") | {"format": "date-time"}
 
 
+def _day(description: str) -> Json:
+    return text(description, "2026-12-01") | {"format": "date"}
+
+
 def _list(description: str, items: Json) -> Json:
     return {"type": "array", "description": description, "items": items}
 
@@ -55,6 +59,7 @@ def _page(name: str, order: str) -> Json:
 
 
 CURRENCY = text("An ISO 4217 code, in upper case.", "EUR")
+REPORTED = "Null until the provider has reported it, and in events. Absent for a customer token."
 FAILURE = record(
     "Why it failed, or why the last try did.",
     code=text("For programs.", "card_declined"),
@@ -63,7 +68,10 @@ FAILURE = record(
 
 PAYMENT = record(
     "One order's payment. Amounts are in minor units of its currency.",
-    optional=["metadata"],
+    optional=[
+        *("metadata", "origin", "provider", "provider_reference", "payment_method_type"),
+        *("fee", "net", "settlement_currency"),
+    ],
     id=text("The payment's id.", PAYMENT_ID),
     order_id=text("Your id of the order.", "A-1001"),
     status=choice("Where the payment stands.", Payment.Status.values),
@@ -100,6 +108,13 @@ PAYMENT = record(
     return_url=_or_null(text("Where the buyer ends up.", "https://shop.example.com/orders/A-1001")),
     created_at=_moment("When it was created."),
     version=integer("Rises with each change. Of two copies, keep the higher.", 1),
+    origin=choice("`provider` if another system made it.", ["api", "provider"]),
+    provider=text("Who handles it. Absent for a customer token.", "stripe"),
+    provider_reference=_or_null(text("The provider's id of it. Absent for a customer token.", "pi_3Qx7Lm2eZvKYlo2C")),
+    payment_method_type=text("How the buyer pays.", "card"),
+    fee=_or_null(integer(f"All that the provider charged for it. {REPORTED}", 41)),
+    net=_or_null(integer(f"What is left of it after refunds, chargebacks and fees. {REPORTED}", 1009)),
+    settlement_currency=_or_null(text(f"That of `fee` and `net`. {REPORTED}", "EUR")),
     operations=_list("Oldest first.", ref("Operation")),
 )
 OPERATION = record(
@@ -165,7 +180,82 @@ CUSTOMER_TOKEN = record(
     expires_at=_moment("When it stops working, unless its API key is revoked before."),
 )
 
+PAYOUT = record(
+    "Money that the provider sent to the bank. Amounts are in minor units.",
+    id=text("The payout's id.", "pout_01kdb2y6s3h8d4q9f7v2a5n1we"),
+    provider=text("Who sent it.", "stripe"),
+    provider_account_id=text("From which account.", "acc_01kd3t8m4p2x7c5v9b1n6q0rse"),
+    provider_reference=text("The provider's id of it.", "po_1Qx7Lm2eZvKYlo2C"),
+    status=text(
+        "`in_transit`, `settled`, `differs`, `written_off`, `failed`, `before_start` or `withdrawn`.", "settled"
+    ),
+    amount=integer("Negative if the provider took money from the bank.", 1009),
+    currency=CURRENCY,
+    outstanding=integer("Neither deposited nor given up.", 0),
+    bank_fee=integer("What the bank kept.", 0),
+    written_off=integer("What was given up.", 0),
+    arrives_on=_or_null(_day("When the provider expects it at the bank.")),
+    created_at=_moment("When it was made."),
+    deposits=_list(
+        "The bank lines that it is matched to.",
+        record(
+            "A bank line, or its share of one.",
+            bank_account_id=text("Where it arrived.", "bnk_01kd3t9a1f5h8k2m6p4s7w0ycd"),
+            booked_on=_day("The bank's date."),
+            amount=integer("In the payout's currency.", 1009),
+        ),
+    ),
+)
+JOURNAL = record(
+    "One fact in the ledger. It never changes.",
+    id=integer("The journal's id. Ids are not in the order of commits.", 42),
+    date=_day("Its day in the books."),
+    description=text("For people.", "Capture of 10.50 EUR on order A-1001"),
+    payment_id=_or_null(text("The payment that it is about.", PAYMENT_ID)),
+    posted_at=_moment("When it was written."),
+    entries=_list(
+        "They add up to zero in each currency.",
+        record(
+            "One side.",
+            account=text("The kind of account.", "processor_receivable"),
+            account_of=_or_null(text("The provider or bank account.", "acc_01kd3t8m4p2x7c5v9b1n6q0rse")),
+            amount=integer("In minor units. A debit is positive.", 1050),
+            currency=CURRENCY,
+        ),
+    ),
+)
+DISCREPANCY_RECORD = record(
+    "A difference between the books and a report or a statement.",
+    id=text("The discrepancy's id.", "dsc_01kdb2y6s3h8d4q9f7v2a5n1we"),
+    kind=text("What differs.", "external_only"),
+    status=text("`open`, `repaired`, `dismissed` or `explained`.", "open"),
+    risk=choice("A high one holds its amount.", ["high", "medium", "low"]),
+    amount=integer("What is at stake, in minor units. For a difference, theirs less ours.", 1050),
+    currency=CURRENCY,
+    summary=text("For people.", "The provider reports 10.50 EUR as “capture”, and nothing of ours explains it"),
+    provider_account_id=text("Whose books it is in.", "acc_01kd3t8m4p2x7c5v9b1n6q0rse"),
+    payment_id=_or_null(text("The payment that it is about.", PAYMENT_ID)),
+    payout_id=_or_null(text("The payout that it is about.", "pout_01kdb2y6s3h8d4q9f7v2a5n1we")),
+    created_at=_moment("When it was found."),
+    closed_at=_or_null(_moment("When it was closed.")),
+)
+FIGURES = record(
+    "A period's figures in one currency, in minor units.",
+    currency=CURRENCY,
+    sales=integer("Captures, less those that were taken back.", 1050),
+    refunds=integer("Refunds, less those that came back.", 0),
+    chargebacks=integer("Chargebacks, less those that were given back.", 0),
+    fees=integer("What the providers charged.", 41),
+    net=integer("The first, less the other three.", 1009),
+)
 SCHEMAS = {
+    "Payout": PAYOUT,
+    "PayoutPage": _page("Payout", "The last that was heard of first."),
+    "Journal": JOURNAL,
+    "JournalPage": _page("Journal", "Newest first."),
+    "DiscrepancyRecord": DISCREPANCY_RECORD,
+    "DiscrepancyPage": _page("DiscrepancyRecord", "Newest first."),
+    "Summary": record("The merchant's figures.", results=_list("One for each currency.", FIGURES)),
     "Payment": PAYMENT,
     "PaymentPage": _page("Payment", "Newest first."),
     "Operation": OPERATION,

@@ -77,6 +77,17 @@ ROUTES = {
         "listEvents", "Events", "List events", "Oldest first. Resuming with `after` misses none.", "EventPage"
     ),
     "GET /balances": Route("listBalances", "Balances", "Read balances", "From the ledger, per currency.", "Balances"),
+    "GET /payouts": Route("listPayouts", "Books", "List payouts", "With their deposits.", "PayoutPage"),
+    "GET /payouts/{id}": Route("getPayout", "Books", "Read a payout", "With its deposits.", "Payout"),
+    "GET /journals": Route("listJournals", "Books", "List journals", "Newest first.", "JournalPage"),
+    "GET /journals/{id}": Route("getJournal", "Books", "Read a journal", "With its entries.", "Journal"),
+    "GET /discrepancies": Route("listDiscrepancies", "Books", "List discrepancies", "Newest first.", "DiscrepancyPage"),
+    "GET /discrepancies/{id}": Route(
+        "getDiscrepancy", "Books", "Read a discrepancy", "Staff repair it in the admin.", "DiscrepancyRecord"
+    ),
+    "GET /reports/summary": Route(
+        "getSummary", "Books", "Read a period's figures", "The same as the admin's reports show.", "Summary"
+    ),
     "POST /customer_tokens": Route(
         "createCustomerToken",
         "Customer tokens",

@@ -2,12 +2,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from decimal import Decimal
 
-import pytest
 from django.db import connection
 from django.utils import timezone
 
 from access.audit import SYSTEM
 from access.models import Approval
+from accounting.general_ledger.codes import starting_chart
+from backoffice import month_checks
 from ledger import manual_journals, months, posting
 from ledger.models import Account, AccountKind, ClosedMonth, Journal
 from reconciliation.models import Payout
@@ -16,15 +17,6 @@ from tests.support.races import at_once, uncommitted, wait_until_blocked
 from tests.support.verification import find_faults
 
 ADD = "ledger/journal/add/"
-
-
-@pytest.fixture
-def first(clock):
-    """The 1st of next month, to which time has moved on, so that a whole cycle fits in one month."""
-    now = timezone.now()
-    day = months.last_day_of(now.date()) + timedelta(days=1)
-    clock.advance(days=(day - now.date()).days, hours=12 - now.hour)
-    return day
 
 
 def journal(shop, **fields):
@@ -71,7 +63,7 @@ def test_the_reports_agree_after_a_reconciled_cycle(first, shop, provider, worke
     assert [sum(parts) - total for *parts, total in amounts] == [0] * len(amounts)
     assert sum(total for *_, total in amounts) == paid
     assert "Not itemized" not in str(breakdowns)
-    assert f"Authorized 300.00 EUR Captured 300.00 EUR Refunded 25.00 EUR Paid out {paid} EUR" in finance.read("")
+    assert f"Authorized 300.00 EUR Sales 300.00 EUR Refunds 25.00 EUR Paid out {paid} EUR" in finance.read("")
 
 
 def test_a_manual_journal_is_posted_and_reversed_once(shop, books, finance):
@@ -149,7 +141,7 @@ def test_a_closed_month_never_changes(first, shop, workers, books, clock):
     clock.advance(days=25)
     books.reconcile()
     finance = StaffClient("finance")
-    finance.do(f"month/codes/{query}", merchant_payable="2100")
+    finance.do(f"month/codes/{query}", **starting_chart("english", [], []))
 
     assert "its reports add up to 0.00 EUR" in finance.do(f"month/close/{query}", **{shop.provider.account.pk: "5 EUR"})
     assert f"{first:%B %Y} is closed." in finance.do(f"month/close/{query}", **{shop.provider.account.pk: "0 EUR"})
@@ -161,7 +153,7 @@ def test_a_closed_month_never_changes(first, shop, workers, books, clock):
     late = posting.post("late", lines(shop, 5), merchant_id=shop.merchant.pk, description="Late", effective=first)
 
     assert [finance.download(f"month/{query}&export={format}") for format in ("csv", "xlsx")] == frozen
-    assert {row["Account code"] for row in rows_of(frozen[0])} == {"", "2100"}
+    assert {row["Account code"] for row in rows_of(frozen[0])} == {"1000", "1100", "1110", "2100", "6100"}
     assert Journal.objects.get(pk=late).effective_date == ClosedMonth.objects.get().last_day + timedelta(days=1)
     assert [row["Description"] for row in finance.csv("month/", month=f"{timezone.now():%Y-%m}")] == ["Late"] * 2
 
@@ -174,9 +166,63 @@ def test_open_points_are_listed_and_closing_over_them_is_recorded(first, shop, b
 
     refused = finance.do("month/close/")
 
-    for point in ["are missing for part of the month", "Open discrepancies: 1.", "Settle that first"]:
+    for point in [
+        "are missing for part of the month",
+        "Open discrepancies: 1.",
+        "Accounts without a code: Pay",
+        "Settle that first",
+    ]:
         assert point in refused
     assert not ClosedMonth.objects.exists()
     finance.do("month/close/", anyway="on")
     assert [False, "Open discrepancies: 1."] in ClosedMonth.objects.get().checklist
     assert "Open discrepancies: none." in finance.read("month/", month=f"{first - timedelta(days=1):%Y-%m}")
+
+
+def test_last_months_repairs_are_dated_with_their_facts_and_the_month_ties(first, shop, books, clock):
+    books.plant("wrong_amount", shop.captured_payment(), amount=-300)
+    books.plant("missing", shop.captured_payment(2_000))
+    books.plant("short_payout", amount=88)
+    books.close_cycle()
+    clock.advance(days=25)
+    books.reconcile()
+
+    for repair, kind in [
+        ("accept_theirs", "wrong_amount"),
+        ("write_off", "missing_at_provider"),
+        ("bank_fee", "payout_differs"),
+    ]:
+        books.repair(repair, kind=kind)
+
+    dates = Journal.objects.filter(source_key__startswith="repair:").values_list("effective_date", flat=True)
+    assert [day.replace(day=1) for day in dates] == [first] * 3
+    points = month_checks.checklist(shop.merchant, months.last_day_of(first))
+    assert [text.partition(":")[0] for is_in_order, text in points if not is_in_order] == ["Accounts without a code"]
+
+
+def test_a_journal_that_waits_for_approval_is_on_the_checklist(shop, finance):
+    limit(shop, journal=1)
+    finance.do(ADD, **journal(shop, day=timezone.now().date().replace(day=1) - timedelta(days=1)))
+
+    assert "Journals that wait for approval: 1." in finance.do("month/close/")
+    assert not ClosedMonth.objects.exists()
+
+
+def test_journals_are_found_by_day_and_by_words_and_a_reversed_one_is_marked(shop, finance):
+    shop.captured_payment(order_id="A-1001")
+    finance.do(ADD, **journal(shop, day="2025-03-04"))
+    capture, by_hand = Journal.objects.order_by("pk").values_list("pk", flat=True)
+    finance.do(f"ledger/journal/{by_hand}/reverse/")
+
+    def found(**query):
+        return [int(row["Id"]) for row in finance.csv("ledger/journal/", **query)]
+
+    assert (found(q="a-1001"), found(q="a fee"), found(q=f"#{capture}")) == ([capture], [by_hand], [capture])
+    assert found(**{"from": "2025-03-04", "to": "2025-03-04"}) == [by_hand]
+    [row] = finance.csv("ledger/journal/", q="a fee")
+    assert (row["Debited"], row["Credited"], row["Reversed by"]) == (
+        "Bank fees 12.50 EUR",
+        "Written off 12.50 EUR",
+        str(by_hand + 1),
+    )
+    assert finance.read("ledger/journal/").count("Reversed") == 1

@@ -1,0 +1,1 @@
+"""The books as summary journals, in one currency and under the merchant's own account codes."""

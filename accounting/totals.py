@@ -1,0 +1,103 @@
+"""Add operations and report lines up by day, in the background, so that a report reads no row for each payment."""
+
+from datetime import datetime, time, timedelta
+
+from django.db import transaction
+
+from accounting.models import LineTotal, TotalsMark
+from core import sql
+from providers.models import ProviderAccount
+from reconciliation.accounts import lock_books, try_lock_books
+from reconciliation.models import DayTotal
+
+# Longer than a transaction that finishes an operation stays open.
+IN_FLIGHT = timedelta(seconds=30)
+
+# One that moved money has its journal's date. A surplus hold is no authorization of an order.
+FINISHED = """
+    SELECT op.account_id,
+           coalesce((SELECT effective_date FROM ledger_journal WHERE source_key = 'operation:' || op.id
+                     AND op.kind <> 'authorize'), coalesce(occurred_at, finished_at)::date) AS day,
+           currency, card_brand AS method, kind, op.failure_code AS decline,
+           count(*) AS count, sum(op.amount)::bigint AS amount
+    FROM (
+        SELECT * FROM payments_operation WHERE status = 'succeeded'
+        UNION ALL
+        SELECT * FROM payments_operation WHERE status = 'failed' AND kind = 'authorize' AND failure_code <> ''
+    ) op JOIN payments_payment payment ON payment.id = op.payment_id
+    WHERE op.account_id = %(account)s AND finished_at > %(after)s AND finished_at <= %(until)s
+      AND kind NOT IN ('cancel', 'release') AND (kind <> 'authorize' OR follows_id IS NULL)
+    GROUP BY 1, 2, 3, 4, 5, 6
+"""
+ADD_OPERATIONS = f"""
+    INSERT INTO accounting_operationtotal AS total (account_id, day, currency, method, kind, decline, count, amount)
+    {FINISHED}
+    ON CONFLICT (account_id, day, currency, method, kind, decline)
+    DO UPDATE SET count = total.count + excluded.count, amount = total.amount + excluded.amount
+"""
+ADD_LINES = """
+    INSERT INTO accounting_linetotal (
+        account_id, day, booked_on, sold_on, category, is_matched, is_external, method, payout_reference, currency,
+        paid_in, count, gross, fee, paid)
+    SELECT line.account_id, line.occurred_at::date, coalesce(own.effective_date, line.occurred_at::date),
+           sale.effective_date, category, state = 'matched', is_external, card_brand, payout_reference, line.currency,
+           coalesce(payment.currency, ''), count(*), sum(gross), sum(fee),
+           coalesce(sum(CASE WHEN category IN ('capture', 'refund_reversal') THEN op.amount ELSE -op.amount END), 0)
+    FROM reconciliation_reportline line JOIN reconciliation_match known ON known.line_id = line.id
+    LEFT JOIN payments_payment payment ON payment.id = known.payment_id
+    LEFT JOIN payments_operation op ON op.id = known.operation_id AND state IN ('matched', 'repaired')
+    LEFT JOIN ledger_journal sale ON sale.source_key = 'operation:' || op.id
+    LEFT JOIN ledger_journal own ON own.id = known.journal_id
+    WHERE line.account_id = %(account)s AND line.occurred_at >= %(start)s AND line.occurred_at < %(end)s
+      AND line.occurred_at::date = ANY(%(days)s) AND purpose <> 'notice'
+      AND (state IN ('matched', 'booked') OR op.id IS NOT NULL)
+    GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
+"""
+
+
+def add_up(*, now: datetime) -> None:
+    for account in ProviderAccount.objects.select_related("merchant"):
+        _add_operations(account, now)
+        add_lines_if_free(account)
+
+
+def add_lines_if_free(account: ProviderAccount) -> None:
+    """It does not wait for an import."""
+    if DayTotal.objects.filter(account=account, is_added_up=False).exists():
+        with transaction.atomic():
+            if try_lock_books(account.merchant_id):
+                _add_lines(account)
+
+
+@transaction.atomic
+def catch_up(merchant_id: str) -> None:
+    """For a reader that must have every line. The books stay locked until its transaction ends."""
+    lock_books(merchant_id)
+    for account in ProviderAccount.objects.filter(merchant=merchant_id).select_related("merchant"):
+        _add_lines(account)
+
+
+def before_all(account: ProviderAccount) -> datetime:
+    return account.created_at - timedelta(days=1)
+
+
+@transaction.atomic
+def _add_operations(account: ProviderAccount, now: datetime) -> None:
+    marks = TotalsMark.objects.select_for_update()
+    mark = marks.get_or_create(account=account, defaults={"at": before_all(account)})[0]
+    until = max(mark.at, now - IN_FLIGHT)
+    with sql.in_time_zone(account.merchant.time_zone):
+        sql.rows(ADD_OPERATIONS, {"account": account.pk, "after": mark.at, "until": until})
+    marks.filter(pk=account.pk).update(at=until)
+
+
+def _add_lines(account: ProviderAccount) -> None:
+    """What became of a line can change, so its whole day is added up again."""
+    changed = DayTotal.objects.filter(account=account, is_added_up=False)
+    if days := sorted(set(changed.values_list("day", flat=True))):
+        changed.update(is_added_up=True)
+        LineTotal.objects.filter(account=account, day__in=days).delete()
+        start, last = (datetime.combine(day, time.min, account.merchant.zone) for day in (days[0], days[-1]))
+        sql.plan_for_bulk()
+        with sql.in_time_zone(account.merchant.time_zone):
+            sql.rows(ADD_LINES, {"account": account.pk, "days": days, "start": start, "end": last + timedelta(days=1)})

@@ -1,0 +1,58 @@
+"""What needs a person, for the home page and the daily email."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from access.models import Approval, Staff
+from access.ownership import visible_to
+from backoffice.ui.cells import url_of
+from core.models import Alert
+from payments.follow_up.expiring_authorizations import WARN_BEFORE
+from payments.models import Dispute, Operation, Payment
+from reconciliation.models import Discrepancy, Payout
+
+COUNTED_AT_MOST = 1_000
+OWED, DISPUTES, DISCREPANCIES = "Buyers owed money", "Open disputes", "Open discrepancies"
+
+
+@dataclass(frozen=True)
+class Tile:
+    label: str
+    count: int
+    url: str
+    tone: str
+
+
+def lapsing(payments: QuerySet[Payment]) -> QuerySet[Payment]:
+    return payments.filter(status=Payment.Status.AUTHORIZED, capture_before__lt=timezone.now() + WARN_BEFORE)
+
+
+def overdue(payouts: QuerySet[Payout]) -> QuerySet[Payout]:
+    """Past the day on which the provider expected it. It is a discrepancy only after some days more."""
+    today = timezone.now().date()
+    waiting = payouts.filter(is_before_start=False, has_failed=False, deposits=None).exclude(outstanding=0)
+    return waiting.filter(arrives_on__lt=today) | waiting.filter(
+        arrives_on=None, created_at__date__lt=today - timedelta(days=3)
+    )
+
+
+def needs(staff: Staff) -> list[Tile]:
+    queues: list[tuple[str, QuerySet[Any], str, str]] = [
+        (OWED, Payment.objects.filter(owed_amount__gt=0), "?needs=refund", "bad"),
+        (DISPUTES, Dispute.objects.filter(status="open"), "", "bad"),
+        ("Approvals waiting", Approval.objects.filter(status="waiting"), "?status__exact=waiting", "busy"),
+        (DISCREPANCIES, Discrepancy.objects.filter(status="open"), "", "bad"),
+        ("Unknown outcomes", Operation.objects.filter(status="unknown"), "?outcome=unknown", "bad"),
+        ("Holds about to lapse", lapsing(Payment.objects.all()), "?needs=capture", "busy"),
+        ("Overdue payouts", overdue(Payout.objects.all()), "?state=overdue", "busy"),
+        ("Open alerts", Alert.objects.filter(resolved_at=None), "?resolved_at__isempty=1", "bad"),
+    ]
+    return [
+        Tile(label, visible_to(staff, rows).values("pk")[:COUNTED_AT_MOST].count(), url_of(rows.model) + query, tone)
+        for label, rows, query, tone in queues
+        if staff.has_perm(f"{rows.model._meta.app_label}.view_{rows.model._meta.model_name}")
+    ]
