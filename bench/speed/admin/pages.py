@@ -14,6 +14,7 @@ from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
 from access.models import Staff
+from accounting.reports.measures import GROUPINGS
 from backoffice import urls
 from payments.models import Operation, Payment
 from providers.models import ProviderAccount
@@ -47,11 +48,25 @@ def visits(accounts: dict[str, ProviderAccount]) -> Iterator[Visit]:
                 route, route.replace("<path:object_id>", pk) if "<path:object_id>" in route else f"{route}?id={pk}"
             )
             continue
+        if route.startswith("reports/"):
+            yield from _reports(route, accounts["busy"])
+            continue
         for viewer in VIEWERS if route in (*screens, "", "month/") else VIEWERS[:1]:
             yield Visit(route or "home", route, viewer)
             for name, query in _queries(route, screen if route in screens else None, accounts):
                 if viewer == "all" or not {"merchant", "account", "endpoint", "bank_account"} & {name.split()[0]}:
                     yield Visit(f"{route or 'home'} {name}", f"{route}?{urlencode(query)}", viewer)
+
+
+def _reports(route: str, busy: ProviderAccount) -> Iterator[Visit]:
+    today = timezone.now().date()
+    year = {"merchant": busy.merchant_id, "first": today - timedelta(days=365), "last": today}
+    if route == "reports/":
+        queries = {f"a year by {by}": year | {"by": by} for by in GROUPINGS}
+    else:
+        month = year | {"first": today - timedelta(days=30), "currency": "EUR"}
+        queries = {f"a month of {name}": month | {"figure": name} for name in ("sales", "refunds", "fees", "approved")}
+    return (Visit(f"{route} {name}", f"{route}?{urlencode(query)}") for name, query in queries.items())
 
 
 def _routes(patterns: list[Any], prefix: str = "") -> Iterator[str]:
