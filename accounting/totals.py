@@ -1,8 +1,9 @@
 """Add operations and report lines up by day, in the background, so that a report reads no row for each payment."""
 
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import Max, Min
 
 from accounting.models import LineTotal, TotalsMark
 from core import sql
@@ -48,9 +49,9 @@ ADD_LINES = """
     LEFT JOIN payments_operation op ON op.id = known.operation_id AND state IN ('matched', 'repaired')
     LEFT JOIN ledger_journal sale ON sale.source_key = 'operation:' || op.id
     LEFT JOIN ledger_journal own ON own.id = known.journal_id
-    WHERE line.account_id = %(account)s AND line.occurred_at >= %(start)s AND line.occurred_at < %(end)s
-      AND line.occurred_at::date = ANY(%(days)s) AND purpose <> 'notice'
-      AND (state IN ('matched', 'booked') OR op.id IS NOT NULL)
+    WHERE line.account_id = %(account)s AND line.id BETWEEN %(first)s AND %(last)s
+      AND known.line_id BETWEEN %(first)s AND %(last)s AND line.occurred_at::date = ANY(%(days)s)
+      AND purpose <> 'notice' AND (state IN ('matched', 'booked') OR op.id IS NOT NULL)
     GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
 """
 
@@ -95,9 +96,11 @@ def _add_lines(account: ProviderAccount) -> None:
     """What became of a line can change, so its whole day is added up again."""
     changed = DayTotal.objects.filter(account=account, is_added_up=False)
     if days := sorted(set(changed.values_list("day", flat=True))):
+        ids = DayTotal.objects.filter(account=account, day__in=days).aggregate(
+            first=Min("first_line"), last=Max("last_line")
+        )
         changed.update(is_added_up=True)
         LineTotal.objects.filter(account=account, day__in=days).delete()
-        start, last = (datetime.combine(day, time.min, account.merchant.zone) for day in (days[0], days[-1]))
         sql.plan_for_bulk()
         with sql.in_time_zone(account.merchant.time_zone):
-            sql.rows(ADD_LINES, {"account": account.pk, "days": days, "start": start, "end": last + timedelta(days=1)})
+            sql.rows(ADD_LINES, {"account": account.pk, "days": days, **ids})

@@ -98,15 +98,19 @@ ADD_KNOWLEDGE = f"""
       AND (staged.times > 1 OR (line.id >= %(first_new)s::bigint) IS NOT TRUE)
       AND (known.state IN ('new', 'unexplained') OR (known.payout_reference = '' AND staged.payout_reference <> ''))
 """
+# A line that stands has no `generation` to be added in. Most keys are new, which one look at the index shows.
 ADD_LINES = f"""
     WITH numbered AS MATERIALIZED (
         SELECT nextval('reconciliation_reportline_id_seq') AS id, * FROM (
-            SELECT DISTINCT ON (key) * FROM staged, LATERAL (
-                SELECT count(*) AS generation, bool_or(stands) AS is_known
+            SELECT *, CASE WHEN (SELECT true FROM reconciliation_reportline WHERE key = staged.key LIMIT 1) THEN (
+                SELECT CASE WHEN bool_or(stands) IS NOT TRUE THEN count(*) END
                 FROM {EVER_OF_KEY.format(key="staged.key")} line WHERE account_id = %(account)s
-            ) earlier
-            WHERE is_known IS NOT TRUE ORDER BY key, row_number
-        ) unseen ORDER BY row_number
+            ) ELSE 0 END AS generation
+            FROM staged WHERE row_number NOT IN (
+                SELECT unnest((array_agg(row_number ORDER BY row_number))[2:]) FROM staged
+                WHERE key IN (SELECT key FROM staged GROUP BY key HAVING count(*) > 1) GROUP BY key
+            ) ORDER BY row_number OFFSET 0
+        ) first_of_key WHERE generation IS NOT NULL
     ), lines AS (
         INSERT INTO reconciliation_reportline (
             id, account_id, source_id, key, category, type, occurred_at, available_on, currency, gross, fee, net,

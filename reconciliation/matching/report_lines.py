@@ -157,6 +157,13 @@ RECOUNT_PAYOUTS = """
     WHERE was = 'unexplained' AND decided.state = 'booked' AND payout.account_id = known.account_id
       AND payout.reference = known.payout_reference AND payout.currency = decided.currency
 """
+# So that a day's lines can be found without an index on their time, which would slow every import.
+NOTE_DAYS = """
+    UPDATE reconciliation_daytotal total
+    SET first_line = least(first_line, first_id), last_line = greatest(last_line, last_id)
+    FROM (SELECT day, min(line_id) AS first_id, max(line_id) AS last_id FROM decided GROUP BY day) batch
+    WHERE account_id = %(account)s AND total.day = batch.day
+"""
 MATCHED_AFTER_CLEARING = """
     SELECT operation_id FROM reconciliation_cleared JOIN decided USING (operation_id) WHERE state = 'matched'
 """
@@ -203,6 +210,7 @@ def _match_batch(setup: Setup, after: int, most: int, final: bool, waits: bool, 
         sql.rows(RECOUNT_PAYOUTS)
         for move in sql.rows(SUSPENSE_MOVES):
             _move_suspense(setup, *move)
+        sql.rows(NOTE_DAYS, {"account": setup.pk})
         for (operation_id,) in sql.rows(MATCHED_AFTER_CLEARING):
             clearing.undo(operation_id)
         earlier = [operation_id for (operation_id,) in sql.rows(PAIRED_BEFORE_START)]

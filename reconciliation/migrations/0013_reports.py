@@ -1,4 +1,3 @@
-import django.contrib.postgres.indexes
 from django.db import migrations, models
 
 # `payments.reads` calls this, so that a status read stays one statement.
@@ -14,6 +13,17 @@ BEGIN
         GROUP BY currency ORDER BY min(line.id) LIMIT 1
     );
 END $$
+"""
+# A day in any zone lies within three in UTC.
+FIND_LINES = """
+    WITH days AS MATERIALIZED (
+        SELECT account_id, occurred_at::date AS day, min(id) AS first_id, max(id) AS last_id
+        FROM reconciliation_reportline GROUP BY 1, 2
+    )
+    UPDATE reconciliation_daytotal total SET (first_line, last_line) = (
+        SELECT min(first_id), max(last_id) FROM days
+        WHERE account_id = total.account_id AND day BETWEEN total.day - 1 AND total.day + 1
+    )
 """
 
 
@@ -37,11 +47,12 @@ class Migration(migrations.Migration):
             name="is_added_up",
             field=models.BooleanField(db_default=False, help_text="The reports' totals have its lines as they are."),
         ),
-        migrations.AddIndex(
-            model_name="reportline",
-            index=django.contrib.postgres.indexes.BrinIndex(
-                autosummarize=True, fields=["occurred_at"], name="line_by_time"
-            ),
+        migrations.AddField(
+            model_name="daytotal",
+            name="first_line",
+            field=models.BigIntegerField(help_text="With `last_line`, the ids between which its lines are.", null=True),
         ),
+        migrations.AddField(model_name="daytotal", name="last_line", field=models.BigIntegerField(null=True)),
+        migrations.RunSQL([FIND_LINES], migrations.RunSQL.noop),
         migrations.RunSQL([SETTLEMENT_OF], "DROP FUNCTION reconciliation_settlement_of"),
     ]

@@ -1,6 +1,5 @@
 """The provider's side: its report lines, and what became of each."""
 
-from django.contrib.postgres.indexes import BrinIndex
 from django.db import models
 from django.db.models import Q
 
@@ -39,7 +38,6 @@ class ReportLine(models.Model):
         indexes = [
             models.Index(fields=["account"], condition=Q(category="chargeback"), name="chargeback_lines"),
             models.Index(fields=["account", "id"], name="line_by_account"),
-            BrinIndex(fields=["occurred_at"], name="line_by_time", autosummarize=True),
         ]
 
     def __str__(self) -> str:
@@ -128,6 +126,8 @@ class DayTotal(models.Model):
     day = models.DateField()
     net = models.BigIntegerField()
     is_added_up = models.BooleanField(db_default=False, help_text="The reports' totals have its lines as they are.")
+    first_line = models.BigIntegerField(null=True, help_text="With `last_line`, the ids between which its lines are.")
+    last_line = models.BigIntegerField(null=True)
 
     class Meta:
         default_permissions = ()

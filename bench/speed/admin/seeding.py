@@ -54,6 +54,9 @@ def seed(payments: int) -> None:
     sealing.rebuild_checkpoints()
     for account_id, *sums in sql.rows(DAYS):
         _settle_day(busy if account_id == busy.pk else idle, *sums)
+    sql.rows(
+        "UPDATE reconciliation_daytotal SET first_line = 0, last_line = (SELECT max(id) FROM reconciliation_reportline)"
+    )
     sql.rows("DROP SCHEMA seeding CASCADE")
     _plant_unexplained(busy, now)
     _plant_inquiries(busy, now)
