@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 
 from django.db import transaction
 from django.db.models import Prefetch, Q, QuerySet
+from django.utils import timezone
 from django.utils.text import slugify
 
 from access import audit
@@ -38,7 +39,7 @@ figures.csv         Sales, refunds, chargebacks, fees and net
 roll-forwards.csv   Each provider's receivable, from opening to closing
 payouts.csv         Each payout of the month, or that arrived in it, with its bank lines
 open-items.csv      What was unresolved as the month ended
-approvals.csv       Each request for a second person that was made or decided in the month
+approvals.csv       Each request for a second person from the month's start until it was closed
 source-files.csv    The SHA-256 of each report and statement about the month, or received in it
 checklist.csv       The checklist that it was closed with
 rates.csv           The exchange rates of its export
@@ -51,7 +52,8 @@ SHA256SUMS          For `sha256sum --check`
 def audit_file(merchant: Merchant, day: date, *, actor: Actor) -> File:
     month, head = Selection(merchant, day.replace(day=1), months.last_day_of(day)), chain_heads.current_head()
     with transaction.atomic():
-        totals.catch_up(merchant.pk)
+        if not months.closing_of(merchant.pk, month.last):
+            totals.catch_up(merchant.pk)
         files = [*_files(month), File("chain-head.txt", f"{head}\n".encode())]
         summary = f"Downloaded the auditor's file of {day:%B %Y}"
         audit.record(actor, "export", merchant.pk, merchant_id=merchant.pk, summary=summary)
@@ -74,12 +76,18 @@ def _files(month: Selection) -> Iterator[File]:
         "open-items": _open_items(month),
         "approvals": _approvals(month),
         "source-files": _source_files(month),
-        "checklist": [["In order", "Point"], *(closed.checklist if closed else [])],
+        "checklist": [["In order", "Point"], *(closed.checklist if closed and closed.last_day == last else [])],
         "rates": [["Day", "One", "In", "Is"], *([*name.split(), rate] for name, rate in sorted(rates.items()))],
     }
     yield from (File(f"{name}.csv", "\N{BYTE ORDER MARK}".encode() + to_csv(rows)) for name, rows in tables.items())
-    hledger = FORMATS["hledger"]
-    yield File("summaries.journal", hledger.write(export.batch_of(merchant, first, last, hledger)))
+    yield File("summaries.journal", FORMATS["hledger"].write(export.whole_books(merchant, first, last)))
+
+
+def discrepancies_until(month: Selection) -> QuerySet[Discrepancy]:
+    """Those whose fact lies in the month or before it, whenever they were found."""
+    facts = ("created_at", "line__occurred_at", "payout__created_at", "operation__finished_at")
+    began = Q(*((f"{fact}__lt", month.end) for fact in facts), _connector=Q.OR)
+    return Discrepancy.objects.filter(began | Q(bank_line__booked_on__lte=month.last), merchant=month.merchant)
 
 
 def _trial_balance(month: Selection, names: dict[str, str]) -> Table:
@@ -96,7 +104,7 @@ def _trial_balance(month: Selection, names: dict[str, str]) -> Table:
 def _figures(month: Selection, names: dict[str, str]) -> Table:
     yield ["Provider account", "Currency", *map(str.capitalize, figures.DEFINITIONS)]
     by_day = figures.by_day(month.merchant.pk, month.first, month.last)
-    for (scope, currency), sums in sorted(figures.totals(by_day, lambda one: (one.account_id, one.currency)).items()):
+    for (scope, currency), sums in sorted(figures.summed(by_day, lambda one: (one.account_id, one.currency)).items()):
         yield [names[scope], currency, *(to_major(sums[name], currency) for name in figures.DEFINITIONS)]
 
 
@@ -160,10 +168,8 @@ def _open_items(month: Selection) -> Table:
     def item(kind: str, row: object, since: datetime, amount: int, currency: str, now: str) -> Sequence[object]:
         return [kind, row.pk, str(row), _day(since, month), currency, to_major(amount, currency), now]  # type: ignore[attr-defined]
 
-    facts = ("created_at", "line__occurred_at", "payout__created_at", "operation__finished_at")
-    began = Q(*((f"{fact}__lt", month.end) for fact in facts), Q(bank_line__booked_on__lte=month.last), _connector=Q.OR)
     lasted = Q(status__in=["open", "dismissed"]) | Q(closed_at__gte=month.end)
-    for found in Discrepancy.objects.filter(began, lasted, merchant=month.merchant).order_by("pk"):
+    for found in discrepancies_until(month).filter(lasted).order_by("pk"):
         yield item("Discrepancy", found, found.created_at, found.amount, found.currency, found.get_status_display())
     operations = Operation.objects.filter(account__in=month.accounts, created_at__lt=month.end)
     for one in operations.filter(status__in=["pending", "unknown"]).select_related("payment").order_by("pk"):
@@ -174,15 +180,20 @@ def _open_items(month: Selection) -> Table:
     ):
         yield item("Dispute", case, case.opened_at, case.amount, case.payment.currency, case.get_status_display())
     later = Deposit.objects.filter(line__booked_on__gt=month.last).values("payout")
-    for payout in _own_payouts(month).filter(~Q(outstanding=0) | Q(pk__in=later), created_at__lt=month.end):
-        awaited = payout.outstanding + sum(later.filter(payout=payout).values_list("amount", flat=True))
-        now = "Outstanding" if payout.outstanding else "Arrived"
-        yield item("Payout in transit", payout, payout.created_at, awaited, payout.currency, now)
+    failed_later = Q(return_line__occurred_at__gte=month.end)
+    for payout in _own_payouts(month).filter(
+        ~Q(outstanding=0) | Q(pk__in=later) | failed_later, created_at__lt=month.end
+    ):
+        arrived = payout.deposits.filter(line__booked_on__lte=month.last).values_list("amount", flat=True)
+        if awaited := payout.amount - sum(arrived):
+            now = payout.status.replace("_", " ").capitalize()
+            yield item("Payout in transit", payout, payout.created_at, awaited, payout.currency, now)
 
 
 def _approvals(month: Selection) -> Table:
     yield ["Id", "Request", "Requested by", "Requested", "Reason", "Status", "Decided by", "Decided", "Comment"]
-    in_month = Q(created_at__lt=month.end) & ~Q(decided_at__lt=month.start)
+    closed = months.closing_of(month.merchant.pk, month.last)  # Until then, a journal or a repair can be dated in it.
+    in_month = Q(created_at__lt=closed.created_at if closed else timezone.now()) & ~Q(decided_at__lt=month.start)
     approvals = Approval.objects.filter(in_month, merchant=month.merchant).select_related("requested_by", "decided_by")
     for one in approvals.order_by("pk"):
         asked = (one.pk, one.summary, str(one.requested_by), _time(one.created_at), one.reason)

@@ -74,7 +74,7 @@ def by_day(merchant_id: str, first: date, last: date) -> list[DayFigure]:
     return found
 
 
-def totals(figures: Iterable[DayFigure], key: Callable[[DayFigure], Key]) -> dict[Key, Counter[str]]:
+def summed(figures: Iterable[DayFigure], key: Callable[[DayFigure], Key]) -> dict[Key, Counter[str]]:
     sums: dict[Key, Counter[str]] = defaultdict(Counter)
     for figure in figures:
         add(sums[key(figure)], figure.name, figure.amount)

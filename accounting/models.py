@@ -37,6 +37,7 @@ class TotalsMark(models.Model):
 
     account = models.OneToOneField(ProviderAccount, models.PROTECT, primary_key=True, related_name="+")
     at = models.DateTimeField()
+    time_zone = models.CharField(max_length=64, help_text="That of their days.")
 
     class Meta:
         default_permissions = ()

@@ -28,7 +28,7 @@ EXPLAINED = [AccountKind.RECEIVABLE, AccountKind.SUSPENSE, *figures.ACCOUNTS.val
 def roll_forwards(merchant_id: str, first: date, last: date) -> dict[Account, dict[str, int]]:
     """Each receivable's, by `STEPS`."""
     receivables = Account.objects.filter(merchant=merchant_id, kind=AccountKind.RECEIVABLE).order_by("currency")
-    sold = figures.totals(figures.by_day(merchant_id, first, last), lambda one: (one.account_id, one.currency))
+    sold = figures.summed(figures.by_day(merchant_id, first, last), lambda one: (one.account_id, one.currency))
     rolled = {}
     for account, opening in balances(receivables, as_of=first - timedelta(days=1)).items():
         own = sold[account.scope, account.currency]

@@ -1,18 +1,24 @@
 """Add operations and report lines up by day, in the background, so that a report reads no row for each payment."""
 
-from datetime import datetime, timedelta
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Max, Min
 
-from accounting.models import LineTotal, TotalsMark
+from accounting.models import LineTotal, OperationTotal, TotalsMark
 from core import sql
 from providers.models import ProviderAccount
 from reconciliation.accounts import lock_books, try_lock_books
 from reconciliation.models import DayTotal
 
-# Longer than a transaction that finishes an operation stays open.
-IN_FLIGHT = timedelta(seconds=30)
+# An operation has its time before it commits, so the totals stay behind the oldest transaction that has written, and
+# by this much more, for the hosts' clocks.
+MARGIN = timedelta(seconds=30)
+OLDEST_WRITER = """
+    SELECT coalesce(clock_timestamp() - min(xact_start), '0') FROM pg_stat_activity
+    WHERE datname = current_database() AND backend_xid IS NOT NULL AND pid <> pg_backend_pid()
+"""
 
 # One that moved money has its journal's date. A surplus hold is no authorization of an order.
 FINISHED = """
@@ -58,6 +64,8 @@ ADD_LINES = """
 
 def add_up(*, now: datetime) -> None:
     for account in ProviderAccount.objects.select_related("merchant"):
+        if TotalsMark.objects.filter(account=account).exclude(time_zone=account.merchant.time_zone).exists():
+            forget(account)
         _add_operations(account, now)
         add_lines_if_free(account)
 
@@ -78,6 +86,15 @@ def catch_up(merchant_id: str) -> None:
         _add_lines(account)
 
 
+@transaction.atomic
+def forget(account: ProviderAccount) -> None:
+    """The next `add_up` begins afresh. Until then a report reads every operation."""
+    lock_books(account.merchant_id)
+    for model in (TotalsMark, OperationTotal, LineTotal):
+        model.objects.filter(account=account).delete()
+    DayTotal.objects.filter(account=account).update(is_added_up=False)
+
+
 def before_all(account: ProviderAccount) -> datetime:
     return account.created_at - timedelta(days=1)
 
@@ -85,22 +102,29 @@ def before_all(account: ProviderAccount) -> datetime:
 @transaction.atomic
 def _add_operations(account: ProviderAccount, now: datetime) -> None:
     marks = TotalsMark.objects.select_for_update()
-    mark = marks.get_or_create(account=account, defaults={"at": before_all(account)})[0]
-    until = max(mark.at, now - IN_FLIGHT)
+    fresh = {"at": before_all(account), "time_zone": account.merchant.time_zone}
+    mark, [(oldest_writer,)] = marks.get_or_create(fresh, account=account)[0], sql.rows(OLDEST_WRITER)
+    until = max(mark.at, now - oldest_writer - MARGIN)
     with sql.in_time_zone(account.merchant.time_zone):
         sql.rows(ADD_OPERATIONS, {"account": account.pk, "after": mark.at, "until": until})
     marks.filter(pk=account.pk).update(at=until)
 
 
 def _add_lines(account: ProviderAccount) -> None:
-    """What became of a line can change, so its whole day is added up again."""
-    changed = DayTotal.objects.filter(account=account, is_added_up=False)
-    if days := sorted(set(changed.values_list("day", flat=True))):
-        ids = DayTotal.objects.filter(account=account, day__in=days).aggregate(
-            first=Min("first_line"), last=Max("last_line")
-        )
+    """What became of a line can change, so its whole day is added up again.
+
+    So are the days beside it, as the merchant's time zone may have changed since the line was booked.
+    """
+    own = DayTotal.objects.filter(account=account)
+    changed = own.filter(is_added_up=False)
+    if days := _with_neighbours(changed.values_list("day", flat=True)):
+        ids = own.filter(day__in=_with_neighbours(days)).aggregate(first=Min("first_line"), last=Max("last_line"))
         changed.update(is_added_up=True)
         LineTotal.objects.filter(account=account, day__in=days).delete()
         sql.plan_for_bulk()
         with sql.in_time_zone(account.merchant.time_zone):
             sql.rows(ADD_LINES, {"account": account.pk, "days": days, **ids})
+
+
+def _with_neighbours(days: Iterable[date]) -> list[date]:
+    return sorted({day + timedelta(days=apart) for day in days for apart in (-1, 0, 1)})

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 
-from django.db.models import Q, Sum
+from django.db.models import Sum
 from django.db.models.functions import Coalesce
 
 from access.models import Approval, Merchant
 from accounting import totals
+from accounting.audit_file import discrepancies_until
 from accounting.general_ledger import export, revisions
+from accounting.reports.selection import Selection
 from core.money import format_money
 from ledger import manual_journals
 from ledger.balances import balances
@@ -22,7 +25,6 @@ from reconciliation.accounts import setup_of
 from reconciliation.findings.operations import SIGNED_AMOUNT, unreported
 from reconciliation.findings.proof import provider_balances
 from reconciliation.intake import coverage
-from reconciliation.models import Discrepancy
 
 Point = tuple[bool, str]
 
@@ -30,10 +32,7 @@ Point = tuple[bool, str]
 def checklist(merchant: Merchant, last_day: date) -> list[Point]:
     end = datetime.combine(last_day + timedelta(days=1), time.min, merchant.zone)
     unknown = Operation.objects.filter(account__merchant=merchant, status__in=OPEN, created_at__lt=end).count()
-    in_month = Q(created_at__lt=end) | Q(line__occurred_at__lt=end) | Q(operation__finished_at__lt=end)
-    found = Discrepancy.objects.filter(
-        in_month | Q(payout__created_at__lt=end), merchant=merchant, status="open"
-    ).count()
+    found = discrepancies_until(Selection(merchant, last_day, last_day)).filter(status="open").count()
     suspense = balances(Account.objects.filter(merchant=merchant, kind=AccountKind.SUSPENSE), as_of=last_day)
     held = ", ".join(format_money(-amount, account.currency) for account, amount in suspense.items() if amount)
     waiting = Approval.objects.filter(merchant=merchant, action=manual_journals.POST, status=Approval.Status.WAITING)
@@ -52,12 +51,18 @@ def checklist(merchant: Merchant, last_day: date) -> list[Point]:
 
 def _of_export(merchant: Merchant, last_day: date) -> Iterator[Point]:
     """For each month that closing this one would close."""
-    firsts = list(revisions.open_months(merchant, last_day)) or [last_day.replace(day=1)]
+    if not (firsts := list(revisions.open_months(merchant, last_day))):
+        return
     editions = [revisions.edition(merchant, first, last_day_of(first)) for first in firsts]
     lacking = "; ".join(sorted({name for edition in editions for name in export.lacking_codes(edition)}))
     obstacles = " ".join(dict.fromkeys(filter(None, (edition.content.obstacle for edition in editions))))
     yield not lacking, f"Accounts without a code: {lacking or 'none'}."
-    yield not obstacles, obstacles or f"Every amount can be given in {editions[-1].content.currency}."
+    content = editions[-1].content
+    closing = [
+        (name.split()[1], rate) for name, rate in sorted(content.rates.items()) if name.startswith(str(last_day))
+    ]
+    rates = "".join(f" At the month's end, 1 {code} is {Decimal(rate):.6g}." for code, rate in closing)
+    yield not obstacles, obstacles or f"Every amount can be given in {content.currency}.{rates}"
 
 
 def _of_account(account: ProviderAccount, last_day: date, end: datetime) -> Iterator[Point]:

@@ -131,7 +131,7 @@ class SummaryView(MerchantView):
 
     def get(self, request: Request) -> HttpResponse:
         period = self.read_query(self.query_class)
-        totals = figures.totals(
+        totals = figures.summed(
             figures.by_day(self.merchant.pk, period["from"], period["to"]), lambda one: one.currency
         )
         results = [

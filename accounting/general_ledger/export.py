@@ -23,6 +23,7 @@ from core.errors import Refusal
 from ledger import months
 
 MOST_YEARS = 10
+MAY_CHANGE = "Until a month is closed, its journals can change under the same numbers. Replace them at each import."
 
 
 @transaction.atomic
@@ -46,7 +47,8 @@ def export(
 def batch_of(merchant: Merchant, first: date, last: date, format: Format, revision: int | None = None) -> Batch:
     if not timedelta() <= last - first <= timedelta(days=366 * MOST_YEARS):
         raise Refusal(f"The period must end on or after its first day, and within {MOST_YEARS} years.")
-    totals.catch_up(merchant.pk)
+    if not months.closing_of(merchant.pk, last):
+        totals.catch_up(merchant.pk)
     sql.plan_for_bulk()
     editions, transactions = [], []
     for start, end in _months(first, last):
@@ -64,7 +66,16 @@ def batch_of(merchant: Merchant, first: date, last: date, format: Format, revisi
         f"{first:%Y-%m}" if (first, last) == (last.replace(day=1), months.last_day_of(first)) else f"{first}-to-{last}"
     )
     name = f"{slugify(merchant.name) or 'books'}-{period}" + f"-revision-{latest.number}" * (latest.number > 1)
-    return Batch(name, first, last, latest.made_at, latest.content.currency, latest.settings, transactions)
+    currency = transactions[0].currency if transactions else latest.content.currency
+    name += "" if latest.number else "-provisional"
+    return Batch(name, first, last, latest.made_at, currency, latest.settings, transactions)
+
+
+def whole_books(merchant: Merchant, first: date, last: date) -> Batch:
+    """Of one month, as booked and with the bank, whatever the settings say of a feed."""
+    edition = revisions.edition(merchant, first, last)
+    transactions = [_coded(summary, edition) for summary in edition.content.booked]
+    return Batch("", first, last, edition.made_at, "", edition.settings, transactions)
 
 
 def lacking_codes(edition: Edition) -> list[str]:

@@ -67,26 +67,25 @@ def revisions_of(merchant: Merchant, day: date) -> Any:
 
 
 def edition(merchant: Merchant, first: date, last: date, number: int | None = None) -> Edition:
-    """Of days within one month. By default the latest revision. Open lines count as of `totals.catch_up`."""
-    revisions, closing = revisions_of(merchant, first), months.closing_of(merchant.pk, first)
-    if stored := (revisions.filter(number=number) if number else revisions).last():
-        content = msgspec.convert(stored.content, Content)
-        return Edition(stored.number, stored.created_at, stored.codes, ExportSettings(**stored.settings), content)
-    if number and not (closing and number == 1):
+    """Of days within one month, and by default its latest revision."""
+    if not months.closing_of(merchant.pk, first) and not number:
+        settings = settings_of(merchant)
+        content = _work_out(merchant, settings, first, last, _rates_of(merchant, first, -1))
+        return Edition(0, timezone.now(), months.codes_for(merchant.pk, first), settings, content)
+    _freeze_closed(merchant, [first])
+    revisions = revisions_of(merchant, first)
+    if not (stored := (revisions.filter(number=number) if number else revisions).last()):
         raise Refusal(f"{first:%B %Y} has no revision {number}.")
-    settings = settings_of(merchant)  # Of a month that it closed, 0.1.0 froze only the codes.
-    made_at, content = closing.created_at if closing else timezone.now(), _work_out(merchant, settings, first, last)
-    return Edition(int(bool(closing)), made_at, months.codes_for(merchant.pk, first), settings, content)
+    content = msgspec.convert(stored.content, Content)
+    return Edition(stored.number, stored.created_at, stored.codes, ExportSettings(**stored.settings), content)
 
 
 @transaction.atomic
 def close_month(merchant: Merchant, day: date, *, checklist: list[Any], actor: Actor, reason: str) -> ClosedMonth:
-    totals.catch_up(merchant.pk)
+    """The months are frozen after the commit, since no payment can be booked until that."""
     closing = list(open_months(merchant, day))
-    closed = months.close_month(merchant, day, checklist=checklist, actor=actor, reason=reason)
-    for first in closing:
-        _freeze(merchant, first, 1, actor, reason)
-    return closed
+    transaction.on_commit(lambda: _freeze_closed(merchant, closing), robust=True)
+    return months.close_month(merchant, day, checklist=checklist, actor=actor, reason=reason)
 
 
 def open_months(merchant: Merchant, until: date) -> Iterator[date]:
@@ -100,37 +99,72 @@ def open_months(merchant: Merchant, until: date) -> Iterator[date]:
 
 
 @transaction.atomic
-def revise(merchant: Merchant, day: date, *, actor: Actor, reason: str) -> Revision:
-    """Under today's codes and settings. Its amounts stay, unless they lacked a rate or the currency is another."""
-    totals.catch_up(merchant.pk)
-    if not months.closing_of(merchant.pk, day):
+def revise(merchant: Merchant, day: date, *, new_rates: bool = False, actor: Actor, reason: str) -> list[Revision]:
+    """Under today's codes and settings. Its amounts stay, unless they lacked a rate or the currency is another.
+
+    With `new_rates` they are translated afresh. The next month opens at this one's closing rates, so it may follow.
+    """
+    first, following = day.replace(day=1), months.last_day_of(day) + DAY
+    if not months.closing_of(merchant.pk, first):
         raise Refusal(f"{day:%B %Y} is open, and its export has today's codes already.")
-    latest = revisions_of(merchant, day).last()
-    revision = _freeze(merchant, day.replace(day=1), latest.number + 1 if latest else 2, actor, reason)
-    summary = f"Made revision {revision.number} of {day:%B %Y}"
+    totals.catch_up(merchant.pk)
+    _freeze_closed(merchant, [first])
+    kept = {} if new_rates else _rates_of(merchant, first, 1) | _rates_of(merchant, first, 0)
+    made = [_revise(merchant, first, kept, actor, reason, afresh=new_rates)]
+    theirs, ours = _rates_of(merchant, following, 0), made[0].content["rates"]
+    if any(theirs.get(name, rate) != rate for name, rate in ours.items()):
+        made.append(_revise(merchant, following, theirs, actor, reason, afresh=True))
+    return made
+
+
+def _revise(
+    merchant: Merchant, first: date, rates: dict[str, str], actor: Actor, reason: str, *, afresh: bool
+) -> Revision:
+    latest, settings = revisions_of(merchant, first).last(), settings_of(merchant)
+    content = msgspec.convert(latest.content, Content)
+    if afresh or content.obstacle or settings.currency not in ("", content.currency):
+        content = _work_out(merchant, settings, first, latest.last_day, rates | _rates_of(merchant, first, -1))
+    summary = f"Made revision {latest.number + 1} of {first:%B %Y}"
     audit.record(actor, "month.revised", merchant.pk, merchant_id=merchant.pk, summary=summary, reason=reason)
-    return revision
+    made = {"number": latest.number + 1, "made_by": actor.name, "reason": audit.check_reason(reason)}
+    return _store(settings, first, content, codes=months.codes_for(merchant.pk, date.max), **made)
 
 
-def _freeze(merchant: Merchant, first: date, number: int, actor: Actor, reason: str) -> Revision:
-    settings, last = settings_of(merchant), months.last_day_of(first)
-    earlier = revisions_of(merchant, first).last()
-    content = earlier and msgspec.convert(earlier.content, Content)
-    if not content or content.obstacle or settings.currency not in ("", content.currency):
-        content = _work_out(merchant, settings, first, last)
-    return Revision.objects.create(
-        merchant=merchant,
-        last_day=last,
-        number=number,
-        codes=months.codes_for(merchant.pk, date.max),
-        settings=model_to_dict(settings, exclude=["merchant"]),
-        content=msgspec.to_builtins(content),
-        made_by=actor.name,
-        reason=audit.check_reason(reason),
-    )
+def _freeze_closed(merchant: Merchant, firsts: list[date]) -> None:
+    """A month that 0.1.0 closed, or whose closing was cut short, is frozen when it is first exported."""
+    for first in firsts:
+        if (closing := months.closing_of(merchant.pk, first)) and not revisions_of(merchant, first).exists():
+            with transaction.atomic():
+                totals.catch_up(merchant.pk)
+                if not revisions_of(merchant, first).exists():
+                    settings, beside = (
+                        settings_of(merchant),
+                        _rates_of(merchant, first, 1) | _rates_of(merchant, first, -1),
+                    )
+                    content = _work_out(merchant, settings, first.replace(day=1), months.last_day_of(first), beside)
+                    _store(
+                        settings,
+                        first,
+                        content,
+                        number=1,
+                        codes=closing.codes,
+                        made_by=closing.closed_by,
+                        reason=closing.reason,
+                    )
 
 
-def _work_out(merchant: Merchant, settings: ExportSettings, first: date, last: date) -> Content:
+def _store(settings: ExportSettings, day: date, content: Content, **fields: Any) -> Revision:
+    frozen = {"settings": model_to_dict(settings, exclude=["merchant"]), "content": msgspec.to_builtins(content)}
+    return Revision.objects.create(merchant=settings.merchant, last_day=months.last_day_of(day), **frozen, **fields)
+
+
+def _rates_of(merchant: Merchant, day: date, months_later: int) -> dict[str, str]:
+    """Those of the latest revision of this day's month, or of one beside it."""
+    revisions = revisions_of(merchant, day.replace(day=15) + 30 * months_later * DAY)
+    return revisions.values_list("content__rates", flat=True).last() or {}
+
+
+def _work_out(merchant: Merchant, settings: ExportSettings, first: date, last: date, frozen: dict[str, str]) -> Content:
     """Exchange differences need the whole month, and are booked once it is over."""
     has_end = last == months.last_day_of(last) and last < timezone.now().astimezone(merchant.zone).date()
     first = first.replace(day=1) if has_end else first
@@ -140,9 +174,7 @@ def _work_out(merchant: Merchant, settings: ExportSettings, first: date, last: d
         return Content(
             booked, names, obstacle=f"The books are in {', '.join(sorted(used))}, and no reporting currency is set."
         )
-    currency, frozen = settings.currency or min(used, default=exchange_rates.EURO), dict[str, str]()
-    for revision in Revision.objects.filter(merchant=merchant, last_day__range=(first - DAY, months.last_day_of(last))):
-        frozen |= revision.content["rates"]
+    currency = settings.currency or min(used, default=exchange_rates.EURO)
     rates = exchange_rates.Rates(merchant.pk, currency, first - DAY, last, frozen)
     translated = translation.translate(merchant.pk, booked, first, last, rates)
     if has_end:

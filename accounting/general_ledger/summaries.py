@@ -116,9 +116,9 @@ def _other_entries(merchant_id: str, first: date, last: date) -> Iterator[tuple[
         lines = list(group)
         fact, _, rest = source_key.removeprefix(reversals.PREFIX).partition(":")
         providers = [scope if kind != BANK else "" for _, _, kind, scope, _, _ in lines]
-        for place, (_, day, kind, scope, currency, amount) in enumerate(lines):
+        for index, (_, day, kind, scope, currency, amount) in enumerate(lines):
             # A deposit has each payout's bank entry before that payout's others.
-            provider = next(filter(None, [*providers[place:], *providers]), "")
+            provider = next(filter(None, [*providers[index:], *providers]), "")
             about = {"payout": About.PAYOUT, "deposit": About.DEPOSIT}.get(fact, About.DAY)
             subject = provider if about is About.DAY else rest.partition(":")[0].partition("#")[0]
             yield Key(day, about, subject, currency), Place(kind, scope or provider, provider), amount

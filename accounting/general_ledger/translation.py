@@ -77,8 +77,9 @@ def _translated(summary: Summary, stated: StatedAmounts, rates: Rates) -> Summar
     if summary.currency == rates.currency:
         return summary
     provider, lines = summary.postings[0].place.provider, []
-    # Sales and their conversion may cancel out on the receivable, and still differ in worth.
-    amounts = {Place(RECEIVABLE, provider, provider): 0} | {one.place: one.amount for one in summary.postings}
+    amounts = {one.place: one.amount for one in summary.postings}
+    for account in (RECEIVABLE, CONVERSION, *figures.KINDS):  # What cancels out as booked may still differ in worth.
+        amounts.setdefault(Place(account, provider, provider), 0)
     for place, amount in amounts.items():
         known = stated[summary.day, summary.currency, place] if summary.about is About.DAY else []
         worth = sum(rates.value(one.worth, one.currency, summary.day) for one in known)

@@ -154,6 +154,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("at", models.DateTimeField()),
+                ("time_zone", models.CharField(help_text="That of their days.", max_length=64)),
             ],
             options={
                 "default_permissions": (),

@@ -1,4 +1,4 @@
-"""A period's sums and counts, by one grouping and by currency. `rates` divides them."""
+"""A period's sums and counts, by one grouping and by currency. `ratios` divides them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ GROUPINGS = {
     "method": "method",
 }
 APPROVED, DECLINED, CAPTURES, DISPUTES, AT_BANK = "approved", "declined", "captures", "disputes", "at-bank"
-AUTHORIZED, REPORTED_SALES = "authorized", "reported-sales"
+REPORTED_SALES = "reported-sales"
 # With these codes, no bank has refused the payment.
 NOT_DECLINES = [EXPIRED, REROUTED, "canceled", "resolved_by_staff"]
 
@@ -89,7 +89,7 @@ def measure(selection: Selection, grouping: str) -> Table:
             cell.sums[DECLINED] += count
             cell.declines[decline] += count
         elif kind == Kind.AUTHORIZE and not decline:
-            cell.sums.update({APPROVED: count, AUTHORIZED: amount})
+            cell.sums[APPROVED] += count
         for name in (name for name, kinds in figures.KINDS.items() if kind in kinds):
             sign = 1 if kind == figures.KINDS[name][0] else -1
             cell.sums[CAPTURES] += sign * count * (name == figures.SALES)

@@ -114,6 +114,12 @@ class ExportSettingsForm(MerchantsSettingsForm):
 class ReviseForm(ActionForm):
     url_path, title, permission = "revise", "Make a new revision", "ledger.close_month"
 
+    new_rates = forms.BooleanField(
+        label="Take today's exchange rates too",
+        required=False,
+        help_text="For a rate that was wrong. If a closing rate changes, the next month gets a new revision as well.",
+    )
+
     def set_up_fields(self) -> None:
         merchant, first = self.subject
         self.notice = (
@@ -122,5 +128,5 @@ class ReviseForm(ActionForm):
         )
 
     def perform(self) -> Done:
-        revision = revisions.revise(*self.subject, actor=self.actor, reason=self.cleaned_data["reason"])
-        return Done(f"{revision} is made.")
+        made = revisions.revise(*self.subject, actor=self.actor, **self.cleaned_data)
+        return Done(" ".join(f"{revision} is made." for revision in made))

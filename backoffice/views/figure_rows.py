@@ -13,7 +13,7 @@ from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 
 from accounting import figures
-from accounting.reports import rows as figure_rows
+from accounting.reports import drill_down
 from accounting.reports.selection import Selection
 from backoffice.ui import exports
 from backoffice.ui.cells import Typed, link, link_to, money, url_of, when
@@ -34,7 +34,7 @@ RELATED = {Entry: ["journal"], Operation: ["payment"], Dispute: ["payment"], Rep
 
 
 class RowsForm(forms.Form):
-    figure = forms.ChoiceField(choices=figure_rows.TITLES)
+    figure = forms.ChoiceField(choices=drill_down.TITLES)
     first, last = day_field(), day_field()
     currency = forms.ChoiceField(choices=[(code, code) for code in EXPONENTS])
     account, method, decline = (forms.CharField(required=False, strip=False) for _ in range(3))
@@ -61,7 +61,7 @@ def rows(request: HttpRequest) -> HttpResponseBase:
     name, currency, page = asked["figure"], asked["currency"], asked["page"] or 1
     method = asked["method"] if "method" in request.GET else None
     selection = Selection(merchant, asked["first"], asked["last"], asked["account"], currency, method)
-    parts, title = figure_rows.rows_of(name, selection, decline=asked["decline"]), figure_rows.TITLES[name]
+    parts, title = drill_down.rows_of(name, selection, decline=asked["decline"]), drill_down.TITLES[name]
     if format := request.GET.get("export"):
         every = chain.from_iterable(
             exports.in_batches(part.prefetch_related(*RELATED.get(part.model, []))) for part in parts

@@ -21,7 +21,7 @@ from accounting.general_ledger import export, revisions
 from accounting.general_ledger.codes import code_of
 from accounting.general_ledger.formats import FORMATS
 from accounting.general_ledger.formats.batch import File
-from accounting.reports import rows as figure_rows
+from accounting.reports import drill_down
 from accounting.reports.selection import Selection
 from accounting.roll_forward import FIGURES, STEPS, roll_forwards
 from backoffice import month_checks
@@ -40,7 +40,7 @@ from ledger.models import Account, Journal
 
 URL = "/admin/month/"
 MONTHS_OFFERED = 120
-FIGURE_OF_STEP = FIGURES | {step: name for name, step in figure_rows.STEPS.items()}
+FIGURE_OF_STEP = FIGURES | {step: name for name, step in drill_down.STEP_OF.items()}
 JOURNAL_HEADERS = ["Date", "Journal", "Line", "Account code", "Account", "Debit", "Credit", "Description", "Payment"]
 
 
@@ -95,6 +95,7 @@ def month_end(request: HttpRequest) -> HttpResponseBase:
         "figures": _figures(Selection(merchant, first, last)),
         "tables": list(_roll_forwards(Selection(merchant, first, last))),
         "formats": FORMATS,
+        "may_change": export.MAY_CHANGE,
         "revisions": [revision for revision in chooser.revisions if revision.number > 1],
     }
     response = render_page(request, "backoffice/month_end.html", "Month end", **context)
@@ -135,7 +136,7 @@ def _attachment(file: File) -> FileResponse:
 
 
 def _figures(month: Selection) -> list[list[str]]:
-    totals = figures.totals(figures.by_day(month.merchant.pk, month.first, month.last), lambda one: one.currency)
+    totals = figures.summed(figures.by_day(month.merchant.pk, month.first, month.last), lambda one: one.currency)
     return [
         [opening(money(sums[name], currency), name, replace(month, currency=currency)) for name in figures.DEFINITIONS]
         for currency, sums in sorted(totals.items())

@@ -16,7 +16,7 @@ from django.utils.text import capfirst
 
 from access.models import Merchant
 from accounting import figures
-from accounting.reports import measures, rates, unsettled
+from accounting.reports import measures, ratios, unsettled
 from accounting.reports.measures import Measures, Table
 from accounting.reports.selection import NO_PAYMENT, Selection
 from backoffice.ui import exports
@@ -97,8 +97,8 @@ def reports(request: HttpRequest) -> HttpResponseBase:
         "unsettled": list(_unsettled(selection)),
         "definitions": [
             *((name.capitalize(), text) for name, text in figures.DEFINITIONS.items()),
-            *((rate.title, rate.definition) for rate in rates.RATES),
-            ("Days to the bank", rates.DAYS_TO_BANK),
+            *((rate.title, rate.definition) for rate in ratios.RATES),
+            ("Days to the bank", ratios.DAYS_TO_BANK),
             ("Unsettled", unsettled.DEFINITION),
         ],
     }
@@ -106,7 +106,7 @@ def reports(request: HttpRequest) -> HttpResponseBase:
 
 
 def _headers() -> list[str]:
-    return [*map(str.capitalize, figures.DEFINITIONS), *(rate.title for rate in rates.RATES), *DAYS_TO_BANK]
+    return [*map(str.capitalize, figures.DEFINITIONS), *(rate.title for rate in ratios.RATES), *DAYS_TO_BANK]
 
 
 def _cells(selection: Selection, measured: Measures) -> list[Typed]:
@@ -114,11 +114,11 @@ def _cells(selection: Selection, measured: Measures) -> list[Typed]:
     sums, cells = measured.sums, []
     for name in figures.DEFINITIONS:
         cells.append(opening(money(sums[name], selection.currency), name, selection))
-    for rate in rates.RATES:
+    for rate in ratios.RATES:
         share = rate.of(sums)
         cells.append(opening(_shown(share, f"{share}%"), rate.part, selection))
     for percent in DAYS_TO_BANK.values():
-        days = rates.percentile(measured.days_to_bank, percent)
+        days = ratios.percentile(measured.days_to_bank, percent)
         cells.append(opening(_shown(days, f"{days}"), measures.AT_BANK, selection))
     return cells
 

@@ -21,7 +21,7 @@ from reconciliation.corrections import undoing
 from reconciliation.findings.operations import look_at_all_again
 from reconciliation.intake import mentions
 from reconciliation.matching import booking
-from reconciliation.matching.booking import LineTotal
+from reconciliation.matching.booking import LineGroup
 from reconciliation.models import DisputeLine, Match, Payout, Setup, State, standing_repairs
 from reconciliation.payouts import top_ups_and_returns
 
@@ -112,10 +112,10 @@ def take_back_adopted(setup: Setup) -> int:
 
 
 def _reverse_sums(setup: Setup) -> None:
-    days: dict[date, list[tuple[str, int, LineTotal]]] = defaultdict(list)
+    days: dict[date, list[tuple[str, int, LineGroup]]] = defaultdict(list)
     with sql.in_time_zone(setup.account.merchant.time_zone):
         for day, fact, count, *sums in sql.rows(SUMS):
-            days[day].append((fact, count, LineTotal(*sums)))
+            days[day].append((fact, count, LineGroup(*sums)))
     for day, groups in days.items():
         booked = [entry for _, _, lines in groups for entry in _unbook(setup, day, lines)]
         if entries := booking.condensed(replace(entry, amount=-entry.amount) for entry in booked):
@@ -129,7 +129,7 @@ def _reverse_sums(setup: Setup) -> None:
             )
 
 
-def _unbook(setup: Setup, day: date, lines: LineTotal) -> list[posting.Line]:
+def _unbook(setup: Setup, day: date, lines: LineGroup) -> list[posting.Line]:
     """Takes them off the day's total, and returns the entries that they made."""
     if lines.state != State.UNEXPLAINED:
         booking.add_to_day(setup.pk, lines.currency, day, -lines.reported)

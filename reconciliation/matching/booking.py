@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from core import sql
 from ledger.models import AccountKind
@@ -37,7 +37,7 @@ ADD_TO_DAY = """
 
 
 @dataclass(frozen=True)
-class LineTotal:
+class LineGroup:
     """Lines that are booked alike. `paid` is their operations' amounts, signed, in the payments' currency."""
 
     state: str
@@ -59,7 +59,7 @@ class LineTotal:
         return 0 if self.is_external else self.net
 
 
-def entries_for(lines: LineTotal, scope: str) -> list[Line]:
+def entries_for(lines: LineGroup, scope: str) -> list[Line]:
     def from_receivable(amount: int, currency: str, kind: AccountKind) -> list[Line]:
         return transfer(amount, currency, debit=kind, credit=AccountKind.RECEIVABLE, scope=scope)
 
@@ -95,4 +95,5 @@ def add_to_day(account_id: str, currency: str, day: date, net: int) -> None:
 def note_change(account: ProviderAccount, first: datetime, last: datetime) -> None:
     """For lines of this time that have changed without a booking."""
     days = [moment.astimezone(account.merchant.zone).date() for moment in (first, last)]
-    DayTotal.objects.filter(account=account, day__range=days).update(is_added_up=False)
+    near = (days[0] - timedelta(days=1), days[1] + timedelta(days=1))  # They may have been booked in another zone.
+    DayTotal.objects.filter(account=account, day__range=near).update(is_added_up=False)

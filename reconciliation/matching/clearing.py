@@ -36,7 +36,7 @@ def undo(operation_id: str, *, start_has_moved: bool = False) -> None:
     """The provider has reported it after all or, if the start has moved, is going to."""
     if cleared := Cleared.objects.filter(pk=operation_id).first():
         operation, why = cleared.operation, "is after the start date" if start_has_moved else "was reported after all"
-        at = operation.evidence_at if start_has_moved else operation.occurred_at
+        at = operation.evidence_at if start_has_moved else operation.occurred_at or operation.finished_at
         _post("uncleared", operation, AccountKind.RECEIVABLE, AccountKind(cleared.against), why, at)
         cleared.delete()
         written_off = standing_repairs().filter(discrepancy__operation=operation, discrepancy__line=None)

@@ -15,7 +15,7 @@ from ledger import posting
 from payments.models import Operation
 from reconciliation.accounts import lock_books_of
 from reconciliation.matching import booking, clearing, purposes, related_lines
-from reconciliation.matching.booking import LineTotal
+from reconciliation.matching.booking import LineGroup
 from reconciliation.models import Match, Setup, State
 from reconciliation.payouts import top_ups_and_returns
 
@@ -222,9 +222,9 @@ def _match_batch(setup: Setup, after: int, most: int, final: bool, waits: bool, 
 
 def _book_sums(setup: Setup) -> dict[str, int]:
     """The lines of one import and day share a journal."""
-    days: dict[tuple[str, date], list[tuple[str, int, LineTotal]]] = defaultdict(list)
+    days: dict[tuple[str, date], list[tuple[str, int, LineGroup]]] = defaultdict(list)
     for source_id, day, first_line, count, *sums in sql.rows(SUMS):
-        days[source_id, day].append((first_line, count, LineTotal(*sums)))
+        days[source_id, day].append((first_line, count, LineGroup(*sums)))
     journals = {}
     for (source_id, day), groups in days.items():
         for _, _, lines in groups:

@@ -13,15 +13,20 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from access.audit import SYSTEM
+from access.models import Approval
+from accounting.audit_file import audit_file
 from accounting.general_ledger import codes, exchange_rates, export, revisions
+from accounting.general_ledger.formats import FORMATS
 from accounting.models import ExchangeRate, ExportSettings
 from core.errors import Refusal
+from core.spreadsheets import to_csv
 from ledger import months, posting
 from ledger.chain_heads import current_head
 from ledger.models import AccountKind
 from reconciliation.models import Import, Match, Payout
+from tests.accounting.test_month_end import journal
 from tests.backoffice.browsing import follow, log_in, press, sees
-from tests.backoffice.staff_client import rows_of
+from tests.backoffice.staff_client import limit, rows_of
 from tests.support import ledger_readers as readers
 
 JANUARY = date(2025, 1, 1), date(2025, 1, 31)
@@ -257,3 +262,48 @@ def test_the_ecbs_file(shop, finance, content, answer):
 
     assert answer in finance.do("accounting/exchangerate/import/", file=file)
     assert set(map(str, ExchangeRate.objects.all())) <= {"1 EUR = 1.0835 USD", "1 EUR = 160.5 JPY"}
+
+
+def test_a_wrong_rate_is_corrected_in_a_revision_and_the_next_month_follows(shop, coded):
+    def rate(day, worth):
+        exchange_rates.type_rate(shop.merchant, date.fromisoformat(day), "USD", "EUR", Decimal(worth), actor=SYSTEM)
+
+    def receivable(last):
+        return readers.xero(exported(shop, "xero", JANUARY[0], last))["1110"]
+
+    book(shop, date(2025, 1, 31), 100_000, "USD")
+    rate("2025-01-31", "6"), rate("2025-02-28", "0.5")
+    months.close_month(shop.merchant, JANUARY[0], checklist=[], actor=SYSTEM, reason="As 0.1.0 did.")
+    revisions.close_month(shop.merchant, date(2025, 2, 1), checklist=[], actor=SYSTEM, reason="Done.")
+    rate("2025-01-31", "0.6")
+    assert (receivable(JANUARY[1]), receivable(date(2025, 2, 28))) == (6_000, 500)
+
+    made = revisions.revise(shop.merchant, JANUARY[0], new_rates=True, actor=SYSTEM, reason="A slipped point.")
+
+    assert list(map(str, made)) == ["Revision 2 of January 2025", "Revision 2 of February 2025"]
+    assert (receivable(JANUARY[1]), receivable(date(2025, 2, 28))) == (600, 500)
+
+
+def test_a_sale_and_its_refund_at_two_stated_rates_need_no_rounding(shop, coded, books, monkeypatch):
+    books.by_files_alone(monkeypatch)
+    shop.refund(shop.captured_payment(500_000, "CHF"))
+    books.workers.drain()
+    rows = rows_of(books.download("report"))
+    rows[1] |= {"gross": "-5300.00", "net": "-5300.00"}
+    books.upload(to_csv([list(rows[0])]) + "".join(",".join(row.values()) + "\n" for row in rows).encode())
+    books.reconcile()
+    today = timezone.now().date()
+
+    found = readers.xero(exported(shop, "xero", today, today))
+
+    assert (found["4000"], found["4100"], "6990" in found) == (-Decimal(rows[0]["gross"]), 5_300, False)
+    assert export.batch_of(shop.merchant, today, today, FORMATS["xero"]).name.endswith("-provisional")
+
+
+def test_the_auditor_gets_the_approval_of_a_journal_that_was_dated_back(shop, finance, approver):
+    limit(shop, journal=1)
+    finance.do("ledger/journal/add/", **journal(shop, day=JANUARY[1]))
+    approver.do(f"access/approval/{Approval.objects.get().pk}/approve/")
+
+    with zipfile.ZipFile(io.BytesIO(audit_file(shop.merchant, JANUARY[0], actor=SYSTEM).content)) as archive:
+        assert [row["Decided by"] for row in rows_of(archive.read("approvals.csv"))] == ["approver"]

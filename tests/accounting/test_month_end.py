@@ -226,3 +226,11 @@ def test_journals_are_found_by_day_and_by_words_and_a_reversed_one_is_marked(sho
         str(by_hand + 1),
     )
     assert finance.read("ledger/journal/").count("Reversed") == 1
+
+
+def test_a_stray_deposit_that_is_found_next_month_is_on_its_own_months_checklist(first, shop, books, clock):
+    books.plant("stray_deposit", amount=9_900)
+    clock.advance(days=35)
+    books.close_cycle()
+
+    assert (False, "Open discrepancies: 1.") in month_checks.checklist(shop.merchant, months.last_day_of(first))

@@ -15,6 +15,7 @@ from accounting import totals
 from bench import bulk
 from bench.speed.admin import tables
 from core import sql
+from core.money import MAX_STORED
 from core.secrets import Secret
 from ledger import posting, sealing
 from ledger.models import Account, AccountKind
@@ -54,9 +55,7 @@ def seed(payments: int) -> None:
     sealing.rebuild_checkpoints()
     for account_id, *sums in sql.rows(DAYS):
         _settle_day(busy if account_id == busy.pk else idle, *sums)
-    sql.rows(
-        "UPDATE reconciliation_daytotal SET first_line = 0, last_line = (SELECT max(id) FROM reconciliation_reportline)"
-    )
+    sql.rows("UPDATE reconciliation_daytotal SET first_line = 0, last_line = %(last)s", {"last": MAX_STORED})
     sql.rows("DROP SCHEMA seeding CASCADE")
     _plant_unexplained(busy, now)
     _plant_inquiries(busy, now)

@@ -8,6 +8,7 @@ from access.audit import COMMAND_LINE
 from accounting.general_ledger import export
 from accounting.general_ledger.formats import FORMATS
 from core.errors import Refusal
+from ledger import months
 from ops.commands import TillbookCommand, find_merchant
 
 
@@ -31,12 +32,15 @@ class Command(TillbookCommand):
     def handle(self, *args: Any, merchant: str, first: date, last: date, output: Path | None, **options: Any) -> None:
         format, is_zip = FORMATS[options["format"]], output is not None and output.suffix.lower() == ".zip"
         asked = {"actor": COMMAND_LINE, "revision": options["revision"], "split": is_zip}
-        files = export.export(find_merchant(merchant), first, last, options["format"], **asked)
+        owner = find_merchant(merchant)
+        files = export.export(owner, first, last, options["format"], **asked)
         content = (export.packed(files, "") if is_zip else files[0]).content
         if not is_zip and format.most_rows and content.count(b"\n") > format.most_rows + 1:
             self.stderr.write(
                 f"{format.title} takes {format.most_rows:,} rows at a time. --output FILE.zip splits them."
             )
+        if not months.closing_of(owner.pk, last):
+            self.stderr.write(export.MAY_CHANGE)
         try:
             output.write_bytes(content) if output else sys.stdout.buffer.write(content)
         except OSError as error:

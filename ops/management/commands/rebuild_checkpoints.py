@@ -1,7 +1,9 @@
 from typing import Any
 
+from accounting import totals
 from ledger.sealing import rebuild_checkpoints
 from ops.commands import TillbookCommand
+from providers.models import ProviderAccount
 
 
 class Command(TillbookCommand):
@@ -9,4 +11,6 @@ class Command(TillbookCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         rebuild_checkpoints()
+        for account in ProviderAccount.objects.all():
+            totals.forget(account)
         self.stdout.write("The checkpoints are rebuilt.")

@@ -20,7 +20,9 @@ from reconciliation.models import Payout, ReportLine, State
 # A queryset of any model, with the two annotations.
 Rows = Any
 
-STEPS = {f"step-{step.lower().replace(' ', '-')}": step for step in (*roll_forward.CAUSES.values(), roll_forward.OTHER)}
+STEP_OF = {
+    f"step-{step.lower().replace(' ', '-')}": step for step in (*roll_forward.CAUSES.values(), roll_forward.OTHER)
+}
 TITLES = {
     **{name: name.capitalize() for name in figures.DEFINITIONS},
     measures.APPROVED: "Authorizations",
@@ -29,7 +31,7 @@ TITLES = {
     measures.DISPUTES: "Disputes",
     measures.AT_BANK: "Captures that have reached the bank",
     **unsettled.STAGES,
-    **STEPS,
+    **STEP_OF,
 }
 OURS = Q(match__state__in=[State.MATCHED, State.BOOKED]) | Q(
     match__state=State.REPAIRED, match__operation__isnull=False
@@ -43,8 +45,8 @@ def rows_of(name: str, selection: Selection, *, decline: str = "") -> list[Rows]
         return [*rows_of(figures.SALES, selection), *(rows for cost in costs for rows in _money(cost, selection, -1))]
     if name in figures.DEFINITIONS:
         return _money(name, selection, 1)
-    if name in STEPS:
-        return [_step(STEPS[name], selection)]
+    if name in STEP_OF:
+        return [_step(STEP_OF[name], selection)]
     if name in unsettled.STAGES:
         return [_unsettled(name, account, selection) for account in selection.accounts]
     if name == measures.CAPTURES:
