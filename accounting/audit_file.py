@@ -41,7 +41,7 @@ payouts.csv         Each payout of the month, or that arrived in it, with its ba
 open-items.csv      What was unresolved as the month ended
 approvals.csv       Each request for a second person from the month's start until it was closed
 source-files.csv    The SHA-256 of each report and statement about the month, or received in it
-checklist.csv       The checklist that it was closed with
+checklist.csv       The checklist that it was closed with, if it is closed
 rates.csv           The exchange rates of its export
 summaries.journal   Its summary journals, for hledger
 chain-head.txt      Vouches for every journal so far. `tillbook verify --heads` checks that the books still have it

@@ -12,6 +12,7 @@ from access.models import Approval, Merchant
 from accounting import totals
 from accounting.audit_file import discrepancies_until
 from accounting.general_ledger import export, revisions
+from accounting.general_ledger.codes import GAINS, LOSSES
 from accounting.reports.selection import Selection
 from core.money import format_money
 from ledger import manual_journals
@@ -29,7 +30,8 @@ from reconciliation.intake import coverage
 Point = tuple[bool, str]
 
 
-def checklist(merchant: Merchant, last_day: date) -> list[Point]:
+def checklist(merchant: Merchant, last_day: date, *, with_earlier: bool = False) -> list[Point]:
+    """`with_earlier` also works out the export of each earlier month that closing this one would close."""
     end = datetime.combine(last_day + timedelta(days=1), time.min, merchant.zone)
     unknown = Operation.objects.filter(account__merchant=merchant, status__in=OPEN, created_at__lt=end).count()
     found = discrepancies_until(Selection(merchant, last_day, last_day)).filter(status="open").count()
@@ -45,23 +47,28 @@ def checklist(merchant: Merchant, last_day: date) -> list[Point]:
         (not found, f"Open discrepancies: {found or 'none'}."),
         (not held, f"In suspense at the month's end: {held or 'nothing'}."),
         (not journals, f"Journals that wait for approval: {journals or 'none'}."),
-        *_of_export(merchant, last_day),
+        *_of_export(merchant, list(revisions.open_months(merchant, last_day))[0 if with_earlier else -1 :]),
     ]
 
 
-def _of_export(merchant: Merchant, last_day: date) -> Iterator[Point]:
-    """For each month that closing this one would close."""
-    if not (firsts := list(revisions.open_months(merchant, last_day))):
+def _of_export(merchant: Merchant, firsts: list[date]) -> Iterator[Point]:
+    if not firsts:
         return
     editions = [revisions.edition(merchant, first, last_day_of(first)) for first in firsts]
     lacking = "; ".join(sorted({name for edition in editions for name in export.lacking_codes(edition)}))
     obstacles = " ".join(dict.fromkeys(filter(None, (edition.content.obstacle for edition in editions))))
     yield not lacking, f"Accounts without a code: {lacking or 'none'}."
-    content = editions[-1].content
+    content, last_day = editions[-1].content, last_day_of(firsts[-1])
     closing = [
         (name.split()[1], rate) for name, rate in sorted(content.rates.items()) if name.startswith(str(last_day))
     ]
     rates = "".join(f" At the month's end, 1 {code} is {Decimal(rate):.6g}." for code, rate in closing)
+    differences = sum(
+        one.amount for summary in content.translated for one in summary.postings if one.place.account in (GAINS, LOSSES)
+    )
+    if differences:
+        amount = format_money(abs(differences), content.currency)
+        rates += f" The exchange {'loss' if differences > 0 else 'gain'} is {amount}."
     yield not obstacles, obstacles or f"Every amount can be given in {content.currency}.{rates}"
 
 

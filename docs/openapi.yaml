@@ -2734,7 +2734,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/OperationPage'
+                $ref: '#/components/schemas/RefundPage'
         '400':
           description: '`invalid_request`: `fields` names what is wrong. Unknown fields
             and card data are wrong too.'
@@ -2844,7 +2844,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Operation'
+                $ref: '#/components/schemas/Refund'
         '400':
           description: '`invalid_request`: `fields` names what is wrong. Unknown fields
             and card data are wrong too.'
@@ -4177,7 +4177,117 @@ components:
       - follows
       - reversed
       - created_at
-    OperationPage:
+    Refund:
+      type: object
+      description: An operation that gives money back.
+      properties:
+        id:
+          type: string
+          description: The operation's id.
+          examples:
+          - op_01kd3v0q7f2b9n6d1s8y5h3jtc
+        payment_id:
+          type: string
+          description: The payment that it belongs to.
+          examples:
+          - pay_01kd3v0q7e8xk2m5t9w4c6r1za
+        kind:
+          type: string
+          description: What it does.
+          enum:
+          - authorize
+          - capture
+          - cancel
+          - refund
+          - release
+          - capture_reversal
+          - refund_reversal
+        status:
+          type: string
+          description: '`unknown` is no failure: it may have happened, and is being
+            looked up.'
+          enum:
+          - pending
+          - unknown
+          - succeeded
+          - failed
+        amount:
+          type: integer
+          format: int64
+          description: In minor units of the payment's currency.
+          examples:
+          - 1050
+        failure:
+          type:
+          - object
+          - 'null'
+          description: Why it failed, or why the last try did.
+          properties:
+            code:
+              type: string
+              description: For programs.
+              examples:
+              - card_declined
+            message:
+              type: string
+              description: For people.
+              examples:
+              - Your card was declined.
+          required:
+          - code
+          - message
+        origin:
+          type: string
+          description: Who started it.
+          enum:
+          - storefront
+          - staff
+          - system
+          - provider
+        reason:
+          type:
+          - string
+          - 'null'
+          description: As it was given. Always null for a customer token.
+          examples:
+          - Sold out
+        follows:
+          type:
+          - string
+          - 'null'
+          description: The operation that this one reverses or makes good.
+          examples:
+          - op_01kd3v0q7f0a4m7c2r9x6g1hsb
+        reversed:
+          type: boolean
+          description: It succeeded, and the provider then took it back.
+          examples:
+          - false
+        created_at:
+          type: string
+          description: When it was created.
+          examples:
+          - '2026-12-01T09:30:00.000Z'
+          format: date-time
+        currency:
+          type: string
+          description: An ISO 4217 code, in upper case.
+          examples:
+          - EUR
+      required:
+      - id
+      - payment_id
+      - kind
+      - status
+      - amount
+      - failure
+      - origin
+      - reason
+      - follows
+      - reversed
+      - created_at
+      - currency
+    RefundPage:
       type: object
       description: One page of a list.
       properties:
@@ -4185,7 +4295,7 @@ components:
           type: array
           description: Newest first.
           items:
-            $ref: '#/components/schemas/Operation'
+            $ref: '#/components/schemas/Refund'
         next:
           type:
           - string

@@ -18,6 +18,8 @@ LABELS: dict[str, str] = {
 }
 OF_EACH_PROVIDER = [Kind.RECEIVABLE, Kind.IN_TRANSIT, Kind.RESERVE, SALES, REFUNDS, Kind.FEES, Kind.CHARGEBACKS]
 CHARTS = {"english": "Plain English", "skr03": "SKR03", "skr04": "SKR04"}
+# As a DATEV file's header names them.
+DATEV_CHARTS = {"english": "", "skr03": "03", "skr04": "04"}
 
 
 class Usual(NamedTuple):

@@ -1,7 +1,7 @@
 """Dated exchange rates: typed, or from the file of the European Central Bank."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 
@@ -17,6 +17,8 @@ from core.money import EXPONENTS, to_major
 LASTS = timedelta(days=7)
 EURO = "EUR"
 DIGITS = Decimal("1e-12")
+# A typed rate that is further than this from the last one is more likely a slip than a crash.
+USUAL_CHANGE = Decimal("0.1")
 
 
 class Rates:
@@ -36,20 +38,26 @@ class Rates:
         if currency == self.currency or not amount:
             return amount
         name = f"{day} {currency} {self.currency}"
-        if not (rate := self._frozen.get(name) or next(self._candidates(currency, day), None)):
+        if not (rate := self._frozen.get(name) or self.latest(currency, day)):
             self.missing[currency].add(day)
             return 0
         self.used[name] = rate
         exact = (to_major(amount, currency) * Decimal(rate)).scaleb(EXPONENTS[self.currency])
         return int(exact.to_integral_value(ROUND_HALF_UP))
 
-    def _candidates(self, currency: str, day: date) -> Iterator[str]:
+    def latest(self, currency: str, day: date) -> str:
         for on in (day - timedelta(days=age) for age in range(LASTS.days + 1)):
             to_euro, from_euro = self._known.get((on, currency, EURO)), self._known.get((on, EURO, self.currency))
             if rate := self._known.get((on, currency, self.currency)) or (
                 to_euro and from_euro and to_euro * from_euro
             ):
-                yield f"{rate.quantize(DIGITS).normalize():f}"
+                return f"{rate.quantize(DIGITS).normalize():f}"
+        return ""
+
+
+def doubt(merchant: Merchant, day: date, base: str, quote: str, rate: Decimal) -> str:
+    usual = Decimal(Rates(merchant.pk, quote, day, day, {}).latest(base, day) or rate)
+    return f"Until now 1 {base} was {usual:.6g} {quote} on that day." if abs(rate / usual - 1) > USUAL_CHANGE else ""
 
 
 def describe_missing(missing: Mapping[str, set[date]], currency: str) -> str:

@@ -8,7 +8,7 @@ from django.db.models.functions import Coalesce, Concat, Substr, TruncDate
 
 from accounting import figures, roll_forward
 from accounting.reports import measures, unsettled
-from accounting.reports.selection import NO_PAYMENT, Selection
+from accounting.reports.selection import DAY, NO_PAYMENT, Selection
 from ledger.models import Account, AccountKind, Entry, Journal
 from payments.effects.movements import journal_key
 from payments.models import Dispute, Kind, Operation
@@ -100,6 +100,7 @@ def _authorizations(name: str, selection: Selection, decline: str) -> Rows:
         account__in=selection.accounts,
         kind=Kind.AUTHORIZE,
         follows=None,
+        finished_at__gte=selection.start - DAY,  # For the index. A provider's clock may be a little ahead of ours.
         payment__currency=selection.currency,
     )
     return _within(found, Coalesce("occurred_at", "finished_at"), selection).annotate(value=F("amount"))
@@ -123,6 +124,8 @@ def _arrived(selection: Selection) -> Rows:
         match__payment__currency=selection.currency,
     )
     sales = lines.annotate(day=Subquery(sale.values("effective_date")), value=F("match__operation__amount"))
+    last_deposit = payout.order_by("-deposits__line__booked_on").values("deposits__line__booked_on")[:1]
+    sales = sales.annotate(arrived_on=Subquery(last_deposit))
     return sales.filter(day__range=(selection.first, selection.last))
 
 

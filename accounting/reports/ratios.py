@@ -33,7 +33,8 @@ RATES = [
         APPROVED,
         (APPROVED, DECLINED),
         "Payments that were authorized, of those that were authorized or refused. Several cards tried for one payment "
-        "count once. Checkouts that were abandoned or canceled do not count.",
+        "count once. Checkouts that were abandoned or canceled do not count. A refused payment keeps no card, "
+        "so there is no such rate by payment method.",
     ),
     Rate(
         "Capture rate",

@@ -16,7 +16,7 @@ class ExchangeRateAdmin(BackofficeAdmin):
     list_display: Any = [
         column("Rate", str),
         column("Day", lambda rate: when(rate.day)),
-        column("From", lambda rate: rate.typed_by or "The ECB"),
+        column("Source", lambda rate: rate.typed_by or "The ECB"),
     ]
     fields = list_display
     list_filter = [("merchant", OwnedFilter), *days.between("day")]

@@ -1,3 +1,5 @@
+from django.template.defaultfilters import pluralize
+
 from access import approvals
 from access.models import Approval, Staff
 from backoffice.ui.fields import ReasonField
@@ -25,7 +27,8 @@ class ApproveForm(ActionForm):
                 refusals.append(f"{approval}: {refusal}")
         if len(refusals) == len(self.subjects):
             raise Refusal(" ".join(refusals))
-        return Done(f"Approved and carried out: {len(self.subjects) - len(refusals)}.", warning=" ".join(refusals))
+        count = len(self.subjects) - len(refusals)
+        return Done(f"Approved and carried out {count} request{pluralize(count)}.", warning=" ".join(refusals))
 
 
 class RejectForm(ActionForm):

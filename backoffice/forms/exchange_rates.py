@@ -35,13 +35,16 @@ class TypeRateForm(RatesForm):
     base = CurrencyField(label="One unit of", help_text="Such as KWD.")
     rate = forms.DecimalField(label="Is worth", max_digits=19, decimal_places=10, help_text="Such as 2.9851.")
     quote = CurrencyField(label="In", help_text="Such as EUR.")
+    anyway = forms.BooleanField(label="Save it even if it is far from the last rate", required=False)
 
     def perform(self) -> Done:
-        data = self.cleaned_data
+        is_sure, data = self.cleaned_data.pop("anyway"), self.cleaned_data
         if data["rate"] <= 0:
             raise InvalidField("rate", "A rate is more than zero.")
         if data["base"] == data["quote"]:
             raise InvalidField("quote", "Give two different currencies.")
+        if not is_sure and (doubt := exchange_rates.doubt(**data)):
+            raise InvalidField("rate", f"{doubt} Check the rate, or tick the box.")
         exchange_rates.type_rate(**data, actor=self.actor)
         return Done(f"Saved: on {data['day']}, 1 {data['base']} is {data['rate']} {data['quote']}.")
 

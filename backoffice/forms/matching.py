@@ -1,6 +1,7 @@
 """Match payouts and bank lines by hand, from either's page."""
 
 from datetime import timedelta
+from itertools import chain
 from typing import Any, cast
 
 from django import forms
@@ -32,7 +33,8 @@ class MatchForm(ActionForm):
         self.usual_difference = candidates.USUAL_DIFFERENCE
         likeliest = sorted(payouts[: candidates.MOST_COMBINED], key=lambda payout: payout.created_at)
         fitting = candidates.suggestions(payouts[:MOST_SHOWN], lines, to_combine=(likeliest, lines))
-        self.suggested = next(([*p, *ls] for p, ls in fitting if self.subject in (*p, *ls)), [])
+        late = (([payout], [line]) for payout, line in candidates.late_pairs(payouts[:MOST_SHOWN], lines))
+        self.suggested = next(([*p, *ls] for p, ls in chain(fitting, late) if self.subject in (*p, *ls)), [])
         self.rows: dict[str, list[Any]] = {}
         for name, found in (("payouts", payouts), ("lines", lines)):
             first = sorted(found, key=lambda row: (row != self.subject, row not in self.suggested))

@@ -35,11 +35,11 @@ class CloseMonthForm(ActionForm):
             self.fields[account.pk] = MoneyListField(label=f"Closing balance at {account} (optional)", help_text=how)
         self.fields["anyway"] = forms.BooleanField(label="Close it even if points are open", required=False)
 
-    def checklist(self) -> list[month_checks.Point]:
-        return month_checks.checklist(self.subject[0], months.last_day_of(self.subject[1]))
+    def checklist(self, *, with_earlier: bool = False) -> list[month_checks.Point]:
+        return month_checks.checklist(self.subject[0], months.last_day_of(self.subject[1]), with_earlier=with_earlier)
 
     def perform(self) -> Done:
-        (merchant, first), data, points = self.subject, self.cleaned_data, self.checklist()
+        (merchant, first), data, points = self.subject, self.cleaned_data, self.checklist(with_earlier=True)
         for account in merchant.provider_accounts.all():
             reported = provider_balances(account.pk, months.last_day_of(first))
             for currency, stated in data[account.pk].items():
@@ -74,6 +74,7 @@ class AccountCodesForm(MerchantsSettingsForm):
         providers, banks = list(merchant.provider_accounts.all()), list(merchant.bank_accounts.all())
         self._saved = shown = months.codes_for(merchant.pk, date.max)
         self.chart = codes.CHARTS.get(chart := self.request.GET.get("chart", ""))
+        self._datev_chart = codes.DATEV_CHARTS.get(chart)
         if self.chart:
             shown = codes.starting_chart(chart, [one.pk for one in providers], [one.pk for one in banks])
         self._groups = {f"For all of {merchant}": codes.LABELS}
@@ -94,6 +95,10 @@ class AccountCodesForm(MerchantsSettingsForm):
 
     def perform(self) -> Done:
         months.save_codes(self.subject[0], self.cleaned_data, actor=self.actor)
+        if self._datev_chart is not None:
+            settings = revisions.settings_of(self.subject[0])
+            settings.datev_chart = self._datev_chart
+            revisions.save_settings(settings, actor=self.actor)
         return Done("Saved. A closed month keeps its codes until you make a new revision of it.")
 
 

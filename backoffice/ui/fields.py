@@ -93,7 +93,8 @@ class SecretInput(forms.CharField):
 
 
 def day_field(**options: Any) -> forms.DateField:
-    validators = [MinValueValidator(date(1990, 1, 1)), MaxValueValidator(date(2200, 1, 1))]
+    message = "Give a day between 1990 and 2200."
+    validators = [MinValueValidator(date(1990, 1, 1), message), MaxValueValidator(date(2200, 1, 1), message)]
     return forms.DateField(
         validators=validators, widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"), **options
     )

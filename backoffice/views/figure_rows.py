@@ -11,9 +11,10 @@ from django.contrib.auth.decorators import permission_required
 from django.db.models import Count, QuerySet, Sum
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
+from django.utils.html import format_html
 
 from accounting import figures
-from accounting.reports import drill_down
+from accounting.reports import drill_down, ratios
 from accounting.reports.selection import Selection
 from backoffice.ui import exports
 from backoffice.ui.cells import Typed, link, link_to, money, url_of, when
@@ -78,6 +79,7 @@ def rows(request: HttpRequest) -> HttpResponseBase:
     context = {
         "selection": selection,
         "definition": figures.DEFINITIONS.get(name),
+        "rates": list(_rates(name, selection)),
         "count": count,
         "total": money(int(sum(one["total"] for one in sums)), currency),
         "rows": [_row(row, currency) for row in shown],
@@ -86,6 +88,14 @@ def rows(request: HttpRequest) -> HttpResponseBase:
         "is_last_page": page == MOST_PAGES,
     }
     return render_page(request, "backoffice/figure_rows.html", title, **context)
+
+
+def _rates(name: str, selection: Selection) -> Iterator[tuple[ratios.Rate, list[Typed]]]:
+    """Each rate that counts these rows, with links to the others that it counts."""
+    for rate in ratios.RATES:
+        if name == rate.part:
+            others = [other for other in rate.whole if other != name and other in drill_down.TITLES]
+            yield rate, [opening(Typed.of(drill_down.TITLES[other], 1), other, selection) for other in others]
 
 
 def _from(parts: list[QuerySet[Any]], counts: list[int], skipped: int) -> Iterator[Any]:
@@ -107,6 +117,8 @@ def _row(row: Any, currency: str) -> list[object]:
         what = describe_failure(row.failure_code, row.failure_message) or row.get_kind_display()
     elif isinstance(row, ReportLine):
         what = link_to(row.match.payment) or row.description or row.type
+        if arrived_on := getattr(row, "arrived_on", None):
+            what = format_html("{}, at the bank on {}", what, when(arrived_on))
     elif isinstance(row, Dispute):
         what = row.get_status_display()
     return [when(row.day), record, what, money(int(row.value), currency)]

@@ -60,7 +60,7 @@ class ReportChooser(MerchantChooser):
     def clean(self) -> None:
         first, last = (self.cleaned_data.get(name, self.initial[name]) for name in ("first", "last"))
         if not 0 <= (last - first).days < MOST_DAYS:
-            self.add_error("last", "Choose a day from the first on, and within ten years of it.")
+            self.add_error("last", "Choose a day that is not before “From”, and within ten years of it.")
             self.cleaned_data.pop("first", None)
 
 
@@ -69,6 +69,8 @@ def reports(request: HttpRequest) -> HttpResponseBase:
     if not (merchants := merchants_of(request)):
         return render_page(request, "backoffice/message.html", "Reports", text="There is no merchant yet.")
     chooser = ReportChooser(request, merchants)
+    if chooser.errors:
+        return render_page(request, "backoffice/reports.html", "Reports", chooser=chooser)
     selection, by, before = chooser.selection, chooser.chosen("by"), chooser.selection.before()
     with sql.snapshot():
         grouped, earlier = measures.measure(selection, by), measures.measure(before, "currency")
@@ -115,7 +117,7 @@ def _cells(selection: Selection, measured: Measures) -> list[Typed]:
     for name in figures.DEFINITIONS:
         cells.append(opening(money(sums[name], selection.currency), name, selection))
     for rate in ratios.RATES:
-        share = rate.of(sums)
+        share = None if selection.method is not None and measures.DECLINED in rate.whole else rate.of(sums)
         cells.append(opening(_shown(share, f"{share}%"), rate.part, selection))
     for percent in DAYS_TO_BANK.values():
         days = ratios.percentile(measured.days_to_bank, percent)
@@ -137,7 +139,9 @@ def _change(new: Any, old: Any) -> str:
     if new.value is None or old.value is None or (new.currency and not old.value):
         return ""
     difference = new.value - old.value
-    return (f"{difference / abs(old.value):+.1%}" if new.currency else f"{difference:+}").replace("-", "\N{MINUS SIGN}")
+    unit = "points" if isinstance(difference, Decimal) else "days"
+    change = f"{difference / abs(old.value):+.1%}" if new.currency else f"{difference:+} {unit}"
+    return change.replace("-", "\N{MINUS SIGN}")
 
 
 def _groups(selection: Selection, by: str, table: Table) -> Iterator[tuple[str, Selection, Measures]]:

@@ -13,13 +13,13 @@ from core.money import to_major
 from ledger import months
 from ops.demo.catalogue import CURRENCIES, MerchantProfile
 
-WEEKS = range(-2, 53)
+WEEKS = range(-2, 14)
 
 
 def set_up(merchant: Merchant, profile: MerchantProfile) -> None:
     home = next(iter(profile.currencies))
-    chart, datev_chart = ("skr03", "03") if home == "EUR" else ("english", "")
-    datev = {"datev_consultant": 1001, "datev_client": 1, "datev_chart": datev_chart}
+    chart = "skr03" if home == "EUR" else "english"
+    datev = {"datev_consultant": 1001, "datev_client": 1, "datev_chart": codes.DATEV_CHARTS[chart]}
     if not ExportSettings.objects.get_or_create(merchant=merchant, defaults={"currency": home, **datev})[1]:
         return
     ids = [

@@ -22,7 +22,7 @@ from payments.api.writes import IdempotentView
 from payments.commands import idempotency
 from payments.commands.creation import NewPayment, draft_payment
 from payments.events import feed
-from payments.events.snapshots import Json, dispute_json, operation_json, payment_json
+from payments.events.snapshots import Json, dispute_json, operation_json, payment_json, refund_json
 from payments.events.stored import event_json
 from payments.models import Dispute, Event, Operation, Payment, Refund
 from providers.models import ProviderAccount
@@ -103,7 +103,9 @@ class RefundsView(MerchantView):
 
     def get(self, request: Request) -> HttpResponse:
         refunds = self.own(Refund.objects.filter(account__in=self.merchant.provider_accounts.all()))
-        return newest_first(request, refunds, self.read_query(self.query_class), operation_json)
+        return newest_first(
+            request, refunds.prefetch_related("payment"), self.read_query(self.query_class), refund_json
+        )
 
 
 class RefundView(MerchantView):
@@ -111,7 +113,7 @@ class RefundView(MerchantView):
     model = Refund
 
     def get(self, request: Request, id: str) -> HttpResponse:
-        return json_response(operation_json(self.object))
+        return json_response(refund_json(self.object))
 
 
 class DisputesView(MerchantView):

@@ -85,6 +85,10 @@ def operation_json(operation: Operation) -> Json:
     }
 
 
+def refund_json(refund: Operation) -> Json:
+    return operation_json(refund) | {"currency": refund.payment.currency}
+
+
 def dispute_json(dispute: Dispute) -> Json:
     return {
         "id": dispute.pk,

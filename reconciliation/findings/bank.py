@@ -42,11 +42,12 @@ class BankSide:
         for together, parts in candidates.suggestions(payouts, lines, to_combine=(payouts, named)):
             proposed.update(parts)
             advice = dict.fromkeys(together, _how_it_fits(len(together), len(parts))) | advice
+        late = dict(candidates.late_pairs(payouts, named)) if named else {}
         for payout in payouts:
-            yield from self._outstanding(payout, advice.get(payout, ""))
-        yield from self._stray(proposed)
+            yield from self._outstanding(payout, advice.get(payout, ""), late.get(payout))
+        yield from self._stray(proposed, {line: payout for payout, line in late.items()})
 
-    def _outstanding(self, payout: Payout, how_it_fits: str) -> Iterator[Discrepancy]:
+    def _outstanding(self, payout: Payout, how_it_fits: str, late: BankLine | None) -> Iterator[Discrepancy]:
         expected = format_money(payout.booked, payout.currency)
         arrived = format_money(payout.booked - payout.outstanding, payout.currency)
         risk = Risk.HIGH if payout.outstanding > 0 else Risk.MEDIUM
@@ -70,6 +71,8 @@ class BankSide:
         else:
             kind = DiscrepancyKind.MISSING_SETTLEMENT
             summary = f"The payout of {expected}, due by {candidates.due_on(payout)}, has not reached the bank"
+            if late:
+                summary += f", unless it is the deposit of {late.booked_on}. If so, match it by hand"
         comparison = ("Amount", expected, arrived)
         yield finding(
             payout.account,
@@ -92,7 +95,7 @@ class BankSide:
         relevant = [spans[payout.currency] for spans in self.spans.values() if payout.currency in spans]
         return bool(relevant) and all(any(map(covers, spans)) for spans in relevant)
 
-    def _stray(self, proposed: set[BankLine]) -> Iterator[Discrepancy]:
+    def _stray(self, proposed: set[BankLine], overdue: dict[BankLine, Payout]) -> Iterator[Discrepancy]:
         seen = set(proposed)
         for setup in self._setups:
             name = candidates.name_at_bank(setup)
@@ -109,14 +112,18 @@ class BankSide:
                     self.without_report.setdefault(setup.pk, line.booked_on - candidates.EARLY)
                     continue
                 seen.add(line)
-                money = format_money(line.amount, line.currency)
+                money, verdict = format_money(line.amount, line.currency), "there is no such payout"
+                if payout := overdue.get(line):
+                    verdict = (
+                        f"it may be the payout that was due by {candidates.due_on(payout)}. If so, match it by hand"
+                    )
                 yield finding(
                     setup.account,
                     DiscrepancyKind.STRAY_DEPOSIT,
                     f"bank:{line.pk}",
                     line.amount,
                     line.currency,
-                    f"The bank shows {money} from {name} on {line.booked_on}, and there is no such payout",
+                    f"The bank shows {money} from {name} on {line.booked_on}, and {verdict}",
                     ("Amount", "Nothing", money),
                     risk=Risk.MEDIUM,
                     bank_line=line,

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
-from itertools import chain, combinations
+from itertools import chain, combinations, product
 from typing import TypeVar
 
 from django.db.models import Q, QuerySet
@@ -45,6 +45,15 @@ def rejected_pairs(payouts: Sequence[Payout]) -> set[tuple[str, int]]:
 
 def of_same_amount(payout: Payout, lines: Sequence[BankLine]) -> list[BankLine]:
     return [line for line in lines if line.amount == payout.outstanding and _is_in_time(line, payout)]
+
+
+def late_pairs(payouts: Sequence[Payout], lines: Sequence[BankLine]) -> Iterator[tuple[Payout, BankLine]]:
+    """Lines from a payout's provider and of its amount, which came after it was due."""
+    rejected = rejected_pairs(payouts)
+    for payout, line in product(payouts, lines):
+        is_late = line.amount == payout.outstanding and may_be(line, payout) and not _is_in_time(line, payout)
+        if is_late and names_provider(line, payout.account.setup) and (payout.pk, line.pk) not in rejected:
+            yield payout, line
 
 
 def suggestions(payouts: Sequence[Payout], lines: Sequence[BankLine], *, to_combine: Grouping) -> Iterator[Grouping]:

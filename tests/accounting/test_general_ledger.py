@@ -189,10 +189,10 @@ def test_a_closed_month_keeps_its_rates_and_codes_until_it_is_revised(shop, code
         exported(shop, "xero", *JANUARY)
     query = "?month=2025-01"
 
-    finance.do("accounting/exchangerate/add/", day="2025-01-27", base="EUR", quote="KWD", rate="0.25")
+    finance.do("accounting/exchangerate/add/", day="2025-01-27", base="EUR", quote="KWD", rate="0.25", anyway="on")
     assert "Revision 2 of January 2025 is made." in finance.do(f"month/revise/{query}")
     second = exported(shop, "xero", *JANUARY)
-    finance.do("accounting/exchangerate/add/", day="2025-01-28", base="KWD", quote="EUR", rate="9")
+    finance.do("accounting/exchangerate/add/", day="2025-01-28", base="KWD", quote="EUR", rate="9", anyway="on")
     finance.do(f"month/codes/{query}", **{f"processor_receivable:{shop.provider.account.pk}": "1234"})
     assert exported(shop, "xero", *JANUARY) == second
     finance.do(f"month/revise/{query}")
@@ -307,3 +307,25 @@ def test_the_auditor_gets_the_approval_of_a_journal_that_was_dated_back(shop, fi
 
     with zipfile.ZipFile(io.BytesIO(audit_file(shop.merchant, JANUARY[0], actor=SYSTEM).content)) as archive:
         assert [row["Decided by"] for row in rows_of(archive.read("approvals.csv"))] == ["approver"]
+
+
+def test_a_typed_rate_far_from_the_last_is_questioned(shop, finance):
+    exchange_rates.import_rates(shop.merchant, [(date(2025, 1, 30), "GBP", Decimal("0.8"))], actor=SYSTEM)
+    path, typed = "accounting/exchangerate/add/", {"day": "2025-01-31", "base": "GBP", "quote": "EUR"}
+
+    assert "Until now 1 GBP was 1.25 EUR on that day." in finance.do(path, rate="125", **typed)
+    assert ExchangeRate.objects.count() == 1
+    assert "Saved" in finance.do(path, rate="1.26", **typed)
+    assert "Saved" in finance.do(path, rate="2", anyway="on", **typed)
+
+
+def test_a_starting_chart_is_named_in_the_datev_header(shop, coded, finance):
+    finance.do("month/codes/?chart=skr04")
+
+    assert ExportSettings.objects.values_list("currency", "datev_chart").get() == ("EUR", "04")
+
+
+def test_closing_checks_the_export_of_the_earlier_months_that_it_closes(shop, coded, finance):
+    book(shop, JANUARY[0], 1_000, "GBP", debit=AccountKind.BANK_FEES)
+
+    assert "no exchange rate into EUR for GBP on 2025-01-01" in finance.do("month/close/?month=2025-02")

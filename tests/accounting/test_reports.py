@@ -77,6 +77,10 @@ def test_every_screen_and_route_has_the_same_true_figures_and_each_opens_its_row
     shown = finance.read("reports/", **period)
     assert "insufficient_funds There is not enough money on the card. EUR 1 100.00%" in shown
     assert "Not reported yet 10.00 EUR 0.00 EUR" in shown
+    backwards = finance.read("reports/", first=month["last"], last=month["first"])
+    assert "not before “From”" in backwards
+    assert "Sales" not in backwards
+    assert {row["Authorization rate, %"] for row in finance.csv("reports/", by="method", **period)} == {""}
 
     pages = [finance.get("reports/", by="method", **period), finance.get("month/", month=f"{month['first']:%Y-%m}")]
     links = {

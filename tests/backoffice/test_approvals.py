@@ -71,7 +71,7 @@ def test_bulk_approval_carries_out_what_fits_and_leaves_the_rest_waiting(shop, p
     confirmation = approver.client.post("/admin/access/approval/", selection).headers["Location"]
     answer = approver.do(confirmation.removeprefix("/admin/"))
 
-    assert "Approved and carried out: 1." in answer
+    assert "Approved and carried out 1 request." in answer
     assert "Only 70.00 EUR of this payment is left" in answer
     assert refunds() == [3_000, 8_000]
     assert Approval.objects.get(status="waiting").subject == overtaken["id"]

@@ -38,7 +38,7 @@ def test_a_large_refund_is_approved_by_another_person(page, shop, provider, work
     press(page, "Approve")
     sees(page, "Comment")
     press(page, "Approve")
-    sees(page, "Approved and carried out: 1.")
+    sees(page, "Approved and carried out 1 request.")
     workers.drain()
 
     assert provider.movements(payment, "refund") == [8_000]

@@ -6,7 +6,7 @@ from django.utils import timezone
 from access.audit import SYSTEM
 from reconciliation.corrections.decisions import ReverseRepair, UndoMatch
 from reconciliation.discrepancies.repair_options import repair_options_for
-from reconciliation.models import BankLine, Deposit, Discrepancy, Payout
+from reconciliation.models import BankLine, Deposit, Discrepancy, Payout, Risk
 from reconciliation.payouts import deposits
 from tests.backoffice.staff_client import StaffClient
 from tests.support.books import Books, bank_csv
@@ -112,3 +112,18 @@ def test_a_payout_that_the_bank_sent_back_is_a_failed_payout_and_no_fee(open_sho
     workers.drain()
     books.reconcile()
     assert (Payout.objects.get(pk=payout.pk).has_failed, books.open_discrepancies()) == (True, [])
+
+
+def test_a_deposit_that_comes_after_its_payout_was_due_is_pointed_out_on_both_sides(shop, books, clock):
+    [payout] = pay_out(shop, books, 10_000)
+    began = timezone.now().date()
+    clock.advance(days=12)
+    books.upload(bank_csv((began, "-5.00", "Rent"), (timezone.now().date(), "98.25", "STRIPE")), books.bank)
+    books.reconcile()
+
+    missing, stray = Discrepancy.objects.filter(status="open").order_by("kind")
+    assert (missing.kind, missing.risk) == ("missing_settlement", Risk.HIGH)
+    assert f"unless it is the deposit of {timezone.now().date()}" in missing.summary
+    assert "it may be the payout that was due by" in stray.summary
+    form = StaffClient("finance").open(f"reconciliation/bankline/{stray.bank_line_id}/match/")
+    assert form["payouts"] == payout.pk

@@ -66,9 +66,9 @@ ROUTES = {
         "getOperation", "Operations", "Read an operation", "It ends as `succeeded` or `failed`.", "Operation"
     ),
     "GET /refunds": Route(
-        "listRefunds", "Operations", "List refunds", "Newest first. One that came back is `reversed`.", "OperationPage"
+        "listRefunds", "Operations", "List refunds", "Newest first. One that came back is `reversed`.", "RefundPage"
     ),
-    "GET /refunds/{id}": Route("getRefund", "Operations", "Read a refund", "By its operation's id.", "Operation"),
+    "GET /refunds/{id}": Route("getRefund", "Operations", "Read a refund", "By its operation's id.", "Refund"),
     "GET /disputes": Route("listDisputes", "Disputes", "List disputes", "Newest first.", "DisputePage"),
     "GET /disputes/{id}": Route(
         "getDispute", "Disputes", "Read a dispute", "Evidence is submitted at the provider.", "Dispute"
