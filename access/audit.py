@@ -2,7 +2,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from access.models import ApiKey, Approval, AuditEntry, Staff
+from access.models import ApiKey, Approval, AuditEntry, QuotedEmail, Staff
+from core.email_addresses import EMAIL
 from core.errors import Refusal
 
 
@@ -63,6 +64,13 @@ def record_each(
     if actor.api_key is None:
         amount, currency = money or (None, "")
         common = {"merchant_id": merchant_id, "actor": actor.name, "staff": actor.staff, "approver": actor.approver}
-        common |= {"action": action, "reason": reason, "currency": currency}
+        common |= {"action": action, "reason": _without_addresses(reason, merchant_id), "currency": currency}
         entries = [AuditEntry(**common, subject=name, summary=text, amount=amount) for name, text in summaries.items()]
         AuditEntry.objects.bulk_create(entries, batch_size=1_000)
+
+
+def _without_addresses(reason: str, merchant_id: str | None) -> str:
+    """An entry of no merchant is about staff, and not about a buyer."""
+    if merchant_id is None:
+        return reason
+    return EMAIL.sub(lambda found: QuotedEmail.objects.create(merchant_id=merchant_id, address=found[0]).mark, reason)

@@ -3,11 +3,12 @@
 import hashlib
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Literal
 
-from django.db import transaction
+from django.db import Error, transaction
 from django.utils import timezone
 
 from access import audit
@@ -53,7 +54,8 @@ def issue_key(
     )
     key.full_clean()
     key.save()
-    audit.record(actor, "key.issued", key.pk, merchant_id=merchant.pk, summary=f"Issued the API key {key}")
+    summary = f"Issued the API key {key}. Scopes: {', '.join(key.scopes)}."
+    audit.record(actor, "key.issued", key.pk, merchant_id=merchant.pk, summary=summary)
     return key, token
 
 
@@ -62,6 +64,13 @@ def revoke_key(key: ApiKey, *, actor: Actor, reason: str) -> None:
     if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
         summary = f"Revoked the API key {key}"
         audit.record(actor, "key.revoked", key.pk, merchant_id=key.merchant_id, summary=summary, reason=reason)
+
+
+def note_use(key: ApiKey) -> None:
+    """Only the first, so that no later request writes anything for it. The answer does not depend on this."""
+    if key.first_used_at is None:
+        with suppress(Error):
+            ApiKey.objects.filter(pk=key.pk, first_used_at=None).update(first_used_at=timezone.now())
 
 
 def find_key(token: Secret) -> ApiKey | None:

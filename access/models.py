@@ -1,13 +1,16 @@
+import re
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from django.contrib.auth.models import AbstractUser
 from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
+from django.core.validators import MinValueValidator
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
+from core.email_addresses import ERASED
 from core.ids import id_field
 
 _time_zones = cache(available_timezones)  # It opens several hundred files.
@@ -36,6 +39,15 @@ class Merchant(models.Model):
         blank=True,
         help_text="Hosts that a buyer may be sent back to, separated by commas, such as shop.example.com.",
     )
+    personal_data_days = models.PositiveSmallIntegerField(
+        "days to keep buyers' details",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1)],
+        help_text="A payment's personal details are erased for good once it is this old. Empty means never.",
+    )
+    # When the set-up guide left the home page.
+    set_up_at = models.DateTimeField(null=True, editable=False)
     # By action and then by currency, the most that one person may do alone.
     thresholds = models.JSONField(default=dict, blank=True, editable=False)
     created_at = models.DateTimeField("created", default=timezone.now, editable=False)
@@ -92,6 +104,7 @@ class ApiKey(models.Model):
     hint = models.CharField("key", max_length=20, editable=False)
     scopes = ArrayField(models.CharField(max_length=10, choices=Scope))
     created_at = models.DateTimeField("created", default=timezone.now, editable=False)
+    first_used_at = models.DateTimeField("first used", null=True, editable=False)
     revoked_at = models.DateTimeField("revoked", null=True, editable=False)
 
     class Meta:
@@ -100,6 +113,27 @@ class ApiKey(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.hint})"
+
+
+class QuotedEmail(models.Model):
+    """An address in an audit entry's reason. The entry, which can never change, has only this row's `mark`."""
+
+    owner_path = "merchant"
+    MARK = re.compile(r"\[(eml_[0-9a-z]{26})\]")
+
+    id = id_field("eml")
+    merchant = models.ForeignKey(Merchant, models.PROTECT, related_name="+")
+    address = models.TextField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.mark
+
+    @property
+    def mark(self) -> str:
+        return f"[{self.pk}]"
 
 
 class AuditEntry(models.Model):
@@ -129,6 +163,12 @@ class AuditEntry(models.Model):
 
     def __str__(self) -> str:
         return f"{self.actor}: {self.summary}"
+
+    @property
+    def full_reason(self) -> str:
+        """As it was typed, but for the addresses of buyers who have been erased."""
+        quoted = QuotedEmail.objects.filter(merchant=self.merchant_id or "").values_list("address", flat=True)
+        return QuotedEmail.MARK.sub(lambda mark: quoted.filter(pk=mark[1]).first() or ERASED, self.reason)
 
 
 class Approval(models.Model):

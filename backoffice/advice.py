@@ -34,8 +34,9 @@ REMEDIES = {
     "statement_missing": ["add"],
     "statement_gap": ["add"],
     "lines_unidentified": ["add"],
-    "provider_credentials": ["edit"],
+    "provider_credentials": ["edit", "check"],
     "webhooks_refused": ["edit"],
+    "changed_since_backup": ["was-canceled"],
     "job_parked": ["retry"],
 }
 

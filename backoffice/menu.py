@@ -8,6 +8,7 @@ MENU: dict[str, list[tuple[str, ...]]] = {
         ("Home", "home", "", "payments.view_payment"),
         ("Payments", "credit_card", "payments.payment"),
         ("Refunds", "undo", "payments.refund"),
+        ("Bulk refunds", "playlist_remove", "payments.refundbatch"),
         ("Disputes", "gavel", "payments.dispute"),
         ("Approvals", "approval", "access.approval"),
         ("Alerts", "notifications", "core.alert"),

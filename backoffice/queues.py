@@ -11,12 +11,14 @@ from access.models import Approval, Staff
 from access.ownership import visible_to
 from backoffice.ui.cells import url_of
 from core.models import Alert
+from ops.restoring import open_payments
 from payments.follow_up.expiring_authorizations import WARN_BEFORE
 from payments.models import Dispute, Operation, Payment
 from reconciliation.models import Discrepancy, Payout
 
 COUNTED_AT_MOST = 1_000
 OWED, DISPUTES, DISCREPANCIES = "Buyers owed money", "Open disputes", "Open discrepancies"
+AFTER_RESTORE = "To check after the restore"
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,11 @@ def needs(staff: Staff) -> list[Tile]:
         ("Holds about to lapse", lapsing(Payment.objects.all()), "?needs=capture", "busy"),
         ("Overdue payouts", overdue(Payout.objects.all()), "?state=overdue", "busy"),
         ("Open alerts", Alert.objects.filter(resolved_at=None), "?resolved_at__isempty=1", "bad"),
+        (AFTER_RESTORE, open_payments.listed(Payment.objects.all()), "?needs=check", "bad"),
     ]
-    return [
+    tiles = [
         Tile(label, visible_to(staff, rows).values("pk")[:COUNTED_AT_MOST].count(), url_of(rows.model) + query, tone)
         for label, rows, query, tone in queues
         if staff.has_perm(f"{rows.model._meta.app_label}.view_{rows.model._meta.model_name}")
     ]
+    return [tile for tile in tiles if tile.count or tile.label != AFTER_RESTORE]

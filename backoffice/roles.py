@@ -8,6 +8,7 @@ VIEW_PAYMENTS = {
     "payments.view_payment",
     "payments.view_operation",
     "payments.view_refund",
+    "payments.view_refundbatch",
     "payments.view_dispute",
     "webhooks.view_delivery",
     "webhooks.view_receipt",
@@ -60,13 +61,14 @@ MANAGE = {
     ]
 }
 RUN = {"core.retry_job", "core.resolve_alert", "webhooks.reprocess_receipt", "webhooks.replay_delivery"}
+PERSONAL_DATA = {"webhooks.view_payload", "payments.erase_buyer", "payments.export_buyer"}
 
 ROLES = {
     "support": VIEW_PAYMENTS | REFUND,
     "finance": VIEW_PAYMENTS | READ_LEDGER | REFUND | REPAIR | KEEP_BOOKS,
     "approver": VIEW_PAYMENTS | READ_LEDGER | {"access.decide_approval"},
     "auditor": VIEW_PAYMENTS | READ_LEDGER | VIEW_SETTINGS | {"webhooks.view_payload"},
-    "administrator": VIEW_PAYMENTS | READ_LEDGER | VIEW_SETTINGS | MANAGE | RUN | {"webhooks.view_payload"},
+    "administrator": VIEW_PAYMENTS | READ_LEDGER | VIEW_SETTINGS | MANAGE | RUN | PERSONAL_DATA,
 }
 
 

@@ -170,7 +170,7 @@ def _events(payment: Payment) -> Iterator[Moment]:
 def _staff_actions(payment: Payment, operations: Sequence[Operation]) -> Iterator[Moment]:
     subjects = [payment.pk, *(operation.pk for operation in operations)]
     for entry in AuditEntry.objects.filter(subject__in=subjects).exclude(action__in=REQUEST_ACTIONS):
-        yield Moment(entry.created_at, "person", str(entry), entry.reason, "info")
+        yield Moment(entry.created_at, "person", str(entry), entry.full_reason, "info")
 
 
 def _settlement(payment: Payment, outcome_times: Mapping[str, datetime], captured_at: datetime) -> Iterator[Moment]:

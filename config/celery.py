@@ -44,6 +44,9 @@ app.conf.update(
         "emails": every(300, "send_daily_emails"),
         "retention": every(60, "purge_expired_payloads"),
         "refusals": every(60, "review_refused_webhooks"),
+        "restored": every(30, "review_restored_payments"),
+        "erasures": every(300, "schedule_erasures"),
+        "keys": every(60, "review_refused_keys"),
     },
 )
 

@@ -12,8 +12,10 @@ from core.outbox import wakeups
 from core.outbox.relay import Relay
 from ledger import sealing
 from ops import retention
+from ops.buyers import retention as buyer_retention
+from ops.restoring import open_payments
 from payments.events import feed
-from payments.follow_up import expiring_authorizations
+from payments.follow_up import expiring_authorizations, refused_keys
 from reconciliation import runs
 from reconciliation.intake import inbox
 from webhooks import intake
@@ -65,6 +67,21 @@ def watch_authorizations() -> None:
 @app.task(name="review_refused_webhooks")
 def review_refused_webhooks() -> None:
     intake.resolve_refusals()
+
+
+@app.task(name="review_refused_keys")
+def review_refused_keys() -> None:
+    refused_keys.resolve_if_working()
+
+
+@app.task(name="review_restored_payments")
+def review_restored_payments() -> None:
+    open_payments.clear_those_heard_of()
+
+
+@app.task(name="schedule_erasures")
+def schedule_erasures() -> None:
+    buyer_retention.schedule()
 
 
 @app.task(name="schedule_reconciliation")

@@ -7,8 +7,10 @@ from backoffice import daily_email
 from core import alerts, notifications
 from core.outbox.runner import Handler, Lane
 from ops import provider_checks
+from ops.buyers import erasure, retention
 from payments import topics
 from payments.calls import driver, lookups
+from payments.commands import refund_batches
 from payments.disputes import handling as disputes
 from payments.events import feed
 from payments.follow_up import expiring_authorizations, owed_refunds
@@ -25,6 +27,9 @@ LONG = timedelta(minutes=30)
 LANES = {
     "calls": Lane(queue="calls", width=96),
     "receipts": Lane(queue="calls", width=32),
+    "refunds": Lane(queue="calls", width=1),
+    "erasures": Lane(queue="background", width=1),
+    "retention": Lane(queue="background", width=1),
     "events": Lane(queue="background", width=1),
     "reports": Lane(queue="background", width=1),
     "deliveries": Lane(queue="background", width=24),
@@ -41,6 +46,9 @@ HANDLERS = {
     topics.WATCH_AUTHORIZATION: Handler(expiring_authorizations.watch_authorization, may_retry=True),
     topics.WATCH_DISPUTE: Handler(disputes.watch, may_retry=True),
     topics.TELL_REQUESTER: Handler(owed_refunds.tell_requester, may_retry=True),
+    refund_batches.RUN: Handler(refund_batches.run, may_retry=True),
+    erasure.WHEN_SETTLED: Handler(erasure.erase_when_settled, may_retry=True, time_limit=LONG),
+    retention.RUN: Handler(retention.run, may_retry=True, time_limit=LONG),
     approvals.REVIEW: Handler(approvals.review, may_retry=True),
     receipts.PROCESS: Handler(receipts.process_receipt, may_retry=True, loads=receipts.RECEIPTS),
     topics.EVENTS_CREATED: Handler(feed.place_events, may_retry=True),

@@ -90,7 +90,8 @@ class Watchdog:
         if _answers(server, seconds=self.timeout_seconds):
             return
         log.error("database silent", seconds=self.timeout_seconds)
-        for connection in self._watched():
+        # The idle ones first, so that a caller who tries again is not handed one that is about to be cut.
+        for connection in sorted(self._watched(), key=lambda one: one.waiting_since is not None):
             if connection.server == server:
                 connection.cut()
 

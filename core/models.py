@@ -39,6 +39,31 @@ class Job(models.Model):
         return f"{self.topic} {self.subject}"
 
 
+class Health(models.Model):
+    """When talking to another system last went well, and when and why it last did not."""
+
+    owner_path = None
+
+    subject = models.CharField(max_length=100, primary_key=True)
+    succeeded_at = models.DateTimeField(null=True)
+    failed_at = models.DateTimeField(null=True)
+    cause = models.TextField(blank=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.subject
+
+    @property
+    def is_failing(self) -> bool:
+        return bool(self.failed_at and (self.succeeded_at is None or self.succeeded_at < self.failed_at))
+
+    @property
+    def is_working(self) -> bool:
+        return bool(self.succeeded_at) and not self.is_failing
+
+
 class Severity(models.TextChoices):
     WARNING = "warning"
     CRITICAL = "critical"

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from core import http
 from core.backoff import retry_at
+from core.control_characters import spelled_out
 from core.models import Alert, Job
 
 # The outage that an alert is about may well have cut off mail and chat too. After this long the job is parked.
@@ -31,7 +32,7 @@ def send_chat(job: Job) -> datetime | None:
 
 def email(job: Job, to: list[str], subject: str, body: str) -> datetime | None:
     """Returns when the job should try again, if the mail did not get through."""
-    return _keep_trying(lambda: send_mail(" ".join(subject.split()), body, None, to), job)
+    return _keep_trying(lambda: send_mail(" ".join(spelled_out(subject).split()), spelled_out(body), None, to), job)
 
 
 def _keep_trying(send: Callable[[], object], job: Job) -> datetime | None:
@@ -48,7 +49,7 @@ def _keep_trying(send: Callable[[], object], job: Job) -> datetime | None:
 def _chat(alert: Alert) -> None:
     """`{"text": …}` is understood by Slack, Mattermost, Rocket.Chat and Google Chat."""
     # Escaped, so that an order id such as `<!channel>` stays text.
-    text = html.escape(f"{_headline(alert)}\n{_body(alert)}", quote=False)
+    text = html.escape(spelled_out(f"{_headline(alert)}\n{_body(alert)}"), quote=False)
     response = http.send(
         "POST",
         settings.ALERT_CHAT_URL,

@@ -8,6 +8,7 @@ from typing import Any
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 from django.db import models
+from django.utils.crypto import salted_hmac
 
 # PostgreSQL cannot compress what is encrypted, so a long value is compressed first. No UTF-8 begins with this byte.
 COMPRESSED = b"\xff"
@@ -94,6 +95,11 @@ class Sealed(Secret):
             raise AttributeError(name)
         self._value = decrypt(self.stored).reveal()
         return self._value
+
+
+def fingerprint(secret: Secret | None) -> str:
+    """Tells one secret from another, and tells nothing else without TILLBOOK_SECRET_KEY."""
+    return salted_hmac(__name__, secret.reveal(), algorithm="sha256").hexdigest()[:16] if secret else ""
 
 
 def is_under_first_key(stored: str) -> bool:

@@ -2,13 +2,17 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+FORMULA = r"""[\s"]*+[=+\-@\uff1d\uff0b\uff0d\uff20]"""
+AT_THE_START = re.compile(rf"[\t\r\n]|{FORMULA}")
 
 
-def as_text(text: str) -> str:
-    return f"'{text}" if text.startswith(FORMULA_STARTS) or text.lstrip().startswith(FORMULA_STARTS) else text
+def as_text(text: str, *, other_separator: str = ";") -> str:
+    """A spreadsheet that splits on the other separator ignores the quotes, and finds cells within this one."""
+    within = re.sub(rf"(?<=[{other_separator}\t\n\r])(?![\t\n\r])(?={FORMULA})", "'", text)
+    return f"'{within}" if AT_THE_START.match(within) else within
 
 
 def to_csv(rows: Iterable[Sequence[object]]) -> bytes:

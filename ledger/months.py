@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from access import audit
+from access import audit, differences
 from access.audit import Actor
 from access.models import Merchant
 from core import sql
@@ -48,5 +48,6 @@ def close_month(merchant: Merchant, day: date, *, checklist: list[Any], actor: A
 
 @transaction.atomic
 def save_codes(merchant: Merchant, codes: dict[str, str], *, actor: Actor) -> None:
+    summary = f"Changed the account codes. {differences.describe(codes_for(merchant.pk, date.max), codes)}"
     AccountCodes.objects.update_or_create(merchant=merchant, defaults={"codes": codes})
-    audit.record(actor, "codes.changed", merchant.pk, merchant_id=merchant.pk, summary="Changed the account codes")
+    audit.record(actor, "codes.changed", merchant.pk, merchant_id=merchant.pk, summary=summary)

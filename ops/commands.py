@@ -10,6 +10,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db.models import Q
 
 from access.models import Merchant
+from core.control_characters import spelled_out
 from core.errors import Refusal
 from core.secrets import Secret
 
@@ -18,14 +19,15 @@ class TillbookCommand(BaseCommand):
     requires_system_checks = ()
 
     def execute(self, *args: Any, **options: Any) -> Any:
+        self.stdout.style_func = spelled_out  # Django applies it only on a terminal.
         try:
             return super().execute(*args, **options)
         except Refusal as refusal:
-            raise CommandError(str(refusal)) from None
+            raise CommandError(spelled_out(str(refusal))) from None
         except ValidationError as error:
             by_field = error.message_dict if hasattr(error, "error_dict") else {"__all__": error.messages}
             lines = [f"{name}: {' '.join(texts)}".removeprefix("__all__: ") for name, texts in by_field.items()]
-            raise CommandError(" ".join(lines)) from None
+            raise CommandError(spelled_out(" ".join(lines))) from None
 
 
 def find_merchant(name_or_id: str) -> Merchant:

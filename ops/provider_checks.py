@@ -1,5 +1,6 @@
 """Prove a provider account's set-up. On a test account, a real payment goes through the real workers."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -7,7 +8,7 @@ from django.utils import timezone
 
 from access import audit
 from access.audit import SYSTEM, Actor
-from core import outbox
+from core import alerts, health, outbox
 from core.errors import Refusal
 from core.models import Job
 from core.money import EXPONENTS
@@ -18,6 +19,8 @@ from payments.commands import modifications
 from payments.commands.creation import NewPayment, create_payment
 from payments.models import Operation, Payment
 from providers.accounts import webhook_url
+from providers.adapter import SetupCheck
+from providers.health import CREDENTIALS, calls_of
 from providers.models import ProviderAccount
 from providers.registry import adapter_for
 
@@ -27,6 +30,7 @@ POLL = timedelta(seconds=0.5)
 # In major units, and above the providers' minimums in the usual currencies.
 TEST_AMOUNT = 200
 REASON = "A check of the provider account."
+ORDER_PREFIX = "tillbook-check-"
 STAGES = ["set-up", "authorization", "capture", "refund", "webhook"]
 
 
@@ -37,6 +41,13 @@ def start_check(account: ProviderAccount, *, actor: Actor, in_background: bool) 
     if in_background:
         outbox.enqueue(RUN, str(check.pk), lane=topics.calls_lane(account.pk))
     return check
+
+
+def record_trial(account: ProviderAccount, findings: Sequence[SetupCheck]) -> None:
+    """New credentials were tried. That takes the place of the last check, which was of others."""
+    found = [(finding.ok, finding.text) for finding in findings]
+    ProviderCheck.objects.create(account=account, findings=found, finished_at=timezone.now())
+    _note_key(account, findings[0])
 
 
 def run_check(job: Job) -> datetime | None:
@@ -50,14 +61,24 @@ def advance(check: ProviderCheck) -> None:
     if check.finished_at:
         return
     if not check.stage:
-        found = adapter_for(check.account).check_setup(webhook_url(check.account))
+        adapter = adapter_for(check.account)
+        found = list(adapter.check_setup(webhook_url(check.account)))
         check.findings = [(finding.ok, finding.text) for finding in found]
+        _note_key(check.account, found[0])
+        if found[0].ok and not check.account.identity:
+            ProviderAccount.objects.filter(pk=check.account_id, identity="").update(identity=adapter.fetch_identity())
     with transaction.atomic():
         try:
             _step(check)
         except Refusal as refusal:
             _finish(check, False, str(refusal))
         check.save()
+
+
+def _note_key(account: ProviderAccount, finding: SetupCheck) -> None:
+    health.note(calls_of(account), "" if finding.ok else finding.text)
+    if finding.ok:
+        alerts.resolve(CREDENTIALS, account.pk)
 
 
 def _step(check: ProviderCheck) -> None:
@@ -97,7 +118,7 @@ def _test_payment(check: ProviderCheck) -> Payment:
     account = check.account
     currency, token = next(iter(account.currencies), "EUR"), adapter_for(account).token_for_setup_check()
     new = NewPayment(
-        order_id=f"tillbook-check-{check.pk}",
+        order_id=f"{ORDER_PREFIX}{check.pk}",
         amount=TEST_AMOUNT * 10 ** EXPONENTS[currency],
         currency=currency,
         payment_method=Secret(token),

@@ -8,5 +8,6 @@ class PaymentsConfig(AppConfig):
 
     def ready(self) -> None:
         # They register approval actions.
-        for module in ("commands.resolutions", "commands.staff_refunds", "disputes.handling"):
-            import_module(f"payments.{module}")
+        for module in ("resolutions", "staff_refunds", "refund_batches"):
+            import_module(f"payments.commands.{module}")
+        import_module("payments.disputes.handling")

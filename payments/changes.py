@@ -145,7 +145,7 @@ class Change:
         operation.finished_at = self.now
         if not operation._state.adding and operation.pk != self.driven:
             outbox.withdraw(topics.DRIVE_OPERATION, operation.pk, writes=self.writes)
-        health.resolve_alerts(operation.account_id, previous=operation.last_result)
+        health.resolve_outage(operation.account_id, previous=operation.last_result)
         if operation.alerted:
             alerts.resolve(NEEDS_A_PERSON, operation.pk)
         self.recompute()

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from access import approvals
 from core.models import Severity
@@ -37,6 +38,8 @@ def apply_evidence(payment: str | Change, facts: Sequence[Evidence], *, source: 
     status, totals and balances. After a fact that mismatches, the rest of its message is not believed either.
     """
     with changing(payment) as change:
+        if change.payment.erased_at:
+            facts = [replace(evidence, card_last4="") for evidence in facts]
         weighed = []
         for evidence in facts:
             weighed.append(_weigh(change, evidence))

@@ -1,5 +1,6 @@
 """Create and change provider accounts."""
 
+from datetime import datetime
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -7,17 +8,18 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
 
-from access import audit
+from access import audit, differences
 from access.audit import Actor
-from core import alerts
+from core import health
 from core.errors import Refusal
 from core.money import EXPONENTS
 from core.secrets import Secret
-from providers import health
+from providers.health import webhooks_of
 from providers.models import ProviderAccount
-from providers.registry import adapter_for
+from providers.registry import adapter_class, adapter_for
 
 LOOPBACK_HOSTS = {"127.0.0.1", "localhost", "::1"}
+SETTINGS = ["name", "api_url", "requests_per_second", "priority", "currencies", "active"]
 
 
 @transaction.atomic
@@ -25,10 +27,10 @@ def save_account(account: ProviderAccount, *, actor: Actor) -> ProviderAccount:
     verb = "Created" if account._state.adding else "Changed"
     check_account(account)
     account.full_clean()
+    stored = ProviderAccount.objects.filter(pk=account.pk).first()
+    changes = differences.describe(_settings(stored) if stored else {}, _settings(account))
     account.save()
-    # Payments that moved to another account never call this one again. A key that is still wrong alerts anew.
-    alerts.resolve(health.CREDENTIALS, account.pk)
-    summary = f"{verb} the provider account {account}"
+    summary = f"{verb} the provider account {account}. {changes}"
     audit.record(actor, f"account.{verb.lower()}", account.pk, merchant_id=account.merchant_id, summary=summary)
     return account
 
@@ -47,10 +49,39 @@ def check_account(account: ProviderAccount) -> None:
     adapter_for(account).check_credentials()
 
 
-def set_webhook_secret(account: ProviderAccount, secret: Secret) -> None:
-    """The old secret keeps working, for events that are signed or under way while the provider switches."""
-    if secret != account.webhook_secret:
-        account.previous_webhook_secret, account.webhook_secret = account.webhook_secret, secret
+def set_webhook_secret(account: ProviderAccount, secret: Secret) -> Secret | None:
+    """One earlier secret keeps working, for events that are under way while the provider switches.
+
+    Of two, it is the one that was used last, so that mending a typo does not cut the provider off. Returns the other.
+    """
+    if secret == account.webhook_secret:
+        return None
+    earlier = [one for one in (account.webhook_secret, account.previous_webhook_secret) if one and one != secret]
+    earlier.sort(key=lambda one: last_used(account, one) or account.created_at, reverse=True)
+    kept, dropped = [*earlier, None, None][:2]
+    account.webhook_secret, account.previous_webhook_secret = secret, kept
+    return dropped
+
+
+def last_used(account: ProviderAccount, webhook_secret: Secret | None) -> datetime | None:
+    return health.read(webhooks_of(account, webhook_secret))[0].succeeded_at
+
+
+@transaction.atomic
+def retire_webhook_secret(account: ProviderAccount, *, actor: Actor, reason: str) -> None:
+    ProviderAccount.objects.filter(pk=account.pk).update(previous_webhook_secret=None)
+    summary = f"Retired the old webhook secret of {account}"
+    audit.record(actor, "account.rekeyed", account.pk, merchant_id=account.merchant_id, summary=summary, reason=reason)
+
+
+def secrets_of(account: ProviderAccount) -> dict[str, Secret | None]:
+    """By label."""
+    known = adapter_class(account.provider).settings
+    return {
+        "API key": account.api_key,
+        "Webhook secret": account.webhook_secret,
+        "Old webhook secret": account.previous_webhook_secret,
+    } | {setting.label: account.secret_option(name) for name, setting in known.items() if setting.secret}
 
 
 def find_account(name_or_id: str) -> ProviderAccount:
@@ -63,6 +94,17 @@ def find_account(name_or_id: str) -> ProviderAccount:
 
 def webhook_url(account: ProviderAccount) -> str:
     return f"{settings.PUBLIC_URL}/api/v1/provider/webhooks/{account.pk}"
+
+
+def webhook_instructions(account: ProviderAccount) -> dict[str, str]:
+    """What to enter at the provider, by label."""
+    return {"Webhook URL": webhook_url(account), **adapter_class(account.provider).webhook_instructions}
+
+
+def _settings(account: ProviderAccount) -> differences.Settings:
+    known = adapter_class(account.provider).settings
+    options = {setting.label: account.options.get(name) for name, setting in known.items() if not setting.secret}
+    return differences.settings_of(account, *SETTINGS, "identity") | options | secrets_of(account)
 
 
 def _is_loopback(url: str) -> bool:

@@ -125,6 +125,8 @@ class Adapter(ABC):
     # The parameter of a buyer's return that the provider wants back, if any.
     return_parameter: ClassVar[str] = ""
 
+    # By label, what to enter at the provider beside the webhook's address.
+    webhook_instructions: ClassVar[Mapping[str, str]] = {}
     # The body of the answer to a webhook that was stored.
     webhook_response: ClassVar[str] = "[accepted]"
     # What report lines of the category `other` are booked as. Each value is line types, separated by spaces.
@@ -154,6 +156,10 @@ class Adapter(ABC):
     @abstractmethod
     def check_setup(self, webhook_url: str) -> Iterator[SetupCheck]:
         """Try the credentials and the configuration, moving no money. Yield first whether the key works."""
+
+    def fetch_identity(self) -> str:
+        """The provider's own name for the account that the credentials lead to. Empty if it cannot be told."""
+        return ""
 
     @abstractmethod
     def owns_token(self, token: Secret) -> bool:

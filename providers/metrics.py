@@ -7,6 +7,7 @@ from typing import TypeVar
 from django.conf import settings
 
 from core.metrics import Counter, Histogram
+from providers import health
 from providers.adapter import Reply, Result
 from providers.models import ProviderAccount
 
@@ -45,6 +46,7 @@ def measured_call(account: ProviderAccount, step: str, call: Callable[[Argument]
     # Only an answer has a digest: the provider was reached, and told us to come back later.
     is_throttled = reply.result is Result.NOT_EXECUTED and reply.digest
     CALLS.add(*labels, THROTTLED if is_throttled else reply.result.value)
+    health.note_call(account, reply)
     return reply
 
 

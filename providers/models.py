@@ -23,6 +23,9 @@ class ProviderAccount(models.Model):
     webhook_secret = SecretField()
     previous_webhook_secret = SecretField()
     secret_options = SecretField()
+    identity = models.CharField(
+        "account at the provider", max_length=200, blank=True, db_default="", default="", editable=False
+    )
     options = models.JSONField(default=dict, blank=True, editable=False)
     api_url = models.CharField(
         "sandbox URL",

@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
 
-from access import audit
+from access import audit, differences
 from access.audit import Actor
 from core import sql
 from core.errors import Refusal
@@ -17,6 +17,8 @@ from reconciliation.models import BankAccount, Import, Rule, Setup
 
 # The holder of the books may be reading a large file.
 IDLE_SECONDS = 600
+BANK_SETTINGS = ["name", "number", "currency", "date_order"]
+SETUP_SETTINGS = ["settlement_days", "payout_days", "report_time_zone", "bank_name"]
 
 
 def lock_books(merchant_id: str) -> None:
@@ -38,6 +40,13 @@ def setup_of(account: ProviderAccount) -> Setup:
     setup = Setup.objects.get_or_create(account=account)[0]
     setup.account = account
     return setup
+
+
+@transaction.atomic
+def save_setup(setup: Setup, *, actor: Actor) -> None:
+    summary = f"Changed how {setup} is reconciled. {differences.describe_row(setup, *SETUP_SETTINGS)}"
+    setup.save(update_fields=SETUP_SETTINGS)
+    audit.record(actor, "setup.changed", setup.pk, merchant_id=setup.account.merchant_id, summary=summary)
 
 
 @transaction.atomic
@@ -64,8 +73,8 @@ def save_bank_account(bank: BankAccount, *, actor: Actor) -> BankAccount:
         raise ValidationError({"currency": "Give an ISO 4217 currency code, such as EUR."})
     bank.full_clean()
     Import.objects.filter(bank_account=bank.pk).exclude(bank_account__number=bank.number).update(gave_number=False)
+    summary = f"{verb} the bank account {bank}. {differences.describe_row(bank, *BANK_SETTINGS)}"
     bank.save()
-    summary = f"{verb} the bank account {bank}"
     audit.record(actor, f"bank.{verb.lower()}", bank.pk, merchant_id=bank.merchant_id, summary=summary)
     return bank
 

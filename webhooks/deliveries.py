@@ -15,7 +15,7 @@ from standardwebhooks import Webhook
 
 from access import audit
 from access.audit import Actor
-from core import alerts, batches, http, outbox, rows
+from core import alerts, batches, health, http, outbox, rows
 from core.backoff import retry_at
 from core.models import Job
 from core.sql import Statement
@@ -57,7 +57,8 @@ def deliver(job: Job) -> datetime | None:
     delivery.endpoint = rows.load(Endpoint, endpoint)
     if delivery.status != Delivery.Status.PENDING or not delivery.endpoint.active:
         return None
-    delivered, outcome = _post(delivery.endpoint, event_json(rows.load(Event, event), reads.load(*payment)))
+    delivered, outcome = post(delivery.endpoint, event_json(rows.load(Event, event), reads.load(*payment)))
+    health.note_in_passing(delivery.endpoint.health_subject, "" if delivered else outcome)
     return _record(delivery, delivered, outcome, tries=job.runs)
 
 
@@ -92,10 +93,10 @@ def replay(deliveries: Sequence[Delivery], *, actor: Actor, reason: str) -> None
         audit.record_each(actor, "event.replayed", summaries, merchant_id=endpoint.merchant_id, reason=reason)
 
 
-def _post(endpoint: Endpoint, event: Json) -> tuple[bool, str]:
+def post(endpoint: Endpoint, event: Json) -> tuple[bool, str]:
+    """Whether it was accepted, and the outcome in words."""
     now, body = timezone.now(), msgspec.json.encode(event).decode()
-    in_overlap = endpoint.previous_secret_until and now < endpoint.previous_secret_until
-    secrets = [endpoint.secret, endpoint.previous_secret if in_overlap else None]
+    secrets = [endpoint.secret, endpoint.previous_secret if endpoint.has_two_secrets else None]
     headers = {
         "Content-Type": "application/json",
         "User-Agent": "Tillbook",

@@ -10,16 +10,19 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from access import audit
+from access import audit, differences
 from access.audit import Actor
-from core import http
+from core import health, http
+from core.ids import new_id
 from core.secrets import Secret
 from payments.events import feed
+from payments.events.snapshots import timestamp
 from webhooks import deliveries
 from webhooks.models import Endpoint
 
 # Both secrets sign for this long, so the storefront can switch when it likes.
 ROTATION_OVERLAP = timedelta(hours=24)
+TEST = "endpoint.test"
 EDITABLE = ["url", "event_types", "active"]
 
 
@@ -31,10 +34,11 @@ def save_endpoint(endpoint: Endpoint, *, actor: Actor) -> Endpoint:
     if is_new:
         endpoint.secret = _new_secret()
     endpoint.full_clean()
+    changes = differences.describe(_settings(Endpoint.objects.filter(pk=endpoint.pk).first()), _settings(endpoint))
     if endpoint.active:
         deliveries.switch_on(endpoint)
     endpoint.save(update_fields=None if is_new else EDITABLE)
-    _record(endpoint, actor, "created" if is_new else "changed")
+    _record(endpoint, actor, "created" if is_new else "changed", changes)
     return endpoint
 
 
@@ -45,8 +49,22 @@ def rotate_secret(endpoint_id: str, *, actor: Actor, reason: str) -> Secret:
     endpoint.previous_secret, endpoint.secret = endpoint.secret, secret
     endpoint.previous_secret_until = timezone.now() + ROTATION_OVERLAP
     endpoint.save()
-    _record(endpoint, actor, "rekeyed", reason)
+    _record(endpoint, actor, "rekeyed", "Secret: changed.", reason)
     return secret
+
+
+@transaction.atomic
+def retire_secret(endpoint: Endpoint, *, actor: Actor, reason: str) -> None:
+    Endpoint.objects.filter(pk=endpoint.pk).update(previous_secret=None, previous_secret_until=None)
+    _record(endpoint, actor, "rekeyed", "Old secret: removed.", reason)
+
+
+def send_test_event(endpoint: Endpoint) -> tuple[bool, str]:
+    """At once and only once, signed like any other. It is not in the feed. Returns what `deliveries.post` does."""
+    event = {"id": new_id("evt"), "type": TEST, "created_at": timestamp(timezone.now()), "data": {"payment": None}}
+    delivered, outcome = deliveries.post(endpoint, event)
+    health.note(endpoint.health_subject, "" if delivered else outcome)
+    return delivered, outcome
 
 
 def check_endpoint(endpoint: Endpoint) -> None:
@@ -76,8 +94,16 @@ def _new_secret() -> Secret:
     return Secret("whsec_" + base64.b64encode(secrets.token_bytes(32)).decode())
 
 
-def _record(endpoint: Endpoint, actor: Actor, verb: str, reason: str = "") -> None:
-    summary = f"{verb.capitalize()} the event endpoint {endpoint}"
+def _settings(endpoint: Endpoint | None) -> differences.Settings:
+    if endpoint is None:
+        return {}
+    query = endpoint.url.partition("?")[2]
+    address = {"URL": str(endpoint), "The URL's query": Secret(query) if query else None}
+    return address | differences.settings_of(endpoint, "event_types", "active")
+
+
+def _record(endpoint: Endpoint, actor: Actor, verb: str, changes: str, reason: str = "") -> None:
+    summary = f"{verb.capitalize()} the event endpoint {endpoint}. {changes}"
     audit.record(
         actor, f"endpoint.{verb}", endpoint.pk, merchant_id=endpoint.merchant_id, summary=summary, reason=reason
     )

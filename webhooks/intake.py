@@ -1,5 +1,7 @@
 """Take in a provider's webhook: verify it, store it, answer. If it has news, a job applies that later."""
 
+from copy import copy
+
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -7,12 +9,14 @@ from django.views.decorators.csrf import csrf_exempt
 
 from access.api.parsing import read_body
 from access.api.problems import handle_exception, problem
-from core import alerts, rows, sql
+from core import alerts, health, rows, sql
 from core.errors import Refusal
 from core.ids import first_id
 from core.models import Alert
 from core.outbox.wakeups import wake_relay
+from core.secrets import Secret
 from providers.adapter import Adapter, BadWebhook, WebhookEvent
+from providers.health import webhooks_of
 from providers.models import ProviderAccount
 from providers.registry import adapter_for
 from webhooks import metrics, receipts
@@ -62,7 +66,8 @@ def _receive(request: HttpRequest, account_id: str) -> HttpResponse:
     account = rows.load(ProviderAccount, rows.parse(found[0][0]))
     adapter = adapter_for(account)
     try:
-        events = adapter.verify_webhook(request.headers, read_body(request, most_bytes=MAX_BODY_BYTES))
+        body = read_body(request, most_bytes=MAX_BODY_BYTES)
+        events = adapter.verify_webhook(request.headers, body)
     except BadWebhook as error:
         _count_refusal(account, "signature", str(error))
         return problem(400, "invalid_signature", str(error))
@@ -71,7 +76,20 @@ def _receive(request: HttpRequest, account_id: str) -> HttpResponse:
         return handle_exception(error)
     for event in events:
         _store(adapter, event)
+    health.note_in_passing(webhooks_of(account, _signer(account, request, body)))
     return HttpResponse(adapter.webhook_response, content_type="text/plain")
+
+
+def _signer(account: ProviderAccount, request: HttpRequest, body: bytes) -> Secret | None:
+    """The secret that a verified webhook needs: the previous one only if the current one does not do."""
+    if account.previous_webhook_secret:
+        without_previous = copy(account)
+        without_previous.previous_webhook_secret = None
+        try:
+            adapter_for(without_previous).verify_webhook(request.headers, body)
+        except BadWebhook:
+            return account.previous_webhook_secret
+    return account.webhook_secret
 
 
 def _store(adapter: Adapter, event: WebhookEvent) -> None:
@@ -92,6 +110,7 @@ def _store(adapter: Adapter, event: WebhookEvent) -> None:
 
 def _count_refusal(account: ProviderAccount, cause: str, why: str) -> None:
     metrics.count_refused(account, cause)
+    health.note_in_passing(webhooks_of(account, account.webhook_secret), why)
     [(count,)] = sql.rows(COUNT_REFUSAL, {"account": account.pk, "day": timezone.now().date(), "cause": cause})
     if count == REFUSALS_TO_ALERT:
         alerts.raise_alert(

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from access.models import Merchant
 from core.ids import id_field
-from core.secrets import SecretField
+from core.secrets import Secret, SecretField, fingerprint
 from payments.models import Event, Payment
 from providers.models import ProviderAccount
 
@@ -89,6 +89,15 @@ class Endpoint(models.Model):
     def __str__(self) -> str:
         """Without the query, where people put tokens."""
         return self.url.partition("?")[0]
+
+    @property
+    def has_two_secrets(self) -> bool:
+        return bool(self.previous_secret_until and timezone.now() < self.previous_secret_until)
+
+    @property
+    def health_subject(self) -> str:
+        """How another address fared says nothing of this one."""
+        return f"{self.pk}:{fingerprint(Secret(self.url))}"
 
 
 class Delivery(models.Model):

@@ -13,7 +13,7 @@ from access.api import cors, parsing, throttling
 from access.api.fields import StrictSerializer
 from access.audit import Actor
 from access.customer_tokens import Caller
-from access.keys import AlsoRead
+from access.keys import AlsoRead, note_use
 from access.models import ApiKey, Merchant, Scope
 from access.ownership import owned_by
 
@@ -50,6 +50,8 @@ class MerchantView(APIView):
             return cors.allow_preflight()
         response = super().dispatch(request, *args, **kwargs)
         response["Cache-Control"] = "no-store"
+        if self._has_merchant_key and response.status_code < 300:
+            note_use(self.key)
         if self.serves_customers(request.method) and not self._has_merchant_key:
             cors.allow_reading(response)
         return response

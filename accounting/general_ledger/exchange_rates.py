@@ -71,10 +71,11 @@ def describe_missing(missing: Mapping[str, set[date]], currency: str) -> str:
 @transaction.atomic
 def type_rate(merchant: Merchant, day: date, base: str, quote: str, rate: Decimal, *, actor: Actor) -> None:
     own = ExchangeRate.objects.filter(merchant=merchant, day=day)
+    replaced = "".join(f" (was {one})" for one in own.filter(base__in=[base, quote], quote__in=[base, quote]))
     own.filter(base=quote, quote=base).delete()
     typed = {"rate": rate, "typed_by": actor.name}
     saved = own.update_or_create(typed, merchant=merchant, day=day, base=base, quote=quote)[0]
-    audit.record(actor, "rate.typed", merchant.pk, merchant_id=merchant.pk, summary=f"Gave {saved} for {day}")
+    audit.record(actor, "rate.typed", merchant.pk, merchant_id=merchant.pk, summary=f"Gave {saved} for {day}{replaced}")
 
 
 @transaction.atomic

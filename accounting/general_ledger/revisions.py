@@ -11,7 +11,7 @@ from django.db.models import Min
 from django.forms.models import model_to_dict
 from django.utils import timezone
 
-from access import audit
+from access import audit, differences
 from access.audit import Actor
 from access.models import Merchant
 from accounting import totals
@@ -55,11 +55,11 @@ def settings_of(merchant: Merchant) -> ExportSettings:
 
 @transaction.atomic
 def save_settings(settings: ExportSettings, *, actor: Actor) -> None:
+    names = [field.name for field in settings._meta.fields if not field.is_relation]
+    before = differences.settings_of(settings_of(settings.merchant), *names)
+    summary = f"Changed the export settings. {differences.describe(before, differences.settings_of(settings, *names))}"
     settings.save()
-    merchant_id = settings.merchant_id
-    audit.record(
-        actor, "export.configured", merchant_id, merchant_id=merchant_id, summary="Changed the export settings"
-    )
+    audit.record(actor, "export.configured", settings.merchant_id, merchant_id=settings.merchant_id, summary=summary)
 
 
 def revisions_of(merchant: Merchant, day: date) -> Any:

@@ -62,7 +62,7 @@ class AuditAdmin(BackofficeAdmin):
         column("Time", lambda entry: when(entry.created_at)),
         who,
         what,
-        column("Why", lambda entry: shortened(entry.reason, 120), export=lambda entry: entry.reason),
+        column("Why", lambda entry: shortened(entry.full_reason, 120), export=lambda entry: entry.full_reason),
         amount,
         approver,
     ]
@@ -84,7 +84,7 @@ class AuditAdmin(BackofficeAdmin):
         what,
         amount,
         approver,
-        column("Why", lambda entry: entry.reason),
+        column("Why", lambda entry: entry.full_reason),
         column("Merchant", lambda entry: entry.merchant),
         column(
             "Object", lambda entry: link(f"{url_of(AuditEntry)}?{urlencode({'object': entry.subject})}", entry.subject)

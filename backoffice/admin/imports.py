@@ -76,6 +76,7 @@ class ImportAdmin(BackofficeAdmin):
         by,
         column("Withdrawn", lambda s: s.withdrawn_at and with_note(when(s.withdrawn_at), f"By {s.withdrawn_by}")),
         column("Reason", lambda source: source.withdrawal_reason),
+        column("Original erased", lambda source: when(source.erased_at)),
         column("Size", lambda source: source.size and filesizeformat(source.size)),
         column("SHA-256", lambda source: code(source.sha256)),
     ]

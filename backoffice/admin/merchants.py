@@ -1,4 +1,4 @@
-"""Merchants, and what their storefronts connect with: API keys and event endpoints."""
+"""Merchants and their API keys."""
 
 from typing import Any
 
@@ -18,7 +18,6 @@ from backoffice.ui.cells import (
 )
 from backoffice.ui.ownership import OwnedFilter
 from ledger.balances import merchant_balances
-from webhooks.models import Endpoint
 
 
 def mode(row: Any) -> str:
@@ -36,14 +35,19 @@ class MerchantAdmin(BackofficeAdmin):
     fields = [
         column("Time zone of the books", lambda merchant: merchant.time_zone),
         column("Return hosts", lambda merchant: ", ".join(merchant.return_hosts) or "None"),
+        column(
+            "Buyers' details are kept",
+            lambda m: f"{m.personal_data_days:,} days" if m.personal_data_days else "For ever",
+        ),
         *map(_threshold, forms.THRESHOLDS),
         column("Id", lambda merchant: code(merchant.pk)),
     ]
-    actions_list, actions_detail = ["add"], ["edit", "set_thresholds"]
+    actions_list, actions_detail = ["add"], ["edit", "set_thresholds", "hide_guide"]
 
     add = form_action(forms.AddMerchantForm)
     edit = form_action(forms.MerchantForm)
     set_thresholds = form_action(forms.ThresholdsForm)
+    hide_guide = form_action(forms.HideGuideForm)
 
     def get_page_context(self, request: HttpRequest, merchant: Merchant) -> dict[str, Any]:
         return {"title": merchant.name, "state": mode(merchant), "balances": merchant_balances(merchant.pk)}
@@ -69,6 +73,7 @@ class KeyAdmin(BackofficeAdmin):
         "merchant",
         column("May", lambda key: "; ".join(Scope(scope).label for scope in key.scopes)),
         column("Issued", lambda key: when(key.created_at)),
+        column("First used", lambda key: when(key.first_used_at)),
         column("Revoked", lambda key: when(key.revoked_at)),
     ]
     actions_list, actions_detail = ["add"], ["revoke"]
@@ -78,24 +83,3 @@ class KeyAdmin(BackofficeAdmin):
 
     def get_page_context(self, request: HttpRequest, key: ApiKey) -> dict[str, Any]:
         return {"title": f"API key {key.name}", "state": _key_state(key)}
-
-
-@admin.register(Endpoint)
-class EndpointAdmin(BackofficeAdmin):
-    list_display = [column("Address", str), "merchant", "active"]
-    list_select_related = ["merchant"]
-    fields = [
-        column("Address", str),
-        "merchant",
-        column("Events", lambda endpoint: ", ".join(endpoint.event_types) or "All"),
-        column("Old secret signs until", lambda endpoint: when(endpoint.previous_secret_until)),
-    ]
-    actions_list, actions_detail = ["add"], ["edit", "rotate_secret"]
-
-    add = form_action(forms.AddEndpointForm)
-    edit = form_action(forms.EndpointForm)
-    rotate_secret = form_action(forms.RotateSecretForm)
-
-    def get_page_context(self, request: HttpRequest, endpoint: Endpoint) -> dict[str, Any]:
-        state = badge("succeeded", "Active") if endpoint.active else badge("waiting", "Off")
-        return {"title": "Event endpoint", "state": state}

@@ -8,11 +8,13 @@ from django.utils.html import format_html
 
 from backoffice import search
 from backoffice.forms import payments as forms
+from backoffice.forms.buyers import EraseBuyerForm, ExportBuyerForm
+from backoffice.forms.refund_batches import RefundSelectedForm
 from backoffice.operations import shown_operations
 from backoffice.queues import lapsing
 from backoffice.timeline import timeline
 from backoffice.ui import days
-from backoffice.ui.actions import form_action
+from backoffice.ui.actions import bulk_action, form_action
 from backoffice.ui.admin import BackofficeAdmin
 from backoffice.ui.cells import (
     Typed,
@@ -25,9 +27,12 @@ from backoffice.ui.cells import (
 )
 from backoffice.ui.ownership import OwnedFilter, staff_of
 from core.models import Alert
+from ops.buyers import erasure
+from ops.restoring import open_payments
 from payments.calls import lookups
 from payments.descriptions import describe_failure
 from payments.follow_up import owed_refunds
+from payments.metadata import compact
 from payments.models import Operation, Payment, Progress
 from payments.models.payment import Settlement
 from providers.registry import adapter_class
@@ -70,11 +75,17 @@ class NeedsFilter(admin.SimpleListFilter):
     title = parameter_name = "needs"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [("capture", "A capture before its hold lapses"), ("refund", "A refund that the buyer is owed")]
+        return [
+            ("capture", "A capture before its hold lapses"),
+            ("refund", "A refund that the buyer is owed"),
+            ("check", "A check at the provider after a restore"),
+        ]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Payment]) -> QuerySet[Payment]:
         if self.value() == "refund":
             return queryset.filter(owed_amount__gt=0)
+        if self.value() == "check":
+            return open_payments.listed(queryset)
         return lapsing(queryset) if self.value() else queryset
 
 
@@ -111,7 +122,8 @@ class PaymentAdmin(BackofficeAdmin):
         column("Provider account", lambda payment: payment.account),
         column("Provider's reference", lambda payment: payment.provider_reference),
         column(
-            "Metadata", lambda payment: json.dumps(payment.metadata, ensure_ascii=False) if payment.metadata else ""
+            "Metadata",
+            lambda payment: json.dumps(compact(payment.metadata), ensure_ascii=False) if payment.metadata else "",
         ),
     ]
     amounts = [
@@ -132,6 +144,7 @@ class PaymentAdmin(BackofficeAdmin):
         column("Customer", lambda payment: payment.customer_id),
         column("Email", lambda payment: payment.customer_email),
         column("Card", card),
+        column("Personal details", lambda p: p.erased_at and format_html("Erased {}", when(p.erased_at))),
         column("Created", lambda payment: when(payment.created_at)),
         column("Capture before", lambda p: p.status == Payment.Status.AUTHORIZED and when(p.capture_before)),
         column("Provider", lambda payment: payment.account),
@@ -139,7 +152,12 @@ class PaymentAdmin(BackofficeAdmin):
         column("Our reference", lambda payment: code(payment.pk)),
     ]
     fieldsets = [("Amounts", {"fields": amounts}), ("Details", {"fields": details})]
-    actions_detail = ["refund", "settle", "capture", "cancel", "void", "set_aside", "check_with_provider"]
+    actions = [bulk_action(RefundSelectedForm)]
+    actions_list = [{"title": "Buyer's data", "items": ["find_export", "find_erase"]}]
+    actions_detail = [
+        *("refund", "settle", "capture", "cancel", "void", "set_aside", "record_cancel", "check_with_provider"),
+        {"title": "Buyer's data", "items": ["export_buyer", "erase_buyer"]},
+    ]
 
     refund = form_action(forms.RefundForm)
     settle = form_action(forms.SettleOwedForm)
@@ -147,7 +165,10 @@ class PaymentAdmin(BackofficeAdmin):
     cancel = form_action(forms.CancelForm)
     void = form_action(forms.VoidForm)
     set_aside = form_action(forms.SetAsideForm)
+    record_cancel = form_action(forms.RecordCancelForm)
     check_with_provider = form_action(forms.CheckForm)
+    export_buyer, find_export = form_action(ExportBuyerForm), form_action(ExportBuyerForm)
+    erase_buyer, find_erase = form_action(EraseBuyerForm), form_action(EraseBuyerForm)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         payments = super().get_queryset(request).prefetch_related("merchant")
@@ -168,10 +189,11 @@ class PaymentAdmin(BackofficeAdmin):
             "amount": amount(payment),
             "operations": operations,
             "is_processing": any(operation.is_open for operation in operations),
+            "erasure_waits": erasure.why_it_waits(payment),
             "disputes": disputes,
             "dispute_statuses": {dispute.status for dispute in disputes},
             "moments": timeline(payment, operations, disputes, staff_of(request)),
-            "metadata": _flatten(payment.metadata),
+            "metadata": _flatten(compact(payment.metadata)),
             "refresh_seconds": 2 if is_quick and payment.status != Payment.Status.REQUIRES_ACTION else 0,
         }
 

@@ -13,6 +13,7 @@ from backoffice.ui.cells import (
 )
 from ops.models import ProviderCheck
 from providers import accounts
+from providers.health import health_of
 from providers.models import ProviderAccount
 from providers.registry import adapter_class
 from webhooks.models import RefusalCount
@@ -27,7 +28,7 @@ class ProviderAccountAdmin(BackofficeAdmin):
         "merchant",
         provider_name,
         column("Sandbox", lambda account: account.api_url),
-        column("Webhook URL", lambda account: code(accounts.webhook_url(account))),
+        column("Account at the provider", lambda account: code(account.identity)),
         column("Webhook secret", lambda a: "Set" if a.webhook_secret else "Missing, so every webhook is refused"),
         column("Currencies", lambda account: ", ".join(account.currencies) or "All"),
         column("Calls a second", lambda account: account.requests_per_second or "No limit"),
@@ -42,7 +43,11 @@ class ProviderAccountAdmin(BackofficeAdmin):
 
     def get_page_context(self, request: HttpRequest, account: ProviderAccount) -> dict[str, Any]:
         check = ProviderCheck.objects.filter(account=account).order_by("id").last()
+        calls, webhooks, old = health_of(account)
+        healths = [("Calls", calls), ("Webhooks", webhooks), ("Webhooks under the old secret", old)]
         return {
+            "healths": healths if account.previous_webhook_secret else healths[:2],
+            "webhook": accounts.webhook_instructions(account),
             "title": account.name,
             "state": mode(account),
             "check": check,

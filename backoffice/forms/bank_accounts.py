@@ -4,9 +4,10 @@ from django import forms
 
 from backoffice.forms.answers import AnswerFields
 from backoffice.ui.cells import url_of
-from backoffice.ui.forms import ActionForm, Done, SettingsForm, VersionedForm
+from backoffice.ui.forms import ActionForm, Done
+from backoffice.ui.settings_forms import EditForm, SettingsForm
 from core.tables.options import ReadOptions
-from reconciliation.accounts import save_bank_account
+from reconciliation.accounts import BANK_SETTINGS, save_bank_account
 from reconciliation.intake import layouts
 from reconciliation.models import BankAccount, Layout
 
@@ -17,7 +18,7 @@ class BankAccountForm(SettingsForm):
 
     class Meta:
         model = BankAccount
-        fields = ["merchant", "name", "number", "currency", "date_order"]
+        fields = ["merchant", *BANK_SETTINGS]
 
     def perform(self) -> Done:
         bank = save_bank_account(self.edited(), actor=self.actor)
@@ -28,7 +29,7 @@ class AddBankAccountForm(BankAccountForm):
     url_path, title, permission, is_primary = "add", "Add bank account", "reconciliation.add_bankaccount", True
 
 
-class LayoutForm(AnswerFields, VersionedForm):
+class LayoutForm(AnswerFields, EditForm):
     url_path, title, permission = "edit", "Change layout", "reconciliation.add_import"
     notice = "It applies to this account's next files. What is imported stays as it was read."
 

@@ -14,6 +14,7 @@ from access.ownership import visible_to
 from backoffice.forms.answers import AnswerFields
 from backoffice.ui.cells import url_of
 from backoffice.ui.forms import ActionForm, Done, VersionedForm
+from core.errors import Refusal
 from providers.models import ProviderAccount
 from reconciliation.intake import held_files, layouts, originals, preview_lines, progress
 from reconciliation.models import BankAccount, Import
@@ -152,10 +153,12 @@ class DownloadForm(ActionForm):
 
     @classmethod
     def is_offered(cls, staff: Staff, source: Import) -> bool:
-        return bool(source.sha256)
+        return source.has_original
 
     def perform(self) -> Done:
         source = self.subject
+        if source.erased_at:
+            raise Refusal("The original was erased with buyers' personal details.")
         details = {"merchant_id": source.merchant_id, "summary": f"Downloaded the original of {source}"}
         audit.record(self.actor, "payload.viewed", source.pk, **details, **self.cleaned_data)
         headers = {"Content-Disposition": content_disposition_header(True, " ".join(source.name.split()))}

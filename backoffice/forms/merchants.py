@@ -1,29 +1,18 @@
-"""Merchants, and what their storefronts connect with: API keys and event endpoints."""
-
-from typing import Any
+"""Merchants and their API keys."""
 
 from django import forms
+from django.utils import timezone
 
-from access import keys
-from access.merchants import save_merchant, set_thresholds
+from access import keys, merchants
 from access.models import ApiKey, Merchant, Scope, Staff
 from backoffice.ui.cells import url_of
 from backoffice.ui.fields import MoneyListField
-from backoffice.ui.forms import ActionForm, Done, SettingsForm, VersionedForm
-from backoffice.ui.rendering import render_page
+from backoffice.ui.forms import ActionForm, Done, shown_once
+from backoffice.ui.settings_forms import EditForm, SettingsForm
 from core.errors import InvalidField
-from core.secrets import Secret
-from payments.events import feed
-from webhooks import endpoints
-from webhooks.models import Endpoint
+from ops.buyers import retention
 
 THRESHOLDS = {"refund": "Refunds", "repair": "Repairs", "journal": "Manual journals"}
-
-
-def _shown_once(form: ActionForm, message: str, title: str, secret: Secret, row: Any) -> Done:
-    context = {"about": row, "text": secret.reveal(), "warning": "Copy it now. It is not shown again."}
-    page = render_page(form.request, "backoffice/verbatim.html", title, **context)
-    return Done(message, url_of(type(row), row.pk), response=page)
 
 
 class MerchantForm(SettingsForm):
@@ -32,10 +21,18 @@ class MerchantForm(SettingsForm):
 
     class Meta:
         model = Merchant
-        fields = ["livemode", "name", "time_zone", "return_hosts"]
+        fields = merchants.SETTINGS
 
     def perform(self) -> Done:
-        merchant = save_merchant(self.edited(), actor=self.actor)
+        before = self.subject and self.subject.personal_data_days
+        merchant = self.edited()
+        if self.subject and (days := merchant.personal_data_days) and days < (before or days + 1):
+            count = retention.expired(merchant, now=timezone.now()).count()
+            self.confirm(
+                f"A payment's personal details will be erased once it is {days:,} days old, which cannot be undone. "
+                f"Payments that are that old already: {count:,}."
+            )
+        merchants.save_merchant(merchant, actor=self.actor)
         return Done(f"Saved {merchant}.", url_of(Merchant, merchant.pk))
 
 
@@ -47,7 +44,7 @@ class AddMerchantForm(MerchantForm):
         return super().is_permitted(staff, subject) and staff.all_merchants
 
 
-class ThresholdsForm(VersionedForm):
+class ThresholdsForm(EditForm):
     url_path, title, permission = "thresholds", "Set approval thresholds", "access.change_merchant"
     notice = (
         "Above these amounts a second person has to approve. An empty field means no limit. Once a field names "
@@ -64,8 +61,21 @@ class ThresholdsForm(VersionedForm):
         for action, limits in self.cleaned_data.items():
             if min(limits.values(), default=0) < 0:
                 raise InvalidField(action, "A threshold cannot be negative. With 0, every amount needs approval.")
-        set_thresholds(self.subject, self.cleaned_data, actor=self.actor, reason=reason)
+        merchants.set_thresholds(self.subject, self.cleaned_data, actor=self.actor, reason=reason)
         return Done("Saved.")
+
+
+class HideGuideForm(ActionForm):
+    url_path, title, permission = "hide-guide", "Hide the set-up guide", "access.change_merchant"
+    notice = "The guide leaves by itself once an event is delivered. Hide it if the storefront polls for its events."
+
+    @classmethod
+    def is_offered(cls, staff: Staff, merchant: Merchant) -> bool:
+        return merchant.set_up_at is None
+
+    def perform(self) -> Done:
+        merchants.end_set_up(self.subject, actor=self.actor, **self.cleaned_data)
+        return Done("The guide is hidden.", "/admin/")
 
 
 class IssueKeyForm(SettingsForm):
@@ -79,7 +89,7 @@ class IssueKeyForm(SettingsForm):
 
     def perform(self) -> Done:
         key, token = keys.issue_key(actor=self.actor, **self.cleaned_data)
-        return _shown_once(self, f"Issued the key {key}.", "New API key", token, key)
+        return shown_once(self, f"Issued the key {key}.", "New API key", token, key)
 
 
 class RevokeKeyForm(ActionForm):
@@ -92,38 +102,3 @@ class RevokeKeyForm(ActionForm):
     def perform(self) -> Done:
         keys.revoke_key(self.subject, actor=self.actor, **self.cleaned_data)
         return Done("Revoked. Requests with this key are refused from now on.")
-
-
-class EndpointForm(SettingsForm):
-    url_path, title, permission = "edit", "Change endpoint", "webhooks.change_endpoint"
-    fixed_fields = ["merchant"]
-
-    event_types = forms.MultipleChoiceField(
-        choices=[(name, name) for name in feed.TYPES],
-        widget=forms.CheckboxSelectMultiple,
-        required=False,
-        help_text="With none ticked, it receives all.",
-    )
-
-    class Meta:
-        model = Endpoint
-        fields = ["merchant", "url", "active", "event_types"]
-
-    def perform(self) -> Done:
-        endpoint = endpoints.save_endpoint(self.edited(), actor=self.actor)
-        if self.subject or endpoint.secret is None:
-            return Done("Saved.")
-        return _shown_once(self, "Added the endpoint.", "Signing secret", endpoint.secret, endpoint)
-
-
-class AddEndpointForm(EndpointForm):
-    url_path, title, permission, is_primary = "add", "Add endpoint", "webhooks.add_endpoint", True
-
-
-class RotateSecretForm(ActionForm):
-    url_path, title, permission = "rotate", "Rotate the secret", "webhooks.change_endpoint"
-
-    def perform(self) -> Done:
-        secret = endpoints.rotate_secret(self.subject.pk, actor=self.actor, **self.cleaned_data)
-        message = "For 24 hours, events are signed with both secrets."
-        return _shown_once(self, message, "Signing secret", secret, self.subject)

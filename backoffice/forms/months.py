@@ -1,8 +1,7 @@
 """Closing a month. The subject of each form is a merchant and the month's first day."""
 
-import hashlib
 from datetime import date
-from typing import Any
+from typing import Any, Self
 
 from django import forms
 from django.core.validators import RegexValidator
@@ -13,7 +12,8 @@ from accounting.general_ledger import codes, revisions
 from accounting.models import ExportSettings
 from backoffice import month_checks
 from backoffice.ui.fields import CurrencyField, MoneyListField
-from backoffice.ui.forms import ActionForm, Done, VersionedForm
+from backoffice.ui.forms import ActionForm, Done
+from backoffice.ui.settings_forms import EditForm
 from core.errors import InvalidField
 from core.money import format_money
 from ledger import months
@@ -53,12 +53,12 @@ class CloseMonthForm(ActionForm):
         return Done(f"{closed} is closed.")
 
 
-class MerchantsSettingsForm(VersionedForm):
+class MerchantsSettingsForm(EditForm):
     permission, needs_reason = "ledger.close_month", False
 
-    def current_version(self) -> str:
+    def as_it_is_now(self) -> Self:
         Merchant.objects.select_for_update(no_key=True).get(pk=self.subject[0].pk)
-        return super().current_version()
+        return super().as_it_is_now()
 
 
 class AccountCodesForm(MerchantsSettingsForm):
@@ -90,8 +90,9 @@ class AccountCodesForm(MerchantsSettingsForm):
     def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
         return [(title, [self[name] for name in names]) for title, names in self._groups.items() if names]
 
-    def shown_version(self) -> str:
-        return hashlib.sha256(repr(sorted(self._saved.items())).encode()).hexdigest()
+    def shown_values(self) -> dict[str, str]:
+        """The saved ones, so that a starting chart counts as typed."""
+        return {name: self._saved.get(name, "") for name in super().shown_values()}
 
     def perform(self) -> Done:
         months.save_codes(self.subject[0], self.cleaned_data, actor=self.actor)

@@ -1,7 +1,5 @@
 """What two people can decide about an operation that the provider will not settle."""
 
-from typing import Any
-
 from django import forms
 
 from access.models import Approval, Staff
@@ -36,15 +34,12 @@ class ResolveForm(OperationForm):
     def is_offered(cls, staff: Staff, operation: Operation) -> bool:
         return resolutions.can_resolve(operation) and super().is_offered(staff, operation)
 
-    def clean(self) -> dict[str, Any]:
-        """The provider is asked here, because `perform` runs in a transaction."""
+    def prepare(self) -> None:
         data = self.cleaned_data
-        if not self.errors:
-            data["succeeded"] = data.pop("outcome") == "succeeded"
-            data["finding"] = resolutions.verify_resolution(
-                self.subject, succeeded=data["succeeded"], reference=data["reference"]
-            )
-        return data
+        data["succeeded"] = data.pop("outcome") == "succeeded"
+        data["finding"] = resolutions.verify_resolution(
+            self.subject, succeeded=data["succeeded"], reference=data["reference"]
+        )
 
     def perform(self) -> Done:
         return awaiting(resolutions.request_resolution(self.subject, staff=self.staff, **self.cleaned_data))

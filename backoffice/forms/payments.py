@@ -8,6 +8,7 @@ from backoffice.operations import shown_operations
 from backoffice.ui.fields import MoneyField
 from backoffice.ui.forms import ActionForm, Done, awaiting
 from core.money import format_money
+from ops.restoring import open_payments
 from payments import rules
 from payments.calls import lookups
 from payments.commands import modifications, resolutions
@@ -152,3 +153,15 @@ class SetAsideForm(PaymentForm):
 
     def perform(self) -> Done:
         return awaiting(resolutions.request_dismissal(self.subject.pk, staff=self.staff, **self.cleaned_data))
+
+
+class RecordCancelForm(PaymentForm):
+    url_path, title, permission = "was-canceled", "Record it as canceled", "payments.resolve_operation"
+    notice = "For a cancel that the restore forgot. Give what the provider shows as the reason. It takes two people."
+
+    @classmethod
+    def is_offered(cls, staff: Staff, payment: Payment) -> bool:
+        return open_payments.can_record_cancel(payment)
+
+    def perform(self) -> Done:
+        return awaiting(open_payments.request_cancel_record(self.subject, staff=self.staff, **self.cleaned_data))

@@ -3,9 +3,11 @@ from zoneinfo import available_timezones
 
 from django import forms
 
-from access import audit
+from access import differences
 from access.models import Staff
-from backoffice.ui.forms import Done, SettingsForm
+from backoffice.login import trail
+from backoffice.ui.forms import Done
+from backoffice.ui.settings_forms import SettingsForm
 
 
 @cache
@@ -34,8 +36,8 @@ class PreferencesForm(SettingsForm):
         return bool(self.cleaned_data["daily_email"])
 
     def perform(self) -> Done:
-        self.edited().save(update_fields=self.Meta.fields)
-        audit.record(
-            self.actor, "staff.preferences", str(self.staff.pk), merchant_id=None, summary="Changed their preferences"
-        )
+        staff = self.edited()
+        summary = f"Changed their preferences. {differences.describe_row(staff, *self.Meta.fields)}"
+        staff.save(update_fields=self.Meta.fields)
+        trail.record(self.actor, "staff.preferences", staff, summary)
         return Done("Saved.")

@@ -1,14 +1,19 @@
+from copy import deepcopy
+from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.conf import settings
 
-from access import audit
 from access.models import Staff
 from backoffice.ui.cells import url_of
 from backoffice.ui.fields import SecretInput
-from backoffice.ui.forms import ActionForm, Done, SettingsForm
+from backoffice.ui.forms import ActionForm, Done
+from backoffice.ui.settings_forms import EditForm, SettingsForm
+from backoffice.ui.zones import local
 from core.errors import InvalidField
-from ops import provider_checks
+from core.secrets import fingerprint
+from ops import account_changes, provider_checks
 from providers import accounts
 from providers.models import ProviderAccount
 from providers.registry import adapter_class, provider_choices
@@ -16,66 +21,132 @@ from providers.registry import adapter_class, provider_choices
 CHANGE = "providers.change_provideraccount"
 
 
-class AccountForm(SettingsForm):
+def used(moment: datetime | None) -> str:
+    return f"last used on {local(moment):%d %b %Y at %H:%M %Z}" if moment else "not known to have been used"
+
+
+class AccountSecrets(EditForm):
+    def secret_versions(self) -> dict[str, str]:
+        secrets = accounts.secrets_of(self.subject) if self.subject else {}
+        return {label: fingerprint(secret) for label, secret in secrets.items()}
+
+
+class AccountForm(AccountSecrets, SettingsForm):
     url_path, title, permission = "edit", "Change account", CHANGE
     fixed_fields = ["merchant", "provider"]
+    trial: account_changes.Trial | None = None
 
-    provider = forms.ChoiceField(choices=provider_choices)
+    provider = forms.ChoiceField(choices=provider_choices, widget=forms.HiddenInput)
 
     class Meta:
         model = ProviderAccount
-        fields = ["merchant", "provider", "name", "api_url", "requests_per_second", "priority", "currencies", "active"]
+        fields = ["merchant", "provider", *accounts.SETTINGS]
+
+    def provider_name(self) -> str:
+        return str(self.subject.provider)
 
     def set_up_fields(self) -> None:
         super().set_up_fields()
-        account = self.subject
-        keep = "Leave it empty to keep the current one." if account else ""
-        for provider, label in provider_choices():
-            settings = adapter_class(provider).settings if not account or account.provider == provider else {}
-            for name, setting in settings.items():
-                common: dict[str, Any] = {"label": f"{label}: {setting.label}", "required": False}
-                plain = forms.CharField(initial=account and account.options.get(name), max_length=200, **common)
-                self.fields[f"{provider}_{name}"] = SecretInput(help_text=keep, **common) if setting.secret else plain
-        later = "It can be added later, when the account's page shows the webhook URL."
-        self.fields["api_key"] = SecretInput(label="API key", required=not account, help_text=keep)
-        self.fields["webhook_secret"] = SecretInput(
-            required=False, help_text=f"{keep} The one that it replaces is still accepted." if account else later
-        )
+        account, provider = self.subject, self.provider_name()
+        keep = "Leave it empty to keep the current one. " if account else ""
+        later = "It can be added later, when the account's page shows the webhook's address."
+        tried = f"It is tried at {adapter_class(provider).label} before it is saved."
+        own: dict[str, forms.Field] = {
+            "api_key": SecretInput(label="API key", required=not account, help_text=keep + tried, keeps=True),
+            "webhook_secret": SecretInput(
+                required=False,
+                help_text=f"{keep}The one that it replaces is still accepted." if account else later,
+                keeps=True,
+            ),
+        }
+        for name, setting in adapter_class(provider).settings.items():
+            common: dict[str, Any] = {"label": setting.label, "required": False}
+            plain = forms.CharField(initial=account and account.options.get(name), max_length=200, **common)
+            own[f"{provider}_{name}"] = SecretInput(help_text=keep, keeps=True, **common) if setting.secret else plain
+        self.fields |= own
+        self.order_fields(["merchant", "name", *own])
+
+    def prepare(self) -> None:
+        """A key that is typed is tried, and so is the stored one if it is to be used in another way."""
+        stored, data = self.subject, self.cleaned_data
+        if stored and data["api_url"].rstrip("/") != stored.api_url and not data["api_key"]:
+            raise InvalidField("api_key", "Enter the key again to send it to another address.")
+        account = self._with_credentials(self.edited(deepcopy(stored)))
+        accounts.check_account(account)
+        if data["api_key"] or _options(account) != _options(stored):
+            self.trial = account_changes.try_credentials(account, stored)
 
     def perform(self) -> Done:
-        data = self.cleaned_data
-        if self.subject and data["api_url"] != self.subject.api_url and not data["api_key"]:
-            raise InvalidField("api_key", "Enter the key again to send it to another address.")
-        account = self.edited()
-        account.api_key = data["api_key"] or account.api_key
-        if data["webhook_secret"]:
-            accounts.set_webhook_secret(account, data["webhook_secret"])
+        account = self._with_credentials(self.edited())
+        accounts.check_account(account)
+        warnings = [self.trial.warning if self.trial else "", *account_changes.payments_to_be_refused(account)]
+        self.confirm(*warnings, self._rotate(account))
+        if self.trial:
+            account.identity = self.trial.identity or account.identity
+        accounts.save_account(account, actor=self.actor)
+        if self.trial:
+            provider_checks.record_trial(account, self.trial.findings)
+        answer = self.trial.findings[0].text if self.trial else ""
+        return Done(f"Saved {account}. {answer}".strip(), url_of(ProviderAccount, account.pk))
+
+    def _with_credentials(self, account: ProviderAccount) -> ProviderAccount:
+        account.api_key = self.cleaned_data["api_key"] or account.api_key
+        account.webhook_secret = account.webhook_secret or self.cleaned_data["webhook_secret"]
         for name, setting in adapter_class(account.provider).settings.items():
-            value = data[f"{account.provider}_{name}"]
+            value = self.cleaned_data[f"{account.provider}_{name}"]
             if not setting.secret:
                 account.options[name] = value
             elif value:
                 account.set_secret_option(name, value)
-        accounts.save_account(account, actor=self.actor)
-        return Done(f"Saved {account}.", url_of(ProviderAccount, account.pk))
+        return account
+
+    def _rotate(self, account: ProviderAccount) -> str:
+        """Returns a warning if a secret would stop working."""
+        current, new = account.webhook_secret, self.cleaned_data["webhook_secret"]
+        if not new or not (dropped := accounts.set_webhook_secret(account, new)):
+            return ""
+        goes, stays = ("current", "old") if dropped == current else ("old", "current")
+        return (
+            f"This account has two webhook secrets already. The {goes} one, "
+            f"{used(accounts.last_used(account, dropped))}, stops working at once. The {stays} one, "
+            f"{used(accounts.last_used(account, account.previous_webhook_secret))}, is accepted beside the new one."
+        )
+
+
+def _options(account: ProviderAccount) -> dict[str, str]:
+    return {name: value for name, value in account.options.items() if value}
 
 
 class AddAccountForm(AccountForm):
     url_path, title, permission, is_primary = "add", "Add provider account", "providers.add_provideraccount", True
+    page_template = "backoffice/actions/add_account.html"
+    providers = staticmethod(provider_choices)
+
+    def provider_name(self) -> str:
+        asked = self.data.get("provider") or self.request.GET.get("provider", "")
+        return asked if asked in settings.PROVIDER_ADAPTERS else next(iter(settings.PROVIDER_ADAPTERS))
+
+    def set_up_fields(self) -> None:
+        super().set_up_fields()
+        self.initial["provider"] = self.provider_name()
 
 
-class RetireSecretForm(ActionForm):
+class RetireSecretForm(AccountSecrets):
     url_path, title, permission = "retire", "Retire the old webhook secret", CHANGE
 
     @classmethod
     def is_offered(cls, staff: Staff, account: ProviderAccount) -> bool:
         return bool(account.previous_webhook_secret)
 
-    def perform(self) -> Done:
+    def set_up_fields(self) -> None:
         account = self.subject
-        ProviderAccount.objects.filter(pk=account.pk).update(previous_webhook_secret=None)
-        details = {"merchant_id": account.merchant_id, "summary": f"Retired the old webhook secret of {account}"}
-        audit.record(self.actor, "account.rekeyed", account.pk, **details, **self.cleaned_data)
+        old, new = (
+            accounts.last_used(account, one) for one in (account.previous_webhook_secret, account.webhook_secret)
+        )
+        self.notice = f"The old secret, {used(old)}, stops working at once. The current one, {used(new)}, stays."
+
+    def perform(self) -> Done:
+        accounts.retire_webhook_secret(self.subject, actor=self.actor, **self.cleaned_data)
         return Done("Only the current secret is accepted now.")
 
 

@@ -2,15 +2,16 @@
 
 from django import forms
 
-from access import audit
 from access.models import Staff
 from backoffice.forms.corrections import CorrectionForm
 from backoffice.ui.cells import url_of
 from backoffice.ui.choosers import merchants_of
 from backoffice.ui.fields import MoneyListField, day_field
-from backoffice.ui.forms import ActionForm, Done, SettingsForm
+from backoffice.ui.forms import ActionForm, Done
+from backoffice.ui.settings_forms import EditForm, SettingsForm
 from providers.registry import adapter_for
 from reconciliation import opening, runs
+from reconciliation.accounts import SETUP_SETTINGS, save_setup
 from reconciliation.corrections.base import Correction
 from reconciliation.corrections.rules import ChangeRule
 from reconciliation.corrections.start import ChangeStart
@@ -36,18 +37,14 @@ class SetupForm(SettingsForm):
 
     class Meta:
         model = Setup
-        fields = ["settlement_days", "payout_days", "report_time_zone", "bank_name"]
+        fields = SETUP_SETTINGS
 
     def perform(self) -> Done:
-        setup = self.edited()
-        setup.save(update_fields=self.cleaned_data)
-        values = ", ".join(f"{name} {value}" for name, value in self.cleaned_data.items())
-        summary = f"Changed how {setup} is reconciled: {values}"
-        audit.record(self.actor, "setup.changed", setup.pk, merchant_id=setup.account.merchant_id, summary=summary)
+        save_setup(self.edited(), actor=self.actor)
         return Done("Saved.")
 
 
-class SetStartForm(CorrectionForm):
+class SetStartForm(CorrectionForm, EditForm):
     url_path, title, permission, asks_first = "start", "Set the start", CHANGE, True
     notice = "For an account with history. Lines from before this day raise nothing."
 

@@ -12,7 +12,8 @@ from backoffice.login import accounts, throttle
 from backoffice.roles import ROLES
 from backoffice.ui.cells import url_of
 from backoffice.ui.fields import SecretInput
-from backoffice.ui.forms import ActionForm, Done, VersionedForm
+from backoffice.ui.forms import ActionForm, Done
+from backoffice.ui.settings_forms import EditForm
 
 
 def is_enrolled(staff: Staff) -> bool:
@@ -62,7 +63,7 @@ class AddStaffForm(PasswordFields, AccessFields, StaffForm):
         return Done(f"Added {staff}.", url_of(Staff, staff.pk))
 
 
-class ChangeAccessForm(AccessFields, StaffForm, VersionedForm):
+class ChangeAccessForm(AccessFields, StaffForm, EditForm):
     url_path, title, is_primary = "access", "Change access", True
     field_order = ["active"]
 

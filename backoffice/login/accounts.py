@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import Group, Permission
 from django.contrib.auth.password_validation import validate_password
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
+from django.utils import timezone
 
 from access.audit import Actor
 from access.models import Merchant, Staff
@@ -78,6 +81,8 @@ def change_access(
     staff = _lock(staff, actor)
     _check_merchants(all_merchants, merchants)
     before = _access_of(staff)
+    if active != staff.is_active:
+        _end_sessions(staff)
     staff.all_merchants, staff.is_active, staff.email = all_merchants, active, email
     staff.save(update_fields=["all_merchants", "is_active", "email"])
     staff.groups.set(roles)
@@ -124,6 +129,13 @@ def _lock(staff: Staff, actor: Actor) -> Staff:
     if problem := objection(actor.staff, staff):
         raise Refusal(problem)
     return staff
+
+
+def _end_sessions(staff: Staff) -> None:
+    """Django only ignores an inactive person's sessions, so they would work again with the person."""
+    for session in Session.objects.filter(expire_date__gt=timezone.now()).iterator():
+        if session.get_decoded().get(SESSION_KEY) == str(staff.pk):
+            session.delete()
 
 
 def _check_merchants(all_merchants: bool, merchants: Sequence[Merchant]) -> None:

@@ -5,12 +5,15 @@ import hmac
 import re
 import secrets
 from base64 import b32decode, b32encode
+from collections.abc import Callable
+from datetime import timedelta
 from textwrap import wrap
 from urllib.parse import quote, urlencode, urlsplit
 
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django_otp.oath import hotp
 
 from access.audit import Actor
@@ -25,6 +28,8 @@ DRIFT_STEPS = 1  # For a phone whose clock is a little off, and for slow typing.
 KEY_BYTES = 20
 RECOVERY_CODES = 10
 RECOVERY_CODE_BYTES = 10  # Too many to search, so a fast digest is enough.
+REPEATED_WITHIN = timedelta(seconds=30)
+WRONG_CODE = "That code is wrong or has been used. Wait for the next one, and try again."
 
 
 def confirmed_device(staff: Staff) -> Device | None:
@@ -44,40 +49,41 @@ def begin_enrolment(staff: Staff) -> Device:
 
 
 def confirm_enrolment(device: Device, code: str) -> list[Secret]:
-    """Returns the recovery codes, which cannot be read again."""
-    codes: list[Secret] = []
+    """Returns the recovery codes."""
 
     def confirm() -> bool:
-        if not _spend_timed_code(device, _tidy(code)):
-            return False
-        Device.objects.filter(pk=device.pk).update(confirmed_at=timezone.now())
-        codes.extend(_replace_recovery_codes(device))
-        _record(device, "login.enrolled", "Set up two-factor login")
-        return True
+        unconfirmed = Device.objects.filter(pk=device.pk, confirmed_at=None)
+        if is_right := unconfirmed.exists() and _spend_timed_code(device, _tidy(code)):
+            unconfirmed.update(confirmed_at=timezone.now())
+            _record(device, "login.enrolled", "Set up two-factor login")
+        return is_right
 
-    if not throttle.guess(device.staff.username, throttle.ANYWHERE, confirm):
+    if not (codes := _issue_recovery_codes(device, code, confirm)):
         raise Refusal("That code is wrong. Check that your app has the key on this page, and that its clock is right.")
     return codes
 
 
 def check_code(device: Device, code: str) -> None:
     """Takes a code from the app or a recovery code, and spends it."""
-
-    def spend() -> bool:
-        return _spend_timed_code(device, _tidy(code)) or _spend_recovery_code(device, _tidy(code))
-
-    if not throttle.guess(device.staff.username, throttle.ANYWHERE, spend):
-        raise Refusal("That code is wrong or has been used. Wait for the next one, and try again.")
+    if not throttle.guess(device.staff.username, throttle.ANYWHERE, lambda: _spend(device, code)):
+        raise Refusal(WRONG_CODE)
 
 
 def renew_recovery_codes(device: Device, code: str) -> list[Secret]:
     """Takes a code, so that an unattended browser cannot be turned into a lasting second factor."""
-    check_code(device, code)
-    with transaction.atomic():
-        if not Device.objects.select_for_update().filter(pk=device.pk).first():
-            raise Refusal("Your two-factor login has been reset. Log in again.")
-        _record(device, "login.recovery_codes_renewed", "Made new recovery codes")
-        return _replace_recovery_codes(device)
+
+    def renew() -> bool:
+        if is_right := _spend(device, code):
+            _record(device, "login.recovery_codes_renewed", "Made new recovery codes")
+        return is_right
+
+    if not (codes := _issue_recovery_codes(device, code, renew)):
+        raise Refusal(WRONG_CODE)
+    return codes
+
+
+def has_just_got_codes(device: Device) -> bool:
+    return Device.objects.filter(pk=device.pk, codes_made_at__gt=timezone.now() - REPEATED_WITHIN).exists()
 
 
 def key_of(device: Device) -> str:
@@ -90,12 +96,20 @@ def setup_uri(device: Device) -> str:
     return f"otpauth://totp/Tillbook:{account}?{urlencode({'secret': key_of(device), 'issuer': 'Tillbook'})}"
 
 
-def _spend_timed_code(device: Device, code: str) -> bool:
+def _spend(device: Device, code: str) -> bool:
+    return _spend_timed_code(device, _tidy(code)) or _spend_recovery_code(device, _tidy(code))
+
+
+def _step_of(device: Device, code: str) -> int:
+    """Zero for a code that is not of this time."""
     key, now = b32decode(key_of(device)), int(timezone.now().timestamp()) // STEP_SECONDS
-    for step in range(now + DRIFT_STEPS, now - DRIFT_STEPS - 1, -1):
-        if hmac.compare_digest(f"{hotp(key, step):06}".encode(), code.encode()):
-            return bool(Device.objects.filter(pk=device.pk, last_step__lt=step).update(last_step=step))
-    return False
+    steps = range(now + DRIFT_STEPS, now - DRIFT_STEPS - 1, -1)
+    return next((step for step in steps if hmac.compare_digest(f"{hotp(key, step):06}".encode(), code.encode())), 0)
+
+
+def _spend_timed_code(device: Device, code: str) -> bool:
+    step = _step_of(device, code)
+    return bool(Device.objects.filter(pk=device.pk, last_step__lt=step).update(last_step=step))
 
 
 def _spend_recovery_code(device: Device, code: str) -> bool:
@@ -105,11 +119,23 @@ def _spend_recovery_code(device: Device, code: str) -> bool:
     return bool(spent)
 
 
-def _replace_recovery_codes(device: Device) -> list[Secret]:
-    codes = [_random_text(RECOVERY_CODE_BYTES) for _ in range(RECOVERY_CODES)]
-    device.recovery_codes.all().delete()
-    RecoveryCode.objects.bulk_create(RecoveryCode(device=device, digest=_digest(code)) for code in codes)
-    return [Secret("-".join(wrap(code, 4))) for code in codes]
+def _issue_recovery_codes(device: Device, code: str, is_right: Callable[[], bool]) -> list[Secret]:
+    """They follow from the device's key and the typed code, so the second of two clicks is given the same ones."""
+    seeds = (f"{key_of(device)} {_tidy(code)} {number}" for number in range(RECOVERY_CODES))
+    codes = [b32encode(salted_hmac(__name__, seed).digest()[:RECOVERY_CODE_BYTES]).decode() for seed in seeds]
+
+    def issue() -> bool:
+        if has_just_got_codes(device) and device.recovery_codes.filter(digest=_digest(codes[0])).exists():
+            return True
+        if not is_right():
+            return False
+        device.recovery_codes.all().delete()
+        RecoveryCode.objects.bulk_create(RecoveryCode(device=device, digest=_digest(one)) for one in codes)
+        Device.objects.filter(pk=device.pk).update(codes_made_at=timezone.now())
+        return True
+
+    was_issued = throttle.guess(device.staff.username, throttle.ANYWHERE, issue)
+    return [Secret("-".join(wrap(one, 4))) for one in codes] if was_issued else []
 
 
 def _random_text(size_bytes: int) -> str:

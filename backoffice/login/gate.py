@@ -31,8 +31,14 @@ def has_passed(request: HttpRequest) -> bool:
     return PASSED_WITH in request.session
 
 
-def let_through(request: HttpRequest, device: Device) -> None:
-    request.session.cycle_key()
+def let_through(request: HttpRequest, device: Device, *, may_be_repeated: bool = False) -> None:
+    """The session gets a new key. A browser drops the answer to the first of two clicks, and that key with it, so if
+    the request `may_be_repeated`, the old session is left to lapse. It still has only the password.
+    """
+    if may_be_repeated:
+        request.session.create()
+    else:
+        request.session.cycle_key()
     request.session[PASSED_WITH] = device.pk
     request.session.set_expiry(None)
 

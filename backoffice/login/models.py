@@ -11,6 +11,7 @@ class Device(models.Model):
     staff = models.OneToOneField(Staff, models.CASCADE, related_name="device")
     key = SecretField()
     confirmed_at = models.DateTimeField(null=True)
+    codes_made_at = models.DateTimeField(null=True)
     # The time step of the last accepted code. Only a later one is accepted next.
     last_step = models.BigIntegerField(default=0)
 

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from textwrap import wrap
 
 import segno
@@ -27,10 +28,22 @@ FEW_RECOVERY_CODES = 3
 
 @sensitive_post_parameters()
 def second_step(request: HttpRequest) -> HttpResponse:
+    staff = staff_of(request)
+    device = devices.confirmed_device(staff)
+    enrolling = Device.objects.filter(pk=request.session.get(ENROLLING, 0), staff=staff).first()
+    if device and enrolling and request.method == "POST" and devices.has_just_got_codes(enrolling):
+        with suppress(Refusal):  # Anything but a second click is an ordinary login.
+            return _finish_enrolment(request, enrolling, request.POST.get("code", ""))
     if not settings.REQUIRE_TOTP or gate.has_passed(request):
         return HttpResponseRedirect(_destination(request))
-    device = devices.confirmed_device(staff_of(request))
-    return _ask_for_code(request, device) if device else _enrol(request)
+    if device:
+        return _ask_for_code(request, device)
+    try:
+        device = enrolling or devices.begin_enrolment(staff)
+    except Refusal:
+        return HttpResponseRedirect(request.get_full_path())
+    request.session[ENROLLING] = device.pk
+    return _enrol(request, device)
 
 
 @sensitive_post_parameters()
@@ -83,33 +96,29 @@ def _ask_for_code(request: HttpRequest, device: Device) -> HttpResponse:
     return _render(request, "login/code.html", title="Two-factor login", form=form)
 
 
-def _enrol(request: HttpRequest) -> HttpResponse:
-    staff, form = staff_of(request), _code_form(request)
-    device = Device.objects.filter(pk=request.session.get(ENROLLING, 0), staff=staff, confirmed_at=None).first()
-    if device is None:
-        try:
-            device = devices.begin_enrolment(staff)
-        except Refusal:
-            return HttpResponseRedirect(request.get_full_path())
-        request.session[ENROLLING] = device.pk
+def _enrol(request: HttpRequest, device: Device) -> HttpResponse:
+    form = _code_form(request)
     if form.is_valid():
         try:
-            codes = devices.confirm_enrolment(device, form.cleaned_data["code"])
+            return _finish_enrolment(request, device, form.cleaned_data["code"])
         except Refusal as refusal:
             form.add_error("code", str(refusal))
-        else:
-            del request.session[ENROLLING]
-            _finish_login(request, device)
-            return _show_codes(request, codes)
     picture = segno.make(devices.setup_uri(device)).svg_inline(scale=4, light="#fff", title="QR code of the key")
     key = " ".join(wrap(devices.key_of(device), 4))
     return _render(request, "login/enrol.html", title="Set up two-factor login", form=form, picture=picture, key=key)
 
 
-def _finish_login(request: HttpRequest, device: Device) -> None:
+def _finish_enrolment(request: HttpRequest, device: Device, code: str) -> HttpResponse:
+    codes = devices.confirm_enrolment(device, code)
+    if not gate.has_passed(request):
+        _finish_login(request, device, may_be_repeated=True)
+    return _show_codes(request, codes)
+
+
+def _finish_login(request: HttpRequest, device: Device, *, may_be_repeated: bool = False) -> None:
     summary = f"Logged in from {client_address(request)}, with a second factor"
     trail.record(Actor.of_staff(device.staff), "login.succeeded", device.staff, summary)
-    gate.let_through(request, device)
+    gate.let_through(request, device, may_be_repeated=may_be_repeated)
 
 
 def _show_codes(request: HttpRequest, codes: list[Secret]) -> HttpResponse:

@@ -25,7 +25,7 @@ from unfold.enums import ActionVariant
 
 from backoffice.models import SubmittedForm
 from backoffice.ui.cells import url_of
-from backoffice.ui.forms import ActionForm, Done
+from backoffice.ui.forms import ActionForm, Done, ShowAgain
 from backoffice.ui.ownership import OwnershipMixin, staff_of
 from backoffice.ui.rendering import render_page
 from core.errors import InvalidField, Refusal
@@ -66,11 +66,16 @@ class ActionView(View):
     def post(self, request: HttpRequest) -> HttpResponseBase:
         form = self.form_class(request.POST, request.FILES, request=request, subject=self.subject)
         token = None
+        with suppress(ValueError):
+            token = uuid.UUID(request.POST.get("form_token", ""))
         try:
             is_valid = form.is_valid()
-            token = form.cleaned_data.pop("form_token", None)
-            if is_valid and token:
+            form.cleaned_data.pop("form_token", None)
+            if is_valid and token and not self._submitted(token):
+                form.prepare()
                 return self._finish(self._save_once(form, token))
+        except ShowAgain as again:
+            form = again.form
         except InvalidField as error:
             form.add_error(error.field if error.field in form.fields else None, str(error))
         except Refusal as error:
@@ -79,7 +84,7 @@ class ActionView(View):
             for name, problems in getattr(error, "error_dict", {None: error}).items():
                 form.add_error(name if name in form.fields else None, problems)
         # The first click may have used up the very choices that the second one names.
-        if submitted := self._submitted(token or form.cleaned_data.get("form_token")):
+        if submitted := self._submitted(token):
             return self._finish(_again(submitted))
         return self._render(form.page_template, form=form)
 

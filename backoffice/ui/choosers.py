@@ -25,6 +25,12 @@ def chosen_merchant(request: HttpRequest, merchants: list[Merchant]) -> Merchant
     raise Http404
 
 
+def likely_merchant(request: HttpRequest) -> str:
+    """The id that a form starts with: the one in the address, or else the only one."""
+    merchants = merchants_of(request)
+    return request.GET.get("merchant", merchants[0].pk if len(merchants) == 1 else "")
+
+
 class ChooserForm(forms.Form):
     """A field that is absent has its initial value. One that is wrong shows its error, and has that value too."""
 

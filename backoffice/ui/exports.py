@@ -79,10 +79,17 @@ def in_batches(rows: QuerySet[Any]) -> Iterator[Any]:
 
 
 def respond(
-    request: HttpRequest, format: str, name: str, headers: Sequence[str], rows: Iterable[Row], *, of: str | None = None
+    request: HttpRequest,
+    format: str,
+    name: str,
+    headers: Sequence[str],
+    rows: Iterable[Row],
+    *,
+    of: str | None = None,
+    needs: str = PERMISSION,
 ) -> HttpResponseBase:
     """`of` is the id of the merchant, if it is about one. That merchant's own auditors then see the export."""
-    if not request.user.has_perm(PERMISSION):
+    if not request.user.has_perm(needs):
         raise PermissionDenied
     if format not in ("csv", "xlsx"):
         raise Http404

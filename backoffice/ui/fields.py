@@ -1,6 +1,7 @@
 """Form fields for money and reasons, and the theme's look for any field."""
 
 import re
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -8,10 +9,11 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
+from django.utils.safestring import SafeString
 from unfold import widgets
 
 from core.money import EXPONENTS, MAX_AMOUNT, to_major, to_minor
-from core.secrets import Secret
+from core.secrets import Secret, UnknownKey, decrypt, encrypt
 
 AMOUNT = re.compile(r"-?(\d{1,15}|\d{1,3}(,\d{3})+(?=\.)|\d{1,3}(,\d{3}){2,})(\.\d{1,12})?", re.ASCII)
 
@@ -81,11 +83,29 @@ class ReasonField(forms.CharField):
         super().__init__(widget=forms.Textarea({"rows": 2}), **options)
 
 
+class KeepingPasswordInput(forms.PasswordInput):
+    """When the form comes back, what was typed comes with it, encrypted, so that it is not saved as empty."""
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> str:
+        kept = ""
+        with suppress(UnknownKey, ValueError):
+            # The name is part of it, so that no stored secret can be passed off as a typed one.
+            kept = decrypt(data.get(f"{name}_kept", "")).reveal().partition(f"\0{name}\0")[2]
+        return str(data.get(name) or kept)
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        if not value:
+            return super().render(name, value, attrs, renderer)
+        kept = forms.HiddenInput().render(f"{name}_kept", encrypt(Secret(f"\0{name}\0{value}")))
+        return super().render(name, value, attrs | {"placeholder": "Kept as you typed it", "required": False}) + kept
+
+
 class SecretInput(forms.CharField):
     """Never shown again, not even when the form comes back with an error."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(widget=forms.PasswordInput({"autocomplete": "new-password"}), max_length=500, **options)
+    def __init__(self, *, keeps: bool = False, **options: Any) -> None:
+        widget = KeepingPasswordInput if keeps else forms.PasswordInput
+        super().__init__(widget=widget({"autocomplete": "new-password"}), max_length=500, **options)
 
     def clean(self, value: Any) -> Secret | None:
         text = super().clean(value)

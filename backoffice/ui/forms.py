@@ -1,9 +1,9 @@
 """The base of every form by which staff do something. `actions.ActionView` shows it and calls `perform` once."""
 
 import hashlib
-from copy import copy
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from django import forms
 from django.db.models import Model
@@ -14,11 +14,14 @@ from access.approvals import has_other_approver
 from access.audit import Actor
 from access.models import Approval, Staff
 from access.ownership import visible_to
+from backoffice.ui.cells import url_of
 from backoffice.ui.fields import ReasonField, apply_theme
 from backoffice.ui.ownership import staff_of
+from backoffice.ui.rendering import render_page
 from core.card_data import REFUSAL as CARD_REFUSAL
 from core.card_data import contains_card_number
 from core.errors import Refusal
+from core.secrets import Secret
 
 # Not references or account numbers, which may look like a card's by chance.
 FREE_TEXT = {"reason", "text", "description", "name"}
@@ -33,6 +36,13 @@ class Done:
     warning: str = ""
     # In place of the redirect, for a download or for what must not be stored, such as a new key.
     response: HttpResponseBase | None = None
+
+
+class ShowAgain(Exception):
+    """Nothing was done, and the user is to look at this form, which says why."""
+
+    def __init__(self, form: "ActionForm") -> None:
+        self.form = form
 
 
 def awaiting(approval: Approval) -> Done:
@@ -53,6 +63,9 @@ class ActionForm(forms.Form):
     needs_reason = True
     # It only shows something, so each request is answered and audited: after a double click, the second is seen.
     is_repeatable = False
+    # What `confirm` is asking about, and the value of its box.
+    warnings: Sequence[str] = ()
+    warnings_digest = ""
 
     form_token = forms.UUIDField(widget=forms.HiddenInput)
 
@@ -80,11 +93,21 @@ class ActionForm(forms.Form):
     def set_up_fields(self) -> None:
         """Add or fill in the fields that depend on the subject."""
 
+    def prepare(self) -> None:
+        """Runs before the transaction, so it may call another server. It must change nothing here."""
+
     def check_unchanged(self) -> None:
         """Runs before `perform`, in its transaction."""
 
     def perform(self) -> Done:
         raise NotImplementedError
+
+    def confirm(self, *warnings: str) -> None:
+        """Returns only if there is no warning, or the user has ticked the box under exactly these."""
+        self.warnings = [warning for warning in warnings if warning]
+        self.warnings_digest = hashlib.sha256(repr(self.warnings).encode()).hexdigest()
+        if self.warnings and self.data.get("go_ahead") != self.warnings_digest:
+            raise ShowAgain(self)
 
     def _offer_only_own_records(self) -> None:
         for field in self.fields.values():
@@ -100,10 +123,16 @@ class ActionForm(forms.Form):
                 data[name], field.required, field.error_messages["required"] = "", True, CARD_REFUSAL
 
 
-class VersionedForm(ActionForm):
-    """Knows the version that it showed, and is refused if that has changed, so nobody undoes a colleague's change."""
+def shown_once(form: ActionForm, message: str, title: str, secret: Secret, row: Any) -> Done:
+    context = {"about": row, "text": secret.reveal(), "warning": "Copy it now. It is not shown again."}
+    page = render_page(form.request, "backoffice/verbatim.html", title, **context)
+    return Done(message, url_of(type(row), row.pk), response=page)
 
-    stale_message = "Someone has changed this since the form was opened. Open it again to see what they saved."
+
+class VersionedForm(ActionForm):
+    """Knows the version of what it showed, and is refused if that has changed."""
+
+    stale_message = "This has changed since the form was opened. Look at it again first."
 
     seen = forms.CharField(widget=forms.HiddenInput)
 
@@ -112,40 +141,17 @@ class VersionedForm(ActionForm):
         self.initial["seen"] = self.shown_version()
 
     def shown_version(self) -> str:
-        """By default, a digest of the values that the form starts with."""
-        shown = [(f.name, f.field.prepare_value(f.initial)) for f in self.visible_fields()] if self.subject else []
-        return hashlib.sha256(repr(shown).encode()).hexdigest()
+        raise NotImplementedError
 
-    def current_version(self) -> str:
+    def as_it_is_now(self) -> Self:
         """The subject is read again under a lock, so that what the form does not show is not written back stale."""
         if isinstance(self.subject, Model):
             self.subject = type(self.subject)._default_manager.select_for_update(no_key=True).get(pk=self.subject.pk)
-        return type(self)(request=self.request, subject=self.subject).shown_version()
+        return type(self)(request=self.request, subject=self.subject)
+
+    def current_version(self) -> str:
+        return self.as_it_is_now().shown_version()
 
     def check_unchanged(self) -> None:
         if self.cleaned_data.pop("seen") != self.current_version():
             raise Refusal(self.stale_message)
-
-
-class SettingsForm(VersionedForm, forms.ModelForm[Any]):
-    """Adds a record of a setting, or changes the one that is its subject."""
-
-    needs_reason = False
-    # Of `Meta.fields`, those that are asked for only when adding.
-    fixed_fields: ClassVar[list[str]] = []
-
-    def __init__(self, *args: Any, subject: Any = None, **kwargs: Any) -> None:
-        super().__init__(*args, subject=subject, instance=copy(subject), **kwargs)
-
-    def set_up_fields(self) -> None:
-        for name in self.fixed_fields if self.subject else []:
-            del self.fields[name]
-        for field in self.fields.values():
-            field.show_hidden_initial = False
-
-    def edited(self) -> Any:
-        """The locked record, or a new one, with the form's values and not yet saved."""
-        row = self.subject or self.instance
-        for name in self.cleaned_data.keys() & set(self._meta.fields or ()):
-            setattr(row, name, self.cleaned_data[name])
-        return row

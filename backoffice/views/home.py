@@ -8,10 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
 from access import approvals
-from access.models import ApiKey, Merchant, Staff
+from access.models import Staff
 from access.ownership import visible_to
 from accounting.reports import daily
 from accounting.reports.selection import Selection
+from backoffice import set_up
 from backoffice.disputes import BY_DEADLINE
 from backoffice.forms.preferences import PreferencesForm
 from backoffice.operations import UNDELIVERED
@@ -43,11 +44,11 @@ def home(request: HttpRequest) -> HttpResponse:
     paused = [account.name for account in accounts if account.sending_paused]
     lanes = unattended_lanes()
     notices = {"paused": paused, "unattended": sorted(lanes), "unattended_since": min(lanes.values(), default=None)}
-    if not own(Payment).exists():
-        done = {model._meta.model_name: own(model).exists() for model in (Merchant, ProviderAccount, ApiKey)}
-        return render_page(request, "backoffice/welcome.html", "Welcome to Tillbook", done=done, **notices)
+    if not merchants:
+        return render_page(request, "backoffice/welcome.html", "Welcome to Tillbook", **notices)
     tiles = needs(staff)
     context: dict[str, Any] = {**notices, "tiles": tiles, "reconciled": accounts}
+    context["guides"] = set_up.guides(merchants) if staff.has_perm("providers.view_provideraccount") else []
     context["refused"] = approvals.unseen_refusals(staff).order_by("-decided_at")[:LISTED_AT_MOST]
     waiting = {tile.label for tile in tiles if tile.count}
     if OWED in waiting:

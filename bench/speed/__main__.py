@@ -4,7 +4,7 @@ import argparse
 from contextlib import ExitStack
 
 from bench.rig import unwind_on_sigterm
-from bench.speed import api, cost, history, idle, lifecycle, sharing, stages, usage
+from bench.speed import api, bulk, cost, history, idle, lifecycle, sharing, stages, usage
 from bench.speed.orders import FLOWS
 from bench.versions import THIS_TREE, Version, exported
 
@@ -20,6 +20,7 @@ PARTS = {
     "life": "whole payments at --life-rate, and whether that rate is held",
     "sustain": "the highest of --rates that is held: all accepted, and neither backlog nor latency growing",
     "sharing": "--workers processes on one backlog, beside one: jobs run twice, and lock waits",
+    "bulk": "a live payment's latency while --bulk-refunds are being sent, in this tree",
 }
 DEFAULT_PARTS = ["cost", "api", "idle", "life", "stages"]
 
@@ -55,6 +56,8 @@ def _measure(versions: list[Version], options: argparse.Namespace) -> None:
         lifecycle.measure(versions, [options.life_rate], options.life_seconds, options.provider_seconds)
     if "sustain" in parts:
         lifecycle.measure(versions, options.rates, options.life_seconds, options.provider_seconds)
+    if "bulk" in parts:
+        bulk.measure(THIS_TREE, options.bulk_refunds, options.provider_seconds)
     for version in versions:
         if "history" in parts:
             history.measure(version, options.history_payments, plan)
@@ -86,6 +89,7 @@ def _parser() -> argparse.ArgumentParser:
             ("--history-payments", int, 1_000_000, "for history, in a temporary folder, at up to 25 kB each"),
             ("--workers", int, 4, "processes for sharing"),
             ("--backlog", int, 1000, "payments for sharing"),
+            ("--bulk-refunds", int, 5000, "for bulk"),
             ("--life-rate", float, 58, "payments a second for life"),
             ("--life-seconds", float, 300, "for which life and sustain must hold a rate"),
         ],

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib.auth.models import Group
 from django.db import transaction
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from access.audit import SYSTEM
@@ -89,6 +90,7 @@ def _merchant(profile: MerchantProfile) -> Merchant:
         time_zone=profile.time_zone,
         return_hosts=["127.0.0.1", "localhost"],
         thresholds=dict.fromkeys(GUARDED_ACTIONS, limits),
+        set_up_at=timezone.now(),
     )
     return Merchant.objects.filter(pk=new.pk).first() or save_merchant(new, actor=SYSTEM)
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 import time
 from pathlib import Path
 
@@ -13,6 +12,8 @@ from django.utils import timezone
 
 from core import secrets, sql
 from core.errors import Refusal
+from ops.launcher.interruption import Interrupted, interruptible
+from ops.restoring import drafts
 from ops.restoring.programs import Programs
 
 # For the connections that this process has just closed to leave the server's list.
@@ -54,16 +55,13 @@ def back_up(path: Path) -> None:
     if "django_migrations" not in dict(sql.rows(TABLES)):
         raise Refusal("The database holds no Tillbook tables, so there is nothing to back up.")
     programs = Programs.for_database()
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    # Without the logins, since a restore would revive those that have ended since.
+    options = ["--format=custom", "--exclude-table-data=django_session"]
     try:
-        # Without the logins, since a restore would revive those that have ended since.
-        options = ["--format=custom", "--exclude-table-data=django_session"]
-        programs.run("pg_dump", *programs.connected, *options, into=descriptor)
-        os.fsync(descriptor)
-        Path(draft).rename(path)
-    finally:
-        os.close(descriptor)
-        Path(draft).unlink(missing_ok=True)
+        with interruptible(), drafts.writing(path) as descriptor:
+            programs.run("pg_dump", *programs.connected, *options, into=descriptor)
+    except Interrupted:
+        raise Refusal("The backup was stopped, and left no file.") from None
 
 
 def load(path: Path, *, replace: bool) -> Path | None:

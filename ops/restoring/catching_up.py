@@ -8,6 +8,7 @@ from django.db import transaction
 
 from core import outbox
 from core.ids import first_id
+from ops.restoring import open_payments
 from payments import topics
 from payments.calls import lookups
 from payments.changes import Change, changing
@@ -34,11 +35,17 @@ class Findings:
     # Of those, the ones that are only authorized. Whether they were to capture themselves is forgotten.
     uncaptured: int = 0
     repeats: int = 0
+    # Of the payments that were open in the backup, those that workers read at the provider, and those that staff must.
+    read_back: int = 0
+    listed: int = 0
     problems: list[str] = field(default_factory=list)
 
 
 def catch_up(account: ProviderAccount, *, restored_to: datetime, restored_at: datetime) -> Findings:
     adapter, findings, since = adapter_for(account), Findings(), restored_to - MARGIN
+    if adapter.capabilities.lookup:
+        findings.read_back = open_payments.read_back(account, restored_at=restored_at)
+    findings.listed = open_payments.listed(Payment.objects.filter(account=account)).count()
     reports = adapter.reports()
     if reports is None:
         findings.problems.append(

@@ -12,6 +12,7 @@ from access.audit import Actor
 from core import alerts
 from core.errors import Refusal
 from core.models import Severity
+from ops.restoring import open_payments
 from payments.calls.instructions import instruction_for
 from payments.changes import Change, changing
 from payments.models import Kind, Operation, Payment, Progress
@@ -50,6 +51,8 @@ def pause_after_restore(*, actor: Actor, restored_to: datetime | None = None) ->
     unknown = open_operations.update(status=Operation.Status.UNKNOWN)
     for account in accounts:
         _alert(account, restored_to)
+        if not adapter_for(account).capabilities.lookup:
+            open_payments.list_for_staff(account, restored_at=now)
     summary = f"Paused sending after a restore to {restored_to:%Y-%m-%d %H:%M:%S} UTC or later"
     audit.record(actor, "database.restored", "database", merchant_id=None, summary=summary)
     return Paused(restored_to, len(accounts), unknown)

@@ -57,6 +57,8 @@ def finish(change: Change, operation: Operation, call: Call, reply: Reply) -> No
     if _void_was_overtaken(change, call):
         return
     apply_evidence(change, reply.evidence, source=Source.LOOKUP if attempt.step == Step.LOOK_UP else Source.REPLY)
+    if not operation.is_open and reply.result not in health.ALERT_OF:
+        health.resolve_alerts(operation.account_id, previous=operation.last_result)
     was_handed_in = attempt.step == Step.LOOK_UP and reply.result in (Result.ANSWERED, Result.REFUSED)
     if was_handed_in and change.payment.returned == call.instruction.returned:
         change.payment.returned = None

@@ -17,6 +17,7 @@ from payments.evidence import apply_evidence
 from payments.follow_up import parked_evidence
 from payments.models import Payment, Source
 from providers.adapter import Reply, Result
+from providers.metrics import measured_call
 from providers.registry import adapter_class, adapter_for
 
 CHECK_FOR = timedelta(days=1)
@@ -86,6 +87,6 @@ def fetch_payment(payment_id: str) -> Reply | None:
         return None
     if not may_call(payment.account):
         return RATE_LIMITED
-    reply = adapter.fetch_payment(payment.provider_reference)
+    reply = measured_call(payment.account, "survey", adapter.fetch_payment, payment.provider_reference)
     apply_evidence(payment_id, reply.evidence, source=Source.LOOKUP)
     return reply

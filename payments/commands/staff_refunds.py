@@ -23,7 +23,7 @@ def reasons_to_confirm(payment: Payment, operations: Sequence[Operation]) -> dic
             reasons[refund.pk] = f"A refund of {money} has no known outcome. The buyer may have it already."
         elif refund.awaits_retry:
             reasons[refund.pk] = f"A refund of {money} came back, and the provider may send it again by itself."
-    for paid in payment.owed_settlements.filter(method=OwedSettlement.Method.PAID):
+    for paid in (one for one in payment.owed_settlements.all() if one.method == OwedSettlement.Method.PAID):
         money = format_money(paid.amount, payment.currency)
         reasons[f"settlement:{paid.pk}"] = f"{paid.recorded_by} recorded that the buyer was paid {money} another way."
     return reasons

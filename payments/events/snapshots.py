@@ -7,6 +7,7 @@ from typing import Any
 from payments import rules
 from payments.checkout.links import checkout_url
 from payments.disputes.reasons import describe_reason
+from payments.metadata import compact
 from payments.models import Dispute, Operation, Origin, Payment
 from payments.models.payment import UNAUTHORIZED
 
@@ -47,7 +48,7 @@ def stored_payment_json(payment: Payment, operations: Sequence[Operation]) -> Js
         "customer_id": payment.customer_id or None,
         "customer_email": payment.customer_email or None,
         "description": payment.description or None,
-        "metadata": payment.metadata,
+        "metadata": compact(payment.metadata),
         "return_url": payment.return_url or None,
         "created_at": timestamp(payment.created_at),
         "version": payment.version,

@@ -1,3 +1,4 @@
+from payments.models.batch import RefundBatch, RefundBatchRow
 from payments.models.dispute import Dispute, DisputeNote, DisputeUpdate
 from payments.models.kinds import Kind
 from payments.models.operation import Attempt, Operation, Origin, Progress, Step
@@ -22,6 +23,8 @@ __all__ = [
     "PaymentAction",
     "Progress",
     "Refund",
+    "RefundBatch",
+    "RefundBatchRow",
     "Source",
     "Step",
     "TokenOwner",

@@ -81,6 +81,7 @@ class Payment(HasStatus):
     customer_email = models.CharField("email", max_length=254, blank=True, db_collation="C")
     description = models.TextField(blank=True)
     metadata = models.JSONField(default=dict, blank=True)
+    erased_at = models.DateTimeField(null=True, help_text="When the buyer's personal details were erased.")
 
     authorized_amount = models.BigIntegerField(default=0)
     captured_amount = models.BigIntegerField(default=0)
@@ -110,7 +111,12 @@ class Payment(HasStatus):
 
     class Meta:
         default_permissions = ["view"]
-        permissions = [("operate_payment", "Can capture, cancel and check a payment"), ("refund_payment", "Can refund")]
+        permissions = [
+            ("operate_payment", "Can capture, cancel and check a payment"),
+            ("refund_payment", "Can refund"),
+            ("erase_buyer", "Can erase a buyer's personal details"),
+            ("export_buyer", "Can export all that is held on a buyer"),
+        ]
         constraints = [
             models.CheckConstraint(condition=Q(amount__gt=0, amount__lte=MAX_AMOUNT), name="amount_is_positive"),
             models.CheckConstraint(condition=Q(currency__regex="^[A-Z]{3}$"), name="currency_is_a_code"),

@@ -23,6 +23,7 @@ class IdempotencyRecord(models.Model):
     class Meta:
         default_permissions = ()
         constraints = [models.UniqueConstraint(fields=["merchant", "key"], name="one_request_per_key")]
+        indexes = [models.Index(fields=["created_at"], condition=Q(body__isnull=False), name="kept_answers")]
 
     def __str__(self) -> str:
         return self.key

@@ -23,6 +23,11 @@ class AdyenAdapter(Adapter):
     units = UNITS
     settings = SETTINGS
     return_parameter = "redirectResult"
+    webhook_instructions = {
+        "Kind and version": "Standard webhook, version 1, JSON",
+        "Security": "Basic authentication and an HMAC key",
+        "Events": " ".join([*webhooks.EVENT_VERDICTS, "CANCEL_OR_REFUND", "REPORT_AVAILABLE"]),
+    }
     webhook_response = "[accepted]"  # Older endpoints insist on these words.
     line_purposes = LINE_PURPOSES
     installment_marker = "installment"
@@ -35,6 +40,10 @@ class AdyenAdapter(Adapter):
 
     def check_setup(self, webhook_url: str) -> Iterator[SetupCheck]:
         return setup.check_setup(self.account)
+
+    def fetch_identity(self) -> str:
+        """A key can serve several merchant accounts, so the code decides."""
+        return str(self.account.options["merchant_account"])
 
     def owns_token(self, token: Secret) -> bool:
         return token.reveal().isalnum()

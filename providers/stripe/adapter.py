@@ -12,7 +12,15 @@ from providers.reports import ReportSource
 from providers.stripe import setup, webhooks
 from providers.stripe.categories import LINE_PURPOSES
 from providers.stripe.client import Client, Json, StripeError
-from providers.stripe.constants import CAPABILITIES, CAPTURE_TAG, OPERATION_TAG, PAYMENT_TAG, UNITS
+from providers.stripe.constants import (
+    API_VERSION,
+    CAPABILITIES,
+    CAPTURE_TAG,
+    NEEDED_EVENTS,
+    OPERATION_TAG,
+    PAYMENT_TAG,
+    UNITS,
+)
 from providers.stripe.objects import EvidenceReader
 from providers.stripe.reports import StripeReports
 
@@ -25,6 +33,7 @@ ID_PREFIXES = {Subject.REFUND: ("re_", "pyr_")}
 
 class StripeAdapter(Adapter):
     label = "Stripe"
+    webhook_instructions = {"API version": API_VERSION, "Events": " ".join(NEEDED_EVENTS)}
     capabilities = CAPABILITIES
     units = UNITS
     test_token = "pm_card_visa"
@@ -39,6 +48,9 @@ class StripeAdapter(Adapter):
 
     def check_setup(self, webhook_url: str) -> Iterator[SetupCheck]:
         return setup.check_setup(self.account, webhook_url)
+
+    def fetch_identity(self) -> str:
+        return setup.fetch_identity(self.account)
 
     def owns_token(self, token: Secret) -> bool:
         return token.reveal().startswith(("pm_", "card_", "src_"))

@@ -1,5 +1,6 @@
 """Check an account's key and webhook endpoint."""
 
+import re
 from collections.abc import Iterator
 
 from django.core.exceptions import ValidationError
@@ -42,6 +43,17 @@ def check_setup(account: ProviderAccount, webhook_url: str) -> Iterator[SetupChe
         )
     if not account.webhook_secret:
         yield SetupCheck(False, "The account has no webhook secret, so every webhook is refused.")
+
+
+def fetch_identity(account: ProviderAccount) -> str:
+    """A restricted key may not read its account, but the refusal names it."""
+    try:
+        return str(Client(account).get("/v1/account")["id"])
+    except StripeError as error:
+        named = re.search(r"\bacct_\w+", error.message)
+        return named[0] if named else ""
+    except (http.NotSent, http.NoAnswer, *MALFORMED_ANSWER_ERRORS):
+        return ""
 
 
 def _check_endpoint(endpoint: Json) -> SetupCheck:

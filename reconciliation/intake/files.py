@@ -136,7 +136,7 @@ def _adopt_or_check(source: Import, file: ProviderFile) -> None:
     account = account_for(source, file)
     rows = list(cast(Iterable[PaymentRow], file.rows))
     tally = adoption.take_payments(account, rows, adopt=source.adopts)
-    source.format, source.message = file.format, tally.summary
+    source.format, source.message, source.lists_payments = file.format, tally.summary, True
     _finish(source, Stored(len(rows), tally.adopted))
 
 

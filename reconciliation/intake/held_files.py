@@ -30,7 +30,7 @@ def hold(file: IO[bytes], name: str, into: ProviderAccount | BankAccount, *, act
 
 def can_read_again(source: Import) -> bool:
     ended = (Import.Status.REFUSED, Import.Status.DISCARDED, Import.Status.WITHDRAWN)
-    return bool(source.sha256) and (source.status in ended or progress.has_stopped(source))
+    return source.has_original and (source.status in ended or progress.has_stopped(source))
 
 
 @transaction.atomic

@@ -3,7 +3,7 @@
 import msgspec
 from django.db import transaction
 
-from access import audit
+from access import audit, differences
 from access.audit import Actor
 from core.tables.options import ReadOptions
 from reconciliation.formats.document import SavedLayout, TableView
@@ -31,15 +31,27 @@ def save(source: Import, table: TableView, name: str, *, actor: Actor) -> None:
 
 @transaction.atomic
 def change(layout: Layout, name: str, options: ReadOptions, *, actor: Actor) -> None:
+    before = {} if layout._state.adding else _settings(layout)
     layout.name, layout.options = name[:100], answers_in(options)
     layout.save()
-    _audit(layout, actor, "saved", f"Saved the layout {layout} of {layout.bank_account}: {layout.options}")
+    changes = differences.describe(before, _settings(layout))
+    _audit(layout, actor, "saved", f"Saved the layout {layout} of {layout.bank_account}. {changes}")
 
 
 @transaction.atomic
 def delete(layout: Layout, *, actor: Actor) -> None:
     _audit(layout, actor, "deleted", f"Deleted the layout {layout} of {layout.bank_account}")
     layout.delete()
+
+
+def _settings(layout: Layout) -> dict[str, object]:
+    settings: dict[str, object] = {"Name": layout.name}
+    for name, answer in layout.options.items():
+        label = name.replace("_", " ").capitalize()
+        settings |= (
+            {f"{label}, {key}": one for key, one in answer.items()} if isinstance(answer, dict) else {label: answer}
+        )
+    return settings
 
 
 def _audit(layout: Layout, actor: Actor, verb: str, summary: str) -> None:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from django.db import connection, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from core import sql
 from core.errors import Refusal
@@ -61,6 +63,20 @@ def duplicate(source: Import, **details: Any) -> Import:
     copy = Import.objects.create(**{name: getattr(source, name) for name in kept}, **details)
     sql.rows(DUPLICATE_CHUNKS, {"copy": copy.pk, "source": source.pk})
     return copy
+
+
+def outside_the_books(merchant_id: str) -> QuerySet[Import]:
+    """The kept files that prove nothing: a provider's list of payments once it is read, and what was discarded."""
+    kept = Import.objects.filter(merchant=merchant_id, erased_at=None).exclude(sha256="")
+    return kept.filter(Q(lists_payments=True) | Q(status=Import.Status.DISCARDED))
+
+
+@transaction.atomic
+def erase(sources: QuerySet[Import]) -> None:
+    """The name and the digest stay. PostgreSQL refuses this for a file that any line came from."""
+    ids = list(sources.select_for_update(no_key=True).values_list("pk", flat=True))
+    Import.objects.filter(pk__in=ids).update(erased_at=timezone.now())
+    ImportChunk.objects.filter(source__in=ids).delete()
 
 
 def content(source: Import) -> Iterator[bytes]:

@@ -41,6 +41,8 @@ class Import(models.Model):
     last_at = models.DateTimeField(null=True)
     has_sightings = models.BooleanField(default=True, db_default=False, help_text="0.1.0 did not note known lines.")
     gave_number = models.BooleanField(default=False, db_default=False, help_text="The bank account's is from here.")
+    lists_payments = models.BooleanField(default=False, db_default=False, help_text="And so has buyers, and no lines.")
+    erased_at = models.DateTimeField(null=True, help_text="When its original was erased.")
     withdrawn_at = models.DateTimeField(null=True)
     withdrawn_by = models.CharField(max_length=200, blank=True, db_default="")
     withdrawal_reason = models.TextField(blank=True, db_default="")
@@ -55,6 +57,10 @@ class Import(models.Model):
     @property
     def admin_link(self) -> str:
         return f"/admin/reconciliation/import/{self.pk}/change/"
+
+    @property
+    def has_original(self) -> bool:
+        return bool(self.sha256) and not self.erased_at
 
     @property
     def witness(self) -> str:

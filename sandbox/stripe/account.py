@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +17,8 @@ from sandbox.world import World
 
 
 def account_for(api_key: str) -> str | None:
-    """Name the account by a digest, so that no key is ever stored."""
+    """Name the account by a digest, so that no key is ever stored. `rk_test_X` is a restricted key of `sk_test_X`."""
+    api_key = re.sub("^rk_", "sk_", api_key)
     if not api_key.startswith("sk_test_") or "revoked" in api_key:
         return None
     return "acct_" + hashlib.sha256(api_key.encode()).hexdigest()[:16]

@@ -142,6 +142,9 @@ def _read_attempt(request: Request, request_id: str, form: Json) -> Attempt:
     if account_id is None:
         raise StripeError("Invalid API Key provided. The sandbox takes keys that start with sk_test_.", status=401)
     route, path_ids = routes.find(request.method, request.path)
+    if route.kind == "account" and _api_key(request).startswith("rk_"):
+        message = f"This key does not have the required permissions for this endpoint on account '{account_id}'."
+        raise StripeError(message, status=403)
     value = request.headers.get("idempotency-key") if request.method == "POST" else None
     key = Key.of(account_id, value, request.path, form) if value else None
     return Attempt(request_id, account_id, route, route.call_for(form), form, path_ids, key)

@@ -114,6 +114,10 @@ def balance(account: Account, params: Json) -> Json:
     return {"object": "balance", "livemode": False, **funds}
 
 
+def own_account(account: Account, params: Json) -> Json:
+    return {"id": account.id, "object": "account", "type": "standard", "default_currency": HOME.lower()}
+
+
 def _of_intent(account: Account, kind: str, params: Json) -> Selection:
     if "payment_intent" in params:
         account.get("payment_intent", params["payment_intent"], param="payment_intent")

@@ -112,6 +112,7 @@ ROUTES = [
     Route("GET", "/v1/events/{id}", "event", schemas.RETRIEVE, reads.retrieve_event),
     Route("GET", "/v1/webhook_endpoints", "webhook_endpoint", schemas.LIST_ENDPOINTS, reads.list_endpoints, many=True),
     Route("GET", "/v1/balance", "balance", schemas.RETRIEVE, reads.balance),
+    Route("GET", "/v1/account", "account", schemas.RETRIEVE, reads.own_account),
     _retrieval("payment_intents", INTENT),
     _retrieval("charges", "charge"),
     _retrieval("refunds", "refund"),

@@ -16,15 +16,18 @@ CHECKS = [
     checks.response_headers_conformance,
     checks.response_schema_conformance,
 ]
+LISTS = {"Dispute": "/disputes", "Payout": "/payouts", "Journal": "/journals", "Discrepancy": "/discrepancies"}
 EXAMPLES_PER_MODE = 15
 
 
-def test_no_request_gets_a_500_or_an_answer_outside_the_schema(shop, workers, site_url):
+def test_no_request_gets_a_500_or_an_answer_outside_the_schema(shop, workers, books, site_url):
     paid = shop.captured_payment()
+    books.plant("wrong_amount", shop.captured_payment(), amount=-300)
+    books.close_cycle()
     shop.provider.in_dashboard("dispute", paid, amount=100)
     workers.drain()
     real_ids = {
-        "getDispute": shop.get("/disputes").json()["results"][0]["id"],
+        **{f"get{name}": shop.get(path).json()["results"][0]["id"] for name, path in LISTS.items()},
         "getRefund": shop.refund(paid, amount=100)["id"],
         "getOperation": paid["operations"][0]["id"],
         "capturePayment": shop.authorized_payment()["id"],

@@ -10,6 +10,8 @@ from django.urls import get_resolver
 from access.audit import SYSTEM
 from access.models import Approval
 from accounting.general_ledger import exchange_rates
+from payments.commands import refund_batches
+from payments.commands.refund_batches import Wanted
 from payments.commands.staff_refunds import request_staff_refund
 from payments.disputes import handling
 from payments.models import Dispute, Payment
@@ -36,6 +38,8 @@ class SampleData:
         self.clerk = StaffClient("clerk", "finance")
         limit(self.shop, refund=1_000)
         self.payment = self._payment()
+        lines = [Wanted(1, MARKUP, None, problem=MARKUP), Wanted(2, MARKUP, self.row("payments/payment"), 100)]
+        refund_batches.draft(self.shop.merchant, lines, actor=SYSTEM)
         self.grow(1)
 
     def grow(self, count):

@@ -44,20 +44,36 @@ class StaffClient:
 
     def open(self, path):
         """What the form would send untouched."""
-        [form] = lxml.html.fromstring(self.get(path).content.decode()).find_class("tb-form")
-        return dict(form.form_values()) | {"reason": "The buyer asked."}
+        return form_on(self.get(path)) | {"reason": "The buyer asked."}
+
+    def post(self, path, form, **data):
+        return self.client.post(f"/admin/{path}", form | data, follow=True)
 
     def send(self, path, form, **data):
-        return text_of(self.client.post(f"/admin/{path}", form | data, follow=True))
+        return text_of(self.post(path, form, **data))
 
     def do(self, path, **data):
         return self.send(path, self.open(path), **data)
+
+    def go_ahead(self, path, **data):
+        """Returns the warning that it is given, and then what it is told after ticking the box."""
+        warned = self.post(path, self.open(path), **data)
+        [box] = lxml.html.fromstring(warned.content.decode()).xpath("//input[@name='go_ahead']")
+        return text_of(warned), self.send(path, form_on(warned), go_ahead=box.get("value"))
 
     def download(self, path, **query):
         return self.get(path, **query).getvalue()
 
     def csv(self, path, **query):
         return rows_of(self.download(path, export="csv", **query))
+
+
+def form_on(response):
+    [form] = lxml.html.fromstring(response.content.decode()).find_class("tb-form")
+    values = {}
+    for name, value in form.form_values():
+        values.setdefault(name, []).append(value.removeprefix("\n"))
+    return {name: found if len(found) > 1 else found[0] for name, found in values.items()}
 
 
 def rows_of(content):

@@ -1,7 +1,9 @@
+import csv
 import io
 import zipfile
 from datetime import datetime
 
+import pytest
 from python_calamine import CalamineWorkbook
 
 from access.models import AuditEntry
@@ -55,3 +57,26 @@ def test_an_export_takes_the_permission_and_is_audited(shop, support, finance):
     assert list(AuditEntry.objects.filter(action="export").values_list("actor", "merchant")) == [
         ("finance", shop.merchant.pk)
     ]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_text_stays_text_under_any_separator(shop, finance, separator):
+    orders = ["a;=x()", 'b;"=x()', "c; @x()", "d,=x()", "e\n=x()", "f\t+x()", "g;;-x()", '"=x()', "plain; text-1"]
+    for order in orders:
+        shop.create(order_id=order)
+
+    text = finance.download(PAYMENTS, export="csv").decode("utf-8-sig")
+
+    cells = [cell.lstrip() for row in csv.reader(io.StringIO(text, newline=""), delimiter=separator) for cell in row]
+    assert [cell for cell in cells if cell.startswith(("=", "+", "-", "@"))] == []
+    assert {"a;'=x()", "d,=x()", "plain; text-1"} <= {row["Order"] for row in finance.csv(PAYMENTS)}
+
+
+def test_control_characters_are_spelled_out_on_pages_and_kept_in_data(shop, finance):
+    order = "A\x1b[2J\u202e1"
+    payment = shop.create(order_id=order, description=order, metadata={order: order})
+
+    for page in (finance.get(PAYMENTS), finance.get(f"{PAYMENTS}{payment['id']}/change/")):
+        assert ("A[U+001B][2J[U+202E]1" in page.text, set(page.text) & {"\x1b", "\u202e"}) == (True, set())
+        assert int(page["Content-Length"]) == len(page.content)
+    assert shop.read(payment)["order_id"] == finance.csv(PAYMENTS)[0]["Order"] == order

@@ -1,6 +1,8 @@
 import re
 from base64 import b32decode
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
+from functools import partial
 
 import pytest
 from django.contrib import admin
@@ -16,6 +18,7 @@ from django_otp.oath import hotp
 from access.models import AuditEntry, Staff
 from backoffice.login.addresses import client_address
 from backoffice.login.models import Throttle
+from tests.support.races import at_once
 
 PASSWORD = "a long enough phrase"
 LOGIN, CODE, INSIDE, RENEW = "/admin/login/", "/admin/login/code/", "/admin/access/staff/", "/admin/recovery-codes/"
@@ -246,3 +249,37 @@ def test_api_routes_load_no_session():
 
 def test_every_admin_page_is_our_own():
     assert {type(screen).__module__.split(".")[0] for screen in admin.site._registry.values()} == {"backoffice"}
+
+
+@pytest.mark.parametrize("gets_the_new_cookie", [False, True])
+def test_a_double_click_at_enrolment_shows_the_recovery_codes(gets_the_new_cookie, clock):
+    browser = after_password()
+    code, cookies = code_for(shown_key(browser)), deepcopy(browser.cookies)
+    unseen = recovery_codes(browser.post(CODE, {"code": code}))
+    if not gets_the_new_cookie:
+        browser.cookies = deepcopy(cookies)
+        assert not is_in(browser)
+        assert recovery_codes(browser.post(CODE, {"code": "000000"})) == []
+
+    assert recovery_codes(browser.post(CODE, {"code": code})) == unseen
+    assert (is_in(browser), actions().count("login.enrolled")) == (True, 1)
+
+    clock.advance(seconds=31)
+    assert recovery_codes(browser.post(CODE, {"code": code}, follow=True)) == []
+    assert gets_in_with(unseen[0])
+
+
+def test_two_clicks_side_by_side_show_the_same_codes_at_enrolment_and_at_renewal():
+    def click_twice(browser, path, code):
+        twin = Client()
+        twin.cookies = deepcopy(browser.cookies)
+        pages = at_once(*(partial(one.post, path, {"code": code}) for one in (browser, twin)))
+        first, second = map(recovery_codes, pages)
+        assert (len(first), first) == (10, second)
+        return first
+
+    browser = after_password()
+    old = click_twice(browser, CODE, code_for(shown_key(browser)))
+    new = click_twice(browser, RENEW, old[0])
+
+    assert [gets_in_with(old[1]), gets_in_with(new[0])] == [False, True]

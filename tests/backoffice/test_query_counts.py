@@ -83,9 +83,12 @@ def test_query_counts_are_pinned_and_do_not_grow_with_rows(sample, open_shop):
     setup_of(open_shop("Third Street").provider.account)  # So that the lists say whose each row is.
     staff_client = StaffClient("superuser")
     ContentType.objects.get_for_models(*admin.site._registry, for_concrete_models=False)  # Read once in a process.
+    staff_client.get("")  # It notes, once, which merchants are set up.
     few = measure(sample, staff_client)
 
     sample.grow(4)
 
     assert measure(sample, staff_client) == few
-    assert few == PINNED | OTHER_PAGES
+    assert few == PINNED | OTHER_PAGES, {
+        name: now for name, now in few.items() if now != (PINNED | OTHER_PAGES).get(name)
+    }

@@ -24,10 +24,16 @@ FINANCE, ADMIN = {"finance"}, {"administrator"}
 SCREENS = {
     "payments/payment": (
         ALL,
-        {"refund settle capture cancel void check": {"support", "finance"}, "set-aside": FINANCE},
+        {
+            "refund settle capture cancel void check": {"support", "finance"},
+            "set-aside was-canceled": FINANCE,
+            "*refund": {"support", "finance"},
+            "erase-buyer export-buyer +erase-buyer +export-buyer": ADMIN,
+        },
     ),
     "payments/operation": (ALL, {"resolve release": FINANCE}),
     "payments/refund": (ALL, {"resolve release": FINANCE}),
+    "payments/refundbatch": (ALL, {"+add send stop": {"support", "finance"}}),
     "payments/dispute": (ALL, {"assign note *assign": {"support", "finance"}, "outcome": FINANCE}),
     "access/approval": (ALL, {"approve *approve": {"approver"}, "reject": ALL}),
     "core/alert": (ALL, {"resolve *resolve": FINANCE | ADMIN}),
@@ -50,10 +56,10 @@ SCREENS = {
     "reconciliation/setup": (LEDGER, {"+run run edit start adopt rule rerule unrule": FINANCE}),
     "core/job": (SETTINGS, {"retry *retry": ADMIN}),
     "access/auditentry": (SETTINGS, {}),
-    "access/merchant": (SETTINGS, {"+add edit thresholds": ADMIN}),
+    "access/merchant": (SETTINGS, {"+add edit thresholds hide-guide": ADMIN}),
     "access/apikey": (SETTINGS, {"+add revoke": ADMIN}),
     "access/staff": (SETTINGS, {"+add access password reset-two-factor unlock": ADMIN}),
-    "webhooks/endpoint": (SETTINGS, {"+add edit rotate": ADMIN}),
+    "webhooks/endpoint": (SETTINGS, {"+add edit rotate retire test": ADMIN}),
     "providers/provideraccount": (SETTINGS, {"+add check edit retire": ADMIN}),
 }
 MONTH_FORMS = [f"month/{name}/" for name in ("close", "codes", "settings", "revise")]
@@ -200,7 +206,7 @@ def test_a_superuser_has_no_stock_views_and_no_task_crashes_where_it_does_not_fi
             with transaction.atomic():
                 form = root.open(path) | {"reason": MARKUP, "form_token": uuid.uuid4()}
                 response = root.client.post(f"/admin/{path}", form, follow=True)
-                content = b"" if response.streaming else response.content
+                content = response.content if response["Content-Type"].startswith("text/html") else b""
                 assert (response.status_code, MARKUP.encode() in content) == (200, False), route
                 transaction.set_rollback(True)
 
@@ -249,6 +255,6 @@ def test_every_link_on_the_home_page_and_every_filter_leads_somewhere(sample, op
         for link in {re.sub(r"=[^&]*", "", link): link.replace("&amp;", "&") for link in links}.values():
             url = f"/admin/{path}{link}" if link.startswith("?") else link
             with undrawn():
-                response = root.client.get(url)
+                response = root.client.get(url, follow="/add/" in url)
             assert response.status_code == 200, url
             assert not response.streaming or response.getvalue()

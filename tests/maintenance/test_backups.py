@@ -1,5 +1,8 @@
 """A backup or a restore that is refused leaves the database and the files as they were."""
 
+import subprocess
+from signal import SIGKILL, SIGTERM
+
 import psycopg
 import pytest
 from cryptography.fernet import Fernet
@@ -8,10 +11,15 @@ from django.core.management import CommandError
 from django.db.migrations.recorder import MigrationRecorder
 
 from access.models import Merchant
+from core import sql
+from ops.restoring import drafts
 from providers.models import ProviderAccount
+from tests.launcher import running
 from tests.maintenance.commands import tillbook
 from tests.support.factories import MerchantFactory
+from tests.support.races import uncommitted, wait_until_blocked
 from tests.support.verification import find_faults
+from tests.upgrade import sample
 
 
 @pytest.fixture
@@ -83,3 +91,26 @@ def test_a_database_in_use_is_not_replaced(backup, services, monkeypatch):
 
     with psycopg.connect(services.database_url):
         assert_refused("in use by the role tillbook", "restore", backup, "--replace")
+
+
+@pytest.mark.parametrize("signal", [SIGTERM, SIGKILL])
+def test_a_backup_that_is_stopped_leaves_no_draft_for_long(services, db, tmp_path, signal):
+    folder = tmp_path / "backups"
+    folder.mkdir()
+    given = sample.SETTINGS | {"DATABASE_URL": services.database_url, "REDIS_URL": services.redis_url}
+    command = [*running.TILLBOOK, "backup", folder / "stopped.dump"]
+    with uncommitted(lambda: sql.rows("LOCK access_merchant")):
+        process = subprocess.Popen(command, env=running.environment(**given), stderr=subprocess.PIPE, text=True)
+        wait_until_blocked(1)
+        dumpers = {pid for pid, parent in running.living_processes().items() if parent == process.pid}
+        with drafts.writing(folder / "beside.dump"):
+            assert len(list(folder.glob(".*"))) == 2
+
+        process.send_signal(signal)
+
+        _, said = process.communicate()
+        if signal == SIGTERM:
+            assert (len(dumpers), running.survivors(dumpers), list(folder.glob(".*"))) == (1, set(), [])
+            assert (process.returncode, "was stopped" in said) == (1, True)
+    tillbook("backup", folder / "next.dump")
+    assert sorted(path.name for path in folder.iterdir()) == ["beside.dump", "next.dump"]

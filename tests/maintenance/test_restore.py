@@ -6,6 +6,9 @@ import pytest
 from django.core.management import CommandError
 
 from access import approvals
+from access.models import Approval
+from core.models import Alert
+from ops.restoring import open_payments
 from payments.commands import resolutions
 from payments.models import Attempt, Operation, Payment
 from providers.models import ProviderAccount
@@ -237,3 +240,49 @@ def test_a_wrong_time_pauses_nothing(shop, time):
         tillbook("after_restore", "--restored-to", time)
 
     assert not ProviderAccount.objects.get().sending_paused
+
+
+def test_a_payment_that_was_canceled_after_the_backup_is_read_back(shop, provider, workers, backup):
+    canceled, still_open = shop.authorized_payment(order_id="A-1"), shop.authorized_payment()
+    workers.wait(hours=3)
+    shop.captured_payment()
+    tillbook("backup", backup)
+    shop.cancel(canceled)
+    workers.drain()
+    tillbook("restore", backup, "--replace")
+    assert shop.read(canceled)["status"] == "authorized"
+
+    assert "2  open payments being read back" in tillbook("resume_sending")
+    workers.drain()
+
+    assert [shop.read(payment)["status"] for payment in (canceled, still_open)] == ["canceled", "authorized"]
+    assert shop.create(order_id="A-1")["status"] == "created"
+
+
+def test_where_the_provider_cannot_be_asked_staff_get_a_list_to_clear(open_shop, workers, backup):
+    shop = open_shop(provider="adyen")
+    books, finance = Books(shop, workers), StaffClient("finance")
+    canceled, captured, unchanged = (shop.authorized_payment(order_id=name) for name in ("gone", "taken", "same"))
+    shop.captured_payment()
+    tillbook("backup", backup)
+    shop.cancel(canceled), shop.capture(captured)
+    workers.drain()
+    tillbook("restore", backup, "--replace")
+    finance.client = finance.another_tab()
+
+    def listed():
+        open_payments.clear_those_heard_of()
+        return sorted(row["Order"] for row in finance.csv("payments/payment/", needs="check"))
+
+    assert "3  payments that may have changed" in tillbook("resume_sending", "--force")
+    assert (listed(), "3 To check after the restore" in finance.read("")) == (["gone", "same", "taken"], True)
+    assert "Adyen cannot be asked. Look the payment up there." in finance.read(on(canceled))
+    finance.do(f"core/alert/{Alert.objects.get(subject=unchanged['id']).pk}/resolve/")
+    assert listed() == ["gone", "taken"]
+    books.pay_out()
+    workers.drain()
+    books.reconcile()
+    assert listed() == ["gone"]
+    finance.do(on(canceled, "was-canceled"))
+    StaffClient("approver").do(f"access/approval/{Approval.objects.get().pk}/approve/")
+    assert (shop.read(canceled)["status"], listed(), "To check after" in finance.read("")) == ("canceled", [], False)

@@ -124,7 +124,7 @@ def test_payment_moves_when_the_first_certainly_did_nothing(shop, first, second,
     shop.assert_outcome(payment, **MOVED_AND_CAPTURED)
 
 
-def test_wrong_key_moves_the_payment_and_alerts_until_the_account_is_changed(shop, first, second, workers):
+def test_wrong_key_moves_the_payment_and_alerts_even_after_the_account_is_saved(shop, first, second, workers):
     first.use_wrong_key()
     payment = shop.create(token=None)
     workers.drain()
@@ -132,7 +132,7 @@ def test_wrong_key_moves_the_payment_and_alerts_until_the_account_is_changed(sho
 
     save_account(first.account, actor=SYSTEM)
 
-    assert open_alerts() == []
+    assert open_alerts() == ["provider_credentials"]
 
 
 @either_first

@@ -67,6 +67,7 @@ def test_storefront_is_told_what_two_calls_would_tell_it(shop, provider):
         return payment | particular | {"operations": [one | particular for one in payment["operations"]]}, about
 
     particular = dict.fromkeys(["id", "payment_id", "order_id", "created_at", "version", "capture_before"])
+    particular["provider_reference"] = None
     with without_the_capability(provider):
         in_two = shop.captured_payment()
 

@@ -72,3 +72,12 @@ def test_notice_that_never_gets_through_is_parked_and_breeds_no_other(workers, c
 
     assert sorted(Alert.objects.values_list("kind", flat=True)) == ["job_parked", "trouble"]
     assert (len(mail.outbox), Job.objects.get().last_error) == (1, "ConnectionError: The chat webhook answered 503.")
+
+
+def test_control_characters_reach_neither_email_nor_chat(workers, chat):
+    alerts.raise_alert("trouble", "A1", title="Order \x1b[2J\u202e1", advice="See \u202e1.")
+    workers.drain()
+
+    [email], [(_, body)] = mail.outbox, chat.received
+    assert email.subject == "[Tillbook warning] Order [U+001B][2J[U+202E]1"
+    assert set(email.body + json.loads(body)["text"]) & {"\x1b", "\u202e"} == set()

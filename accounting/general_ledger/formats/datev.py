@@ -76,9 +76,9 @@ def _bookings(one: Transaction, batch: Batch) -> Iterator[list[str]]:
             8: clearing.code,
             10: f"{one.day:%d%m}",
             11: one.number,
-            14: f"{line.description}: {one.text}"[:60],
+            14: as_text(f"{line.description}: {one.text}", other_separator=",")[:60],
             21: "Tillbook",
-            22: as_text(one.text)[:210],
+            22: as_text(one.text, other_separator=",")[:210],
             114: NOT_LOCKED,
         }
         cells = ((number, values.get(number, "")) for number in range(1, len(COLUMNS) + 1))

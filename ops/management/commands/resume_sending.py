@@ -39,6 +39,8 @@ class Command(TillbookCommand):
             "forgotten payments recovered": findings.recovered,
             "of them not captured, which will not capture themselves": findings.uncaptured,
             "retries of them ended unsent": findings.repeats,
+            "open payments being read back": findings.read_back,
+            "payments that may have changed, listed on the admin's home page": findings.listed,
             "open operations": resumption.open_operations,
         }
         for line in [*(f"{count:>7,}  {what}" for what, count in counts.items() if count), *findings.problems]:

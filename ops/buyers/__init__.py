@@ -1,0 +1,1 @@
+"""Buyers' personal details: find them, export them, erase them."""
