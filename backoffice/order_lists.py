@@ -12,6 +12,7 @@ from access.models import Merchant
 from backoffice.ui.actions import MOST_IN_BULK
 from backoffice.ui.fields import parse_amount
 from core.card_data import contains_card_number
+from core.email_addresses import EMAIL
 from core.errors import Refusal
 from core.tables.errors import UnreadableFile
 from core.tables.headers import Header
@@ -43,18 +44,30 @@ def read(path: Path, merchant: Merchant) -> list[Wanted]:
         raise Refusal(f"{str(error).partition('. ')[0].rstrip('.')}. Save it as CSV in UTF-8.") from None
     if len(lines) > MOST_IN_BULK:
         raise Refusal(f"The list has over {MOST_IN_BULK:,} orders. Split it.")
+    if (header := _header(table)) and not header.has(AMOUNT) and sum(map(bool, header.names)) > 1:
+        raise Refusal(
+            "No column has the title Amount. Give it to the one that has the amounts. To refund all that is left of "
+            "each order, keep only the column Order."
+        )
     if not lines:
         raise Refusal("The list has no orders.")
-    payments = _payments(merchant, lines)
+    if not (payments := _payments(merchant, lines)):
+        raise Refusal(f"No line names an order of {merchant}. Put the orders first, or under the title Order.")
     return [_wanted(line, payments.get(line.order) or payments.get(line.order.removeprefix("'"))) for line in lines]
 
 
+def _header(table: Table) -> Header | None:
+    return next((one for row in table.head if (one := Header(table, *row)).has(ORDER)), None)
+
+
 def _lines(table: Table, rows: Iterable[tuple[int, list[str]]]) -> Iterator[Line]:
-    header = next((one for row in table.head if (one := Header(table, *row)).has(ORDER)), None)
+    header = _header(table)
     columns = [header.find(names) for names in (ORDER, AMOUNT, CURRENCY)] if header else [0, 1, None]
     for number, written in rows:
         cells = [cell.strip() for cell in written]
-        if any(cells) and not (header and (number <= header.number or header.is_repeated_in(cells))):
+        if header and number < header.number and any(cells):
+            yield Line(number, cells[0], "", "This line is above the header.")
+        elif any(cells) and not (header and header.is_repeated_in(cells)):
             order, amount, currency = (cells[at] if at is not None and at < len(cells) else "" for at in columns)
             is_too_wide = any(cells[len(header.names) if header else 2 :])
             problem = "This line has more cells than an order and an amount, or than its header." * is_too_wide
@@ -71,7 +84,8 @@ def _payments(merchant: Merchant, lines: Iterable[Line]) -> dict[str, Payment]:
 
 def _wanted(line: Line, payment: Payment | None) -> Wanted:
     if payment is None:
-        given = "A card number" if contains_card_number(line.order) else line.order[:SHOWN_CHARACTERS]
+        given = EMAIL.sub("An email address", line.order[:SHOWN_CHARACTERS])
+        given = "A card number" if contains_card_number(line.order) else given
         return Wanted(line.number, given, None, problem=line.problem or "This merchant has no payment for this order.")
     try:
         amount = parse_amount(line.amount, payment.currency) if line.amount and not line.problem else None

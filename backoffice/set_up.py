@@ -83,7 +83,7 @@ def _account(account: ProviderAccount) -> Iterator[Step]:
         yield Step("Provider's webhook", DONE, f"A signed webhook has arrived for {account}.")
         return
     if webhooks.is_failing:
-        text = f"A webhook for {account} arrived, and was refused. {webhooks.cause}"
+        text = f"A webhook for {account} arrived, and was refused. {webhooks.cause} Enter its secret again."
     elif account.webhook_secret:
         text = f"No signed webhook has arrived for {account} yet. The next payment at the provider brings one."
     else:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-EMAIL = re.compile(r"\w[\w.+'%-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
+EMAIL = re.compile(r"\w[\w.+'%&-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
 ERASED = "[erased]"
 
 

@@ -60,15 +60,18 @@ def payments_to_be_refused(account: ProviderAccount) -> list[str]:
 
 
 def _difference(account: ProviderAccount, identity: str, stored: ProviderAccount) -> str:
-    """Where either identity cannot be told, a payment is read with the new credentials."""
+    """A key that can read the account's first payment is the right one, even if the stored key is not."""
     adapter, known = adapter_for(account), stored.identity or adapter_for(stored).fetch_identity()
-    if identity and known:
-        return f"This leads to {identity} at {adapter.label}, and not to {known}." * (identity != known)
-    payments = Payment.objects.filter(merchant=stored.merchant_id, account=stored).exclude(provider_reference="")
-    latest = payments.order_by("-pk").first() if adapter.capabilities.lookup else None
-    if latest is None or (reply := adapter.fetch_payment(latest.provider_reference)).result is Result.ANSWERED:
+    if identity and identity == known:
         return ""
-    return f"With this key, order {latest.order_id} cannot be read at {adapter.label}. {reply.note}"
+    elsewhere = f"This leads to {identity} at {adapter.label}, and not to {known}." * bool(identity and known)
+    payments = Payment.objects.filter(merchant=stored.merchant_id, account=stored).exclude(provider_reference="")
+    first = payments.order_by("pk").first() if adapter.capabilities.lookup else None
+    if first is None:
+        return elsewhere
+    if (reply := adapter.fetch_payment(first.provider_reference)).result is Result.ANSWERED:
+        return ""
+    return elsewhere or f"With this key, order {first.order_id} cannot be read at {adapter.label}. {reply.note}"
 
 
 def _operations(account: ProviderAccount) -> QuerySet[Operation]:

@@ -37,16 +37,21 @@ def save_account(account: ProviderAccount, *, actor: Actor) -> ProviderAccount:
 
 def check_account(account: ProviderAccount) -> None:
     account.livemode = account.merchant.livemode
-    account.currencies = [code.strip().upper() for code in account.currencies]
     account.api_url = account.api_url.rstrip("/")
     if account.provider not in settings.PROVIDER_ADAPTERS:
         raise ValidationError({"provider": f"Choose one of: {', '.join(settings.PROVIDER_ADAPTERS)}."})
-    if unknown := [code for code in account.currencies if code not in EXPONENTS]:
-        raise ValidationError({"currencies": f"{unknown[0]} is not a currency code."})
+    account.currencies = currency_codes(account.currencies)
     if account.api_url and (account.livemode or not _is_loopback(account.api_url)):
         # The account's key goes wherever this points.
         raise ValidationError({"api_url": "Only a test account can use a sandbox, and only one on this machine."})
     adapter_for(account).check_credentials()
+
+
+def currency_codes(given: list[str]) -> list[str]:
+    codes = [code.strip().upper() for code in given]
+    if unknown := [code for code in codes if code not in EXPONENTS]:
+        raise ValidationError(f"{unknown[0]} is not a currency code.")
+    return codes
 
 
 def set_webhook_secret(account: ProviderAccount, secret: Secret) -> Secret | None:

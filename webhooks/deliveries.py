@@ -63,11 +63,11 @@ def deliver(job: Job) -> datetime | None:
 
 
 @transaction.atomic
-def switch_on(endpoint: Endpoint) -> None:
+def switch_on(endpoint: Endpoint, *, has_moved: bool = False) -> None:
     """A pause does not use up the days of retries. The endpoint's row comes last, since new events wait for it."""
     off = Endpoint.objects.filter(pk=endpoint.pk, active=False)
     Delivery.objects.filter(endpoint__in=off, status=Delivery.Status.PENDING).update(started_at=timezone.now())
-    if off.update(active=True):
+    if off.update(active=True) or has_moved:
         outbox.enqueue(RESUME, endpoint.pk, lane=f"events:{endpoint.merchant_id}")
 
 

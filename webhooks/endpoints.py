@@ -34,9 +34,10 @@ def save_endpoint(endpoint: Endpoint, *, actor: Actor) -> Endpoint:
     if is_new:
         endpoint.secret = _new_secret()
     endpoint.full_clean()
-    changes = differences.describe(_settings(Endpoint.objects.filter(pk=endpoint.pk).first()), _settings(endpoint))
+    stored = Endpoint.objects.filter(pk=endpoint.pk).first()
+    changes = differences.describe(_settings(stored), _settings(endpoint))
     if endpoint.active:
-        deliveries.switch_on(endpoint)
+        deliveries.switch_on(endpoint, has_moved=bool(stored and stored.url != endpoint.url))
     endpoint.save(update_fields=None if is_new else EDITABLE)
     _record(endpoint, actor, "created" if is_new else "changed", changes)
     return endpoint

@@ -62,8 +62,9 @@ class RefundBatchAdmin(BackofficeAdmin):
         return super().change_view(request, object_id, form_url, extra_context)
 
     def get_page_context(self, request: HttpRequest, batch: RefundBatch) -> dict[str, Any]:
-        sums = _rows(batch).values("outcome", "payment__currency").annotate(count=Count("*"), total=Sum("amount"))
-        totals = sorted(sums.order_by("payment__currency"), key=lambda one: list(OUTCOMES).index(one["outcome"]))
+        sums = _rows(batch).values("outcome", currency=Case(When(problem="", then="payment__currency")))
+        sums = sums.annotate(count=Count("*"), total=Sum("amount"))
+        totals = sorted(sums.order_by("currency"), key=lambda one: list(OUTCOMES).index(one["outcome"]))
         counts = {name: sum(one["count"] for one in totals if one["outcome"] == name) for name in OUTCOMES}
         shown = request.GET.get("outcome", "")
         rows = _rows(batch).filter(outcome=shown) if shown in OUTCOMES else _rows(batch)
@@ -73,6 +74,7 @@ class RefundBatchAdmin(BackofficeAdmin):
         return {
             "state": status(batch),
             "totals": [one | {"badge": _badge(one["outcome"])} for one in totals],
+            "refunded_before": batch.rows.filter(problem="", refunded_before__gt=0).count(),
             "page": page,
             "rows": [(row, _badge(row.outcome), _cause(row)) for row in page],
             "progress": is_under_way and {"done": sum(counts.values()) - open_count, "of": sum(counts.values())},
@@ -90,6 +92,8 @@ def _badge(outcome: str) -> str:
 
 
 def _cause(row: Any) -> str:
+    if row.refund and row.refund.reversed:
+        return "The provider could not pay it to the buyer."
     return str(row.problem or (row.refund.failure_message if row.refund else ""))
 
 

@@ -75,6 +75,7 @@ class EndpointSecretForm(EditForm):
 
 class RotateSecretForm(EndpointSecretForm):
     url_path, title = "rotate", "Rotate the secret"
+    notice = "A new secret is shown once. For 24 hours, events are signed with the old one too."
 
     def perform(self) -> Done:
         self.confirm(self.about_the_old_secret())

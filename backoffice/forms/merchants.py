@@ -29,7 +29,8 @@ class MerchantForm(SettingsForm):
         if self.subject and (days := merchant.personal_data_days) and days < (before or days + 1):
             count = retention.expired(merchant, now=timezone.now()).count()
             self.confirm(
-                f"A payment's personal details will be erased once it is {days:,} days old, which cannot be undone. "
+                f"A payment's personal details will be erased once it is {days:,} day{'s' * (days != 1)} old, "
+                "which cannot be undone. "
                 f"Payments that are that old already: {count:,}."
             )
         merchants.save_merchant(merchant, actor=self.actor)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.contrib.postgres.forms import SimpleArrayField
 
 from access.models import Staff
 from backoffice.ui.cells import url_of
@@ -36,6 +37,7 @@ class AccountForm(AccountSecrets, SettingsForm):
     fixed_fields = ["merchant", "provider"]
     trial: account_changes.Trial | None = None
 
+    currencies = SimpleArrayField(forms.CharField(), required=False, help_text="Such as EUR,USD. Empty means all.")
     provider = forms.ChoiceField(choices=provider_choices, widget=forms.HiddenInput)
 
     class Meta:
@@ -44,6 +46,9 @@ class AccountForm(AccountSecrets, SettingsForm):
 
     def provider_name(self) -> str:
         return str(self.subject.provider)
+
+    def clean_currencies(self) -> list[str]:
+        return accounts.currency_codes(self.cleaned_data["currencies"])
 
     def set_up_fields(self) -> None:
         super().set_up_fields()
@@ -154,8 +159,12 @@ class CheckAccountForm(ActionForm):
     url_path, title, permission, is_primary, needs_reason = "check", "Check the set-up", CHANGE, True, False
 
     def set_up_fields(self) -> None:
-        makes = "no payment, as it is a live account" if self.subject.livemode else "a test payment, and refunds it"
-        self.notice = f"This checks the credentials and the webhook endpoint. It makes {makes}."
+        self.notice = "This checks the credentials and the webhook endpoint. " + (
+            "It makes no payment, as this is a live account."
+            if self.subject.livemode
+            else f"It makes a test payment of {provider_checks.TEST_AMOUNT} and refunds it. Both show in this test "
+            f"merchant's figures, and its storefront gets the events of the order {provider_checks.ORDER_PREFIX}…"
+        )
 
     def perform(self) -> Done:
         provider_checks.start_check(self.subject, actor=self.actor, in_background=True)

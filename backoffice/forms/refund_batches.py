@@ -41,7 +41,8 @@ class RefundListForm(ActionForm):
         required=False,
         strip=False,
         widget=forms.Textarea({"rows": 10, "placeholder": "A-1001\nA-1002; 12.50"}),
-        help_text=f"One on each line, up to {MOST_IN_BULK:,}. Without an amount, all that is left is refunded.",
+        help_text=f"One on each line, up to {MOST_IN_BULK:,}. An amount follows a semicolon: A-1002; 12.50. "
+        "Without one, all that is left is refunded.",
     )
     file = forms.FileField(
         label="Or a CSV file", required=False, help_text="The same, or with the columns Order and Amount."
@@ -87,7 +88,7 @@ class StopBatchForm(ActionForm):
 
     @classmethod
     def is_offered(cls, staff: Staff, batch: RefundBatch) -> bool:
-        return batch.status in (RefundBatch.Status.DRAFT, RefundBatch.Status.RUNNING)
+        return batch.status in refund_batches.UNFINISHED
 
     def perform(self) -> Done:
         refund_batches.stop(self.subject, actor=self.actor, **self.cleaned_data)

@@ -38,7 +38,11 @@ class StaffForm(ActionForm):
 
 class AccessFields(forms.Form):
     email = forms.EmailField(required=False, help_text="They are told here when a refund of theirs fails.")
-    roles = CheckboxesField(Group.objects.order_by("name"))
+    roles = CheckboxesField(
+        Group.objects.order_by("name"),
+        help_text="Support refunds, singly or in bulk. Finance also keeps the books. An approver is the second person. "
+        "An auditor reads everything. An administrator manages settings and moves no money.",
+    )
     all_merchants = forms.BooleanField(label="All merchants", initial=True, required=False)
     merchants = CheckboxesField(Merchant.objects.all(), label="Or only these merchants")
 

@@ -106,8 +106,11 @@ class ActionView(View):
         return SubmittedForm.objects.filter(token=token, staff=self.staff).first() if token else None
 
     def _finish(self, done: Done) -> HttpResponseBase:
-        messages.success(self.request, done.message)  # Django leaves out one that is empty.
-        messages.warning(self.request, done.warning)
+        # After a double click, the first answer's messages are still waiting to be shown.
+        waiting = [(one.level, str(one)) for one in messages.get_messages(self.request)]
+        new = [(messages.SUCCESS, done.message), (messages.WARNING, done.warning)]
+        for level, text in dict.fromkeys([*waiting, *new]):
+            messages.add_message(self.request, level, text)  # Django leaves out one that is empty.
         return done.response or HttpResponseRedirect(done.url or self.back_url)
 
     def _render(self, template: str, **context: Any) -> HttpResponseBase:

@@ -28,12 +28,19 @@ class EditForm(VersionedForm):
         return {}
 
     def shown_version(self) -> str:
-        return signing.Signer(salt=__name__).sign_object([self.shown_values(), self.secret_versions()], compress=True)
+        version = [self.shown_values(), self.secret_versions(), self.ticked_boxes()]
+        return signing.Signer(salt=__name__).sign_object(version, compress=True)
+
+    def ticked_boxes(self) -> dict[str, list[str]]:
+        """By field, of those that take several choices."""
+        fields = [one for one in self.visible_fields() if getattr(one.field.widget, "allow_multiple_selected", False)]
+        initial = {one: self.get_initial_for_field(one.field, one.name) or [] for one in fields}
+        return {one.name: [*map(str, one.field.prepare_value(ticked))] for one, ticked in initial.items()}
 
     def check_unchanged(self) -> None:
         now = self.as_it_is_now()
         try:
-            seen, secrets = signing.Signer(salt=__name__).unsign_object(self.cleaned_data.pop("seen"))
+            seen, secrets, ticked = signing.Signer(salt=__name__).unsign_object(self.cleaned_data.pop("seen"))
         except (signing.BadSignature, ValueError):
             raise forms.ValidationError("This form is out of date. Open it again.") from None
         values = now.shown_values()
@@ -51,6 +58,9 @@ class EditForm(VersionedForm):
                 for one in self.visible_fields()
                 if in_words(one.field, one.data) != seen.get(one.name)
             }
+            for name, theirs in now.ticked_boxes().items():
+                mine, before = set(self[name].data or []), set(ticked.get(name, []))
+                typed[name] = sorted((set(theirs) | (mine - before)) - (before - mine))
             now.initial.update(typed, form_token=self.data["form_token"])
             raise ShowAgain(now)
 

@@ -33,7 +33,7 @@ def measure(version: Version, refunds: int, provider_seconds: float) -> None:
         for done in range(0, refunds, AT_ONCE):
             shop.sell_at_once(orders.AUTOMATIC, min(AT_ONCE, refunds - done))
             shop.finish()
-        orders.slow_down(rig, provider_seconds)
+        rig.control("latency", seconds=provider_seconds)
         before = _live_waits(shop, seconds=60)
         drafting = float(rig.tillbook("shell", "-v0", "-c", SEND.format(count=refunds)).split()[-1])
         began, during = time.monotonic(), []

@@ -34,7 +34,8 @@ from webhooks.models import Receipt
 
 def subjects_of(payments: Sequence[Payment]) -> list[str]:
     """The ids under which approvals, alerts and audit entries about them are kept."""
-    related = (model.objects.filter(payment__in=payments) for model in (Operation, Dispute, Discrepancy))
+    related: list[QuerySet[Any]] = [RefundBatch.objects.filter(rows__payment__in=payments).distinct()]
+    related += [model.objects.filter(payment__in=payments) for model in (Operation, Dispute, Discrepancy)]
     return [*(one.pk for one in payments), *(pk for rows in related for pk in rows.values_list("pk", flat=True))]
 
 

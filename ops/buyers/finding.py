@@ -44,7 +44,7 @@ class Buyer:
 
 
 def addresses_of(payments: Sequence[Payment], *more: str) -> set[str]:
-    return email_addresses.found_in(" ".join([*more, *(payment.customer_email for payment in payments)]))
+    return {address.lower() for address in [*more, *(payment.customer_email for payment in payments)] if address}
 
 
 def still_in_use(merchant_id: str, addresses: Collection[str]) -> set[str]:

@@ -15,7 +15,8 @@ from core.models import Severity
 from ops.restoring import open_payments
 from payments.calls.instructions import instruction_for
 from payments.changes import Change, changing
-from payments.models import Kind, Operation, Payment, Progress
+from payments.commands import refund_batches
+from payments.models import Kind, Operation, Payment, Progress, RefundBatch
 from payments.models.operation import OPEN
 from providers.models import ProviderAccount
 from providers.registry import adapter_for
@@ -49,6 +50,8 @@ def pause_after_restore(*, actor: Actor, restored_to: datetime | None = None) ->
         with changing(payment_id) as change:
             _doubt_unsent(change)
     unknown = open_operations.update(status=Operation.Status.UNKNOWN)
+    for batch in RefundBatch.objects.filter(status__in=refund_batches.UNFINISHED):
+        _stop(batch, actor)
     for account in accounts:
         _alert(account, restored_to)
         if not adapter_for(account).capabilities.lookup:
@@ -74,6 +77,21 @@ def _doubt_unsent(change: Change) -> None:
             return
     for operation in unsent:
         operation.progress, operation.first_sent_at = Progress.IN_DOUBT, operation.created_at
+
+
+def _stop(batch: RefundBatch, actor: Actor) -> None:
+    """Its other refunds may have been paid since the backup, under keys that are forgotten."""
+    refund_batches.stop(batch, actor=actor, reason="The database was restored.")
+    alerts.raise_alert(
+        "bulk_refund_stopped",
+        batch.pk,
+        severity=Severity.CRITICAL,
+        merchant_id=batch.merchant_id,
+        title=f"{batch} was stopped, because the database was restored",
+        advice="Lines that it shows as left out may have been refunded since the backup. Before you list them again, "
+        "resume sending and reconcile, so that those refunds are in the books.",
+        link=batch.admin_link,
+    )
 
 
 def _alert(account: ProviderAccount, restored_to: datetime) -> None:

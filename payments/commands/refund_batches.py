@@ -27,6 +27,7 @@ RUN = "refunds.run"
 AT_ONCE = 10
 # Of an account's own limit on calls, a batch uses no more than this.
 SHARE_OF_LIMIT = 0.25
+UNFINISHED = [RefundBatch.Status.DRAFT, RefundBatch.Status.RUNNING]
 STANDS = Q(status__in=OPEN) | Q(status=Operation.Status.SUCCEEDED, reversed=False)
 
 
@@ -110,9 +111,7 @@ def _is_no_draft(approval: Approval) -> str:
 @transaction.atomic
 def stop(batch: RefundBatch, *, actor: Actor, reason: str) -> None:
     """The refunds that have been sent go on."""
-    unfinished = RefundBatch.objects.filter(
-        pk=batch.pk, status__in=[RefundBatch.Status.DRAFT, RefundBatch.Status.RUNNING]
-    )
+    unfinished = RefundBatch.objects.filter(pk=batch.pk, status__in=UNFINISHED)
     if not unfinished.update(status=RefundBatch.Status.STOPPED):
         raise Refusal(f"{batch} has ended already.")
     to_refund(batch).filter(refund=None).update(problem=f"Stopped by {actor.name}.")

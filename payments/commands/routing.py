@@ -19,7 +19,7 @@ def choose_account(payment: Payment, known: Sequence[ProviderAccount]) -> tuple[
     """One of all the merchant's accounts, with why it was chosen if there was a choice."""
     accounts = [account for account in known if account.active]
     if not accounts:
-        raise Refusal("This merchant has no provider account that takes payments. Add one in the admin.")
+        raise Refusal("This merchant has no provider account that takes payments. Add or resume one in the admin.")
     objections: list[InvalidField] = []
     for account in accounts:
         if objection := _objection(account, payment, known):

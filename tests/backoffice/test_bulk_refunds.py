@@ -6,8 +6,10 @@ from unittest import mock
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from access.audit import SYSTEM
 from access.models import Approval
-from core.models import Job
+from core.models import Alert, Job
+from ops.restoring.pause import pause_after_restore
 from payments.commands import refund_batches
 from payments.models import Operation, RefundBatch, RefundBatchRow
 from tests.backoffice.browsing import confirm, follow, log_in, press, sees
@@ -46,6 +48,7 @@ def test_each_line_is_previewed_and_nothing_is_refunded_until_it_is_sent(shop, p
     workers.wait(minutes=1)
 
     assert "Not sent yet 2 52.50 EUR Not sent yet 1 900 JPY" in page.replace("\xa0", " ")
+    assert ("900 JPY Left out 6 " in page.replace("\xa0", " "), "had a refund already: 1" in page) == (True, True)
     assert [(order, amount, cause[:28]) for order, amount, _, cause in lines(support)] == [
         ("T-1", "40.00", ""),
         ("T-2", "12.50", ""),
@@ -77,7 +80,8 @@ def test_each_line_is_previewed_and_nothing_is_refunded_until_it_is_sent(shop, p
 def test_a_file_as_people_save_it_gives_the_same_lines(support, tickets, content):
     support.do(ADD, file=SimpleUploadedFile("orders.csv", content))
 
-    assert lines(support) == [("T-1", "12.50", "Not sent yet", ""), ("T-2", "50.00", "Not sent yet", "")]
+    assert lines(support)[-2:] == [("T-1", "12.50", "Not sent yet", ""), ("T-2", "50.00", "Not sent yet", "")]
+    assert {cause for *_, cause in lines(support)[:-2]} <= {"This line is above the header."}
 
 
 def test_what_is_no_list_is_refused_and_so_is_another_currency_or_merchant(support, tickets, open_shop, shop):
@@ -87,10 +91,38 @@ def test_what_is_no_list_is_refused_and_so_is_another_currency_or_merchant(suppo
     assert "Either paste the orders or choose a file" in add()
     assert "Save it as CSV" in add(file=SimpleUploadedFile("orders.xlsx", b"PK\x03\x04\x14\0\0\0\xff"))
     assert "over 10,000 orders" in add(orders="T-1\n" * 10_001)
+    assert "No column has the title Amount" in add(orders="Order,Amount to pay back\nT-1,5.00")
+    assert "No line names an order of Corner Shop" in add(orders="Date;Name;Total\n2026-01-01;Ada;5")
     assert not RefundBatch.objects.exists()
     add(orders="Order,Amount,Currency\nT-1,5.00,USD\nTheirs,,")
     assert [outcome for _, _, outcome, _ in lines(support)] == ["Left out"] * 2
     assert "No line of this list can be refunded" in support.do(on("send"))
+
+
+def test_no_order_is_dropped_in_silence_and_no_email_address_is_kept(support, tickets):
+    support.do(ADD, orders="T-1;5\nOrder;Amount\nT-2;5\nada@example.org;5")
+
+    assert [(order, outcome) for order, _, outcome, _ in lines(support)] == [
+        ("T-1", "Left out"),
+        ("T-2", "Not sent yet"),
+        ("An email address", "Left out"),
+    ]
+
+
+def test_a_restore_stops_what_is_unfinished(provider, workers, support, tickets):
+    support.do(ADD, orders="T-1;5")
+    support.do(on("send"))
+    support.do(ADD, orders="T-2;5")
+
+    pause_after_restore(actor=SYSTEM)
+    provider.configure(sending_paused=False)
+    workers.wait(minutes=1)
+
+    assert ([batch.status for batch in RefundBatch.objects.all()], refunded(provider, tickets)) == (
+        ["stopped"] * 2,
+        [[]] * 3,
+    )
+    assert Alert.objects.filter(kind="bulk_refund_stopped", resolved_at=None).count() == 2
 
 
 def test_one_approval_is_on_the_total(shop, provider, workers, support, approver, tickets):

@@ -64,6 +64,13 @@ def test_a_key_of_another_account_is_refused_and_another_key_of_the_same_is_not(
     assert ("API key: changed." in summary, restricted[8:] in summary) == (True, False)
 
 
+def test_an_account_that_was_left_with_another_accounts_key_gets_its_own_back(admin, shop, provider):
+    shop.captured_payment()
+    provider.configure(api_key=Secret("sk_test_another"), identity="")
+
+    assert "Saved" in admin.do(on(provider), api_key=provider.api_key)
+
+
 def test_an_account_without_payments_can_move_to_another_after_a_warning(admin, provider):
     warning, done = admin.go_ahead(on(provider), api_key="sk_test_another")
 
@@ -149,6 +156,7 @@ def test_secrets_survive_a_mistake_elsewhere_on_the_form_and_are_not_in_the_page
     typed = {"name": "Adyen", "api_url": provider.sandbox.url, "adyen_merchant_account": "ShopECOM", **secrets}
 
     refused = admin.post(path, admin.open(path), currencies="EURO", **typed)
+    assert "EURO is not a currency code." in text_of(refused)
     assert [secret for secret in secrets.values() if secret in refused.text] == []
     admin.send(path, form_on(refused), currencies="EUR")
 

@@ -10,10 +10,11 @@ from tests.backoffice.staff_client import StaffClient
 # The list, then a record's page. Each count includes the session and the user.
 PINNED = {
     "access/apikey": (5, 4),
-    "access/approval": (6, 4),
-    "access/auditentry": (5, 4),
+    "access/approval": (6, 19),
+    "access/auditentry": (8, 4),
     "access/merchant": (4, 6),
     "access/staff": (6, 11),
+    "accounting/exchangerate": (7, 3),
     "core/alert": (5, 8),
     "core/job": (4, 3),
     "ledger/account": (7, 11),
@@ -21,30 +22,32 @@ PINNED = {
     "ledger/journal": (7, 7),
     "payments/dispute": (7, 10),
     "payments/operation": (6, 11),
-    "payments/payment": (6, 21),
+    "payments/payment": (6, 22),
     "payments/refund": (7, 11),
-    "providers/provideraccount": (4, 6),
+    "payments/refundbatch": (7, 11),
+    "providers/provideraccount": (4, 7),
     "reconciliation/bankaccount": (4, 6),
     "reconciliation/bankline": (8, 10),
     "reconciliation/discrepancy": (7, 12),
     "reconciliation/import": (7, 5),
     "reconciliation/layout": (6, 4),
-    "reconciliation/payout": (7, 8),
+    "reconciliation/payout": (6, 8),
     "reconciliation/reportline": (10, 6),
     "reconciliation/setup": (5, 13),
     "webhooks/delivery": (7, 6),
-    "webhooks/endpoint": (4, 4),
+    "webhooks/endpoint": (4, 5),
     "webhooks/receipt": (7, 4),
 }
 OTHER_PAGES = {
-    "home": 28,
-    "month": 21,
-    "month export": 11,
+    "home": 40,
+    "month": 59,
+    "reports": 46,
+    "month export": 13,
     "search": 8,
-    "payments/payment export": 9,
+    "payments/payment export": 10,
     "payments/refund export": 10,
     "payments/dispute export": 10,
-    "ledger/journal export": 10,
+    "ledger/journal export": 11,
     "reconciliation/reportline export": 13,
     "reconciliation/bankline export": 11,
 }
@@ -89,6 +92,5 @@ def test_query_counts_are_pinned_and_do_not_grow_with_rows(sample, open_shop):
     sample.grow(4)
 
     assert measure(sample, staff_client) == few
-    assert few == PINNED | OTHER_PAGES, {
-        name: now for name, now in few.items() if now != (PINNED | OTHER_PAGES).get(name)
-    }
+    assert [pair for pair in few.items() if pair not in (PINNED | OTHER_PAGES).items()] == []
+    assert few.keys() == PINNED.keys() | OTHER_PAGES.keys()

@@ -1,6 +1,6 @@
 """A form saves what its user changed, on what its user saw."""
 
-from django.contrib.auth.models import Permission
+from django.contrib.auth.models import Group, Permission
 from django.test import Client
 
 from access.models import AuditEntry, Staff
@@ -102,6 +102,18 @@ def test_a_removed_permission_is_not_given_back_by_an_older_form(db):
     assert list(Staff.objects.filter(pk=clerk.pk).values_list("email", "user_permissions")) == [
         ("clerk@shop.test", None)
     ]
+
+
+def test_ticking_one_role_does_not_give_back_another_that_was_removed_meanwhile(db):
+    me, clerk = StaffClient("me", "administrator"), StaffClient("clerk", "support").staff
+    roles, path = dict(Group.objects.values_list("name", "pk")), f"access/staff/{clerk.pk}/access/"
+    clerk.groups.add(roles["approver"])
+    older = me.open(path)
+    me.do(path, roles=[roles["support"]])
+
+    me.send(path, form_on(me.post(path, older, roles=[*older["roles"], roles["auditor"]])))
+
+    assert sorted(clerk.groups.values_list("name", flat=True)) == ["auditor", "support"]
 
 
 def test_of_two_forms_saved_at_the_same_moment_one_is_refused(shop):

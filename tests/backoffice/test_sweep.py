@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from unittest import mock
 
 from django.contrib import admin
@@ -108,6 +108,13 @@ def undrawn():
     return mock.patch.object(SimpleTemplateResponse, "rendered_content", "")
 
 
+@contextmanager
+def rolled_back():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
 def both(client, path, *, draw=True):
     with nullcontext() if draw else undrawn():
         got = client.get(f"/admin/{path}")
@@ -203,12 +210,11 @@ def test_a_superuser_has_no_stock_views_and_no_task_crashes_where_it_does_not_fi
     for route in allowed_by_route():
         if route and route not in REPORTS and not re.fullmatch(r"\w+/\w+/(<path:object_id>/change/)?", route):
             path = sample.path(route)
-            with transaction.atomic():
+            with nullcontext() if route.endswith("/test/") else rolled_back():  # No call is made in a transaction.
                 form = root.open(path) | {"reason": MARKUP, "form_token": uuid.uuid4()}
                 response = root.client.post(f"/admin/{path}", form, follow=True)
                 content = response.content if response["Content-Type"].startswith("text/html") else b""
                 assert (response.status_code, MARKUP.encode() in content) == (200, False), route
-                transaction.set_rollback(True)
 
 
 def test_odd_requests_are_answered_without_a_crash(sample):

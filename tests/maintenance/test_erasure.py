@@ -10,8 +10,8 @@ from django.db import IntegrityError
 
 from access.audit import SYSTEM
 from access.models import Approval, AuditEntry, Merchant
-from ops.buyers import retention
-from payments.models import Dispute, Payment
+from ops.buyers import finding, retention
+from payments.models import Dispute, Payment, RefundBatch
 from reconciliation.intake import held_files, originals
 from reconciliation.models import Import
 from tests.backoffice.staff_client import StaffClient, limit, on
@@ -151,7 +151,7 @@ def test_the_admin_shows_what_it_would_erase_first(shop):
     admin, payment = StaffClient("administrator"), shop.captured_payment(order_id="A-1", **ADA)
     guest = shop.captured_payment(description="Books for Augusta")
 
-    assert "No payment of Corner Shop has this" in admin.do("payments/payment/erase-buyer/", email="nobody@example.org")
+    assert "No payment has this" in admin.do("payments/payment/erase-buyer/", email="nobody@example.org")
     assert "Payments: 1, of the orders A-1." in admin.do("payments/payment/erase-buyer/", email=EMAIL)
     assert email_of(payment) == EMAIL
     for one in (payment, guest):
@@ -209,3 +209,29 @@ def test_retention_is_off_until_it_is_set_and_then_erases_what_is_old_and_settle
     Merchant.objects.update(personal_data_days=None)
     workers.wait(days=30)
     assert (kept(), find_faults()) == ([False, False, True, True], [])
+
+
+def test_one_buyers_file_never_has_anothers_payments_unasked(shop):
+    ada, _ = (shop.captured_payment(customer_id="guest", customer_email=one) for one in ("r&d@x.test", "d@x.test"))
+    admin, path = StaffClient("administrator"), on(ada, "export-buyer")
+
+    document = admin.post(path, admin.open(path)).json()
+
+    assert [payment["id"] for payment in document["payments"]] == [ada["id"]]
+    assert finding.addresses_of([Payment.objects.get(pk=ada["id"])]) == {"r&d@x.test"}
+    assert "have 2 email addresses" in admin.do(path, customer_id="guest")
+
+
+def test_an_address_in_a_bulk_refunds_approval_or_only_in_the_audit_trail_is_erased(shop, workers):
+    shop.captured_payment(order_id="A-1", **ADA)
+    limit(shop, refund=0)
+    support, admin = StaffClient("support"), StaffClient("administrator")
+    support.do("payments/refundbatch/add/", orders="A-1;5")
+    support.do(f"payments/refundbatch/{RefundBatch.objects.get().pk}/send/", reason=f"{EMAIL} complained")
+
+    erase(shop)
+    assert tables_with(EMAIL) == set()
+
+    support.do(f"payments/refundbatch/{RefundBatch.objects.get().pk}/stop/", reason=f"{EMAIL} rang again")
+    warning, _ = admin.go_ahead("payments/payment/erase-buyer/", email=EMAIL)
+    assert ("No payment has this" in warning, tables_with(EMAIL)) == (True, set())
