@@ -24,6 +24,7 @@ REMEDIES = {
     "authorization_lapsing": ["capture", "cancel"],
     "evidence_parked": ["check", "set-aside"],
     "fraud_warning": ["refund"],
+    "order_paid_twice": ["refund"],
     "dispute_opened": ["assign"],
     "dispute_due": ["assign"],
     "discrepancy": ["repair", "dismiss"],

@@ -42,6 +42,7 @@ MENU: dict[str, list[tuple[str, ...]]] = {
         ("Merchants", "storefront", "access.merchant"),
         ("Provider accounts", "hub", "providers.provideraccount"),
         ("Bank accounts", "savings", "reconciliation.bankaccount"),
+        ("Bank rules", "filter_alt", "reconciliation.bankrule"),
         ("File layouts", "table_view", "reconciliation.layout"),
         ("API keys", "key", "access.apikey"),
         ("Event endpoints", "webhook", "webhooks.endpoint"),

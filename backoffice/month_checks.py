@@ -26,6 +26,7 @@ from reconciliation.accounts import setup_of
 from reconciliation.findings.operations import SIGNED_AMOUNT, unreported
 from reconciliation.findings.proof import provider_balances
 from reconciliation.intake import coverage
+from reconciliation.payouts.candidates import free_lines
 
 Point = tuple[bool, str]
 
@@ -41,10 +42,12 @@ def checklist(merchant: Merchant, last_day: date, *, with_earlier: bool = False)
     journals = sum(
         arguments["day"] <= last_day.isoformat() for arguments in waiting.values_list("arguments", flat=True)
     )
+    unexplained = free_lines(merchant.pk).filter(booked_on__range=(last_day.replace(day=1), last_day)).count()
     return [
         *(point for account in merchant.provider_accounts.all() for point in _of_account(account, last_day, end)),
         (not unknown, f"Operations without an outcome: {unknown or 'none'}."),
         (not found, f"Open discrepancies: {found or 'none'}."),
+        (not unexplained, f"Bank lines that are neither a payout's nor classified: {unexplained or 'none'}."),
         (not held, f"In suspense at the month's end: {held or 'nothing'}."),
         (not journals, f"Journals that wait for approval: {journals or 'none'}."),
         *_of_export(merchant, list(revisions.open_months(merchant, last_day))[0 if with_earlier else -1 :]),

@@ -30,7 +30,8 @@ class Tile:
 
 
 def lapsing(payments: QuerySet[Payment]) -> QuerySet[Payment]:
-    return payments.filter(status=Payment.Status.AUTHORIZED, capture_before__lt=timezone.now() + WARN_BEFORE)
+    held = payments.filter(status=Payment.Status.AUTHORIZED, followed=False)
+    return held.filter(capture_before__lt=timezone.now() + WARN_BEFORE)
 
 
 def overdue(payouts: QuerySet[Payout]) -> QuerySet[Payout]:

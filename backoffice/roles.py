@@ -26,6 +26,7 @@ READ_LEDGER = {
         for model in ("discrepancy", "payout", "import", "setup", "reportline", "bankaccount", "bankline")
     ),
     "reconciliation.view_layout",
+    "reconciliation.view_bankrule",
 }
 KEEP_BOOKS = {
     "ledger.post_journal",

@@ -1,4 +1,7 @@
-"""The guide from an empty install to a first payment. A step is done when it has been seen to work."""
+"""The guide from an empty install to a first payment or, by following, to a payout at the bank.
+
+A step is done when it has been seen to work.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -6,10 +9,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import Model
+from django.db.models import Model, Q
 from django.utils import timezone
 
 from access.models import ApiKey, Merchant, Scope
+from backoffice.forms.following import FollowForm
 from backoffice.ui.cells import url_of
 from core import health
 from ops.provider_checks import ORDER_PREFIX
@@ -19,7 +23,7 @@ from providers.accounts import webhook_instructions
 from providers.health import health_of
 from providers.models import ProviderAccount
 from providers.registry import adapter_for
-from reconciliation.models import BankAccount, Import
+from reconciliation.models import BankAccount, Deposit, Import, Setup
 from webhooks.models import Delivery, Endpoint
 
 SHIP = "payment.captured"
@@ -48,27 +52,65 @@ def guides(merchants: Sequence[Merchant]) -> list[tuple[Merchant, list[Step]]]:
     """A merchant whose first payment has been delivered is marked, so that it is not looked into again."""
     found = []
     for merchant in (merchant for merchant in merchants if merchant.set_up_at is None):
-        delivered = Delivery.objects.filter(endpoint__merchant=merchant, status=Delivery.Status.DELIVERED)
-        if delivered.filter(event__type=SHIP).exclude(event__payment__order_id__startswith=ORDER_PREFIX).exists():
+        accounts = list(merchant.provider_accounts.filter(Q(active=True) | Q(follows=True)))
+        if _is_set_up(merchant, accounts):
             Merchant.objects.filter(pk=merchant.pk).update(set_up_at=timezone.now())
         else:
-            found.append((merchant, list(_steps(merchant))))
+            found.append((merchant, list(_steps(merchant, accounts))))
     return found
 
 
-def _steps(merchant: Merchant) -> Iterator[Step]:
-    accounts = list(merchant.provider_accounts.filter(active=True))
+def _is_set_up(merchant: Merchant, accounts: Sequence[ProviderAccount]) -> bool:
+    if accounts and not any(account.active for account in accounts):
+        at_the_bank = Deposit.objects.filter(payout__account__in=accounts).values("payout__account").distinct()
+        return at_the_bank.count() == len(accounts)
+    delivered = Delivery.objects.filter(endpoint__merchant=merchant, status=Delivery.Status.DELIVERED)
+    return delivered.filter(event__type=SHIP).exclude(event__payment__order_id__startswith=ORDER_PREFIX).exists()
+
+
+def _steps(merchant: Merchant, accounts: Sequence[ProviderAccount]) -> Iterator[Step]:
+    add = _add(ProviderAccount, merchant)
+    follow = add._replace(label="Follow my shop's payments", url=f"{add.url}&follows=1")
     if not accounts:
-        yield Step("Provider's key", TO_DO, "No account takes payments.", [_add(ProviderAccount, merchant)])
-        yield Step("Provider's webhook", TO_DO, "Its address is shown here once there is an account.")
+        text = (
+            "Tillbook can follow the payments that your shop takes already, with a key that may only read and no "
+            "change to the checkout. Or your storefront can take its payments through Tillbook's API."
+        )
+        yield Step("Follow or take payments?", TO_DO, text, [follow, add._replace(label="Take payments")])
+        return
     for account in accounts:
-        yield from _account(account)
+        yield from _account(account) if account.api_key else ()
+        yield from [_history(account)] if account.follows else ()
+    if not (taking := [account for account in accounts if account.active]):
+        yield _bank(merchant)
+        text = "This guide leaves once a payout of each account has been found on a bank statement."
+        yield Step("From card to bank", TO_DO, text, [follow._replace(label="Follow another account")])
+        return
     yield _key(merchant)
     yield from map(_endpoint, merchant.endpoints.filter(active=True))
     if not merchant.endpoints.filter(active=True).exists():
         yield Step("Event endpoint", TO_DO, "The storefront hears there when to ship.", [_add(Endpoint, merchant)])
     yield _bank(merchant)
-    yield _payment(merchant, accounts)
+    yield _payment(merchant, taking)
+
+
+def _history(account: ProviderAccount) -> Step:
+    setup = Setup.objects.filter(pk=account.pk).first()
+    if FollowForm.is_due(account) or setup is None:
+        text = f"Say where the payments of {account} have their order number, and from which day to book them."
+        return Step("History", TO_DO, text, [_action(account, FollowForm.url_path, FollowForm.title)])
+    if setup.pull_error:
+        return Step("History", FAILED, f"{account}: {setup.pull_error}")
+    if setup.is_loading:
+        progress = Button("See how far it is", url_of(ProviderAccount, account.pk), _may("view", ProviderAccount))
+        return Step("History", TO_DO, f"The history of {account} is being loaded.", [progress])
+    if setup.pulled_until or Import.objects.filter(account=account, status=Import.Status.IMPORTED).exists():
+        return Step("History", DONE, f"The reports of {account} are booked.")
+    return Step("History", TO_DO, f"Upload the reports of {account}. That takes the finance role.", [_upload("report")])
+
+
+def _upload(what: str) -> Button:
+    return Button(f"Upload a {what}", f"{url_of(Import)}add/", "reconciliation.add_import")
 
 
 def _account(account: ProviderAccount) -> Iterator[Step]:
@@ -88,6 +130,7 @@ def _account(account: ProviderAccount) -> Iterator[Step]:
         text = f"No signed webhook has arrived for {account} yet. The next payment at the provider brings one."
     else:
         text = f"Add this webhook at the provider, and enter its secret in {account}."
+    text += " Until then, its payments come with the daily report." * (not account.active)
     state = FAILED if webhooks.is_failing else TO_DO
     yield Step("Provider's webhook", state, text, [edit, check], webhook_instructions(account))
 
@@ -120,17 +163,12 @@ def _bank(merchant: Merchant) -> Step:
         return Step("Bank account", DONE, f"The statement {read} has been imported.")
     if banks:
         text = f"No statement of {banks[0]} has been imported yet. That takes the finance role. Payments do not wait."
-        return Step(
-            "Bank account",
-            TO_DO,
-            text,
-            [Button("Upload a statement", f"{url_of(Import)}add/", "reconciliation.add_import")],
-        )
+        return Step("Bank account", TO_DO, text, [_upload("statement")])
     return Step("Bank account", TO_DO, "Payouts are matched with its statements.", [_add(BankAccount, merchant)])
 
 
 def _payment(merchant: Merchant, accounts: Sequence[ProviderAccount]) -> Step:
-    own = Payment.objects.filter(merchant=merchant).exclude(order_id__startswith=ORDER_PREFIX)
+    own = Payment.objects.filter(merchant=merchant, followed=False).exclude(order_id__startswith=ORDER_PREFIX)
     latest = own.order_by("-pk").first()
     to_copy = {"Try it": _request(accounts[0], latest)} if accounts and not merchant.livemode else {}
     if latest is None:

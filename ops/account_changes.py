@@ -23,6 +23,7 @@ class Trial:
 
     findings: list[SetupCheck]
     identity: str
+    read_only: bool
     warning: str = ""
 
 
@@ -33,16 +34,16 @@ def try_credentials(account: ProviderAccount, stored: ProviderAccount | None) ->
         findings = list(adapter.check_setup(webhook_url(account)))
         if not findings[0].ok:
             raise Refusal(f"Nothing was saved, as the key was tried and did not work. {findings[0].text}")
-        identity = adapter.fetch_identity()
+        identity, read_only = adapter.fetch_identity(), not adapter.may_write()
         difference = _difference(account, identity, stored) if stored else ""
     if not difference or stored is None:
-        return Trial(findings, identity)
+        return Trial(findings, identity, read_only)
     if _operations(stored).exists():
         raise Refusal(
             f"{difference} The payments of {stored} could no longer be captured or refunded. "
             "Add a second provider account instead, and stop this one taking new payments."
         )
-    return Trial(findings, identity, f"{difference} {stored} has no payments yet, so it can move there.")
+    return Trial(findings, identity, read_only, f"{difference} {stored} has no payments yet, so it can move there.")
 
 
 def payments_to_be_refused(account: ProviderAccount) -> list[str]:

@@ -67,12 +67,18 @@ def advance(check: ProviderCheck) -> None:
         _note_key(check.account, found[0])
         if found[0].ok and not check.account.identity:
             ProviderAccount.objects.filter(pk=check.account_id, identity="").update(identity=adapter.fetch_identity())
+        if found[0].ok and _only_follows(check.account):  # Its permissions may have been changed at the provider.
+            ProviderAccount.objects.filter(pk=check.account_id, active=False).update(read_only=not adapter.may_write())
     with transaction.atomic():
         try:
             _step(check)
         except Refusal as refusal:
             _finish(check, False, str(refusal))
         check.save()
+
+
+def _only_follows(account: ProviderAccount) -> bool:
+    return account.follows and not account.active
 
 
 def _note_key(account: ProviderAccount, finding: SetupCheck) -> None:
@@ -83,7 +89,7 @@ def _note_key(account: ProviderAccount, finding: SetupCheck) -> None:
 
 def _step(check: ProviderCheck) -> None:
     if not check.stage:
-        if check.account.livemode or not check.findings[0][0]:
+        if check.account.livemode or _only_follows(check.account) or not check.findings[0][0]:
             check.finished_at = timezone.now()
         elif not adapter_for(check.account).token_for_setup_check():
             _finish(

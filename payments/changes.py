@@ -99,7 +99,7 @@ class Change:
         outbox.enqueue(topics.DRIVE_OPERATION, operation.pk, lane=lane, writes=self.writes)
 
     def emit(self, event_type: str, about: EventSubject = None) -> None:
-        if not self._silent:
+        if not self._silent and (not self.payment.followed or self._storefront_has_asked(event_type)):
             self._events.append((event_type, about))
 
     def alert(self, kind: str, subject: str, **details: Any) -> None:
@@ -136,6 +136,10 @@ class Change:
         if not self._silent:
             metrics.count_change(self.writes, payment, self.operations, self._before)
         return self.writes
+
+    def _storefront_has_asked(self, event_type: str) -> bool:
+        """Of a followed payment it hears only about refunds, and only once it has asked for one itself."""
+        return event_type.startswith("refund.") and any(one.origin == Origin.STOREFRONT for one in self.operations)
 
     def _write(self, write: Write, row: Model) -> None:
         self.writes.add(write, rows.values(row))

@@ -1,6 +1,6 @@
 """Read payments with their operations in one statement, so that `status` and `processing` agree."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from core import rows
@@ -13,7 +13,7 @@ WHOLE_PAYMENT = """json_build_array(
     (SELECT payment FROM payments_payment payment WHERE id = wanted.payment_id),
     (SELECT json_agg(operation ORDER BY created_at, id) FROM payments_operation operation
      WHERE payment_id = wanted.payment_id),
-    (SELECT provider FROM providers_provideraccount
+    (SELECT json_build_array(provider, NOT read_only) FROM providers_provideraccount
      WHERE id = (SELECT account_id FROM payments_payment WHERE id = wanted.payment_id))
 )"""
 # The same with its fee and net, by a function that `reconciliation` installs.
@@ -49,13 +49,14 @@ def read_payments(payment_ids: Iterable[str]) -> dict[str, WholePayment]:
 def load(
     payment: dict[str, Any] | None = None,
     operations: list[dict[str, Any]] | None = None,
-    provider: str = "",
+    account: Sequence[Any] = ("", None),
     settlement: list[Any] | None = None,
 ) -> WholePayment | None:
     if payment is None:
         return None
     whole = WholePayment.of(payment, operations)
-    whole.payment.read_provider, whole.payment.settlement = provider, Settlement(*settlement) if settlement else None
+    whole.payment.read_provider, whole.payment.read_key_may_write = account
+    whole.payment.settlement = Settlement(*settlement) if settlement else None
     return whole
 
 

@@ -14,12 +14,14 @@ from core import health
 from core.errors import Refusal
 from core.money import EXPONENTS
 from core.secrets import Secret
+from providers.following import OrderField, objection_to
 from providers.health import webhooks_of
 from providers.models import ProviderAccount
 from providers.registry import adapter_class, adapter_for
 
 LOOPBACK_HOSTS = {"127.0.0.1", "localhost", "::1"}
-SETTINGS = ["name", "api_url", "requests_per_second", "priority", "currencies", "active"]
+SETTINGS = ["name", "api_url", "requests_per_second", "priority", "currencies", "active", "follows"]
+FOUND_AND_CHOSEN = ["identity", "read_only", "order_field", "order_pattern"]
 
 
 @transaction.atomic
@@ -44,7 +46,15 @@ def check_account(account: ProviderAccount) -> None:
     if account.api_url and (account.livemode or not _is_loopback(account.api_url)):
         # The account's key goes wherever this points.
         raise ValidationError({"api_url": "Only a test account can use a sandbox, and only one on this machine."})
-    adapter_for(account).check_credentials()
+    adapter = adapter_for(account)
+    if not adapter.takes_payments:
+        account.active, account.follows = False, True
+    account.read_only |= not account.api_key
+    if cause := objection_to(account.order_pattern):
+        raise ValidationError({"order_pattern": cause})
+    adapter.check_credentials()
+    if account.active and account.read_only:
+        raise ValidationError({"active": "The key may only read, so this account cannot take payments."})
 
 
 def currency_codes(given: list[str]) -> list[str]:
@@ -97,6 +107,10 @@ def find_account(name_or_id: str) -> ProviderAccount:
     raise Refusal(f"“{name_or_id}” does not name exactly one provider account. Accounts: {known}.")
 
 
+def order_field_of(account: ProviderAccount) -> OrderField:
+    return OrderField(account.order_field or adapter_class(account.provider).line_fields[0], account.order_pattern)
+
+
 def webhook_url(account: ProviderAccount) -> str:
     return f"{settings.PUBLIC_URL}/api/v1/provider/webhooks/{account.pk}"
 
@@ -109,7 +123,7 @@ def webhook_instructions(account: ProviderAccount) -> dict[str, str]:
 def _settings(account: ProviderAccount) -> differences.Settings:
     known = adapter_class(account.provider).settings
     options = {setting.label: account.options.get(name) for name, setting in known.items() if not setting.secret}
-    return differences.settings_of(account, *SETTINGS, "identity") | options | secrets_of(account)
+    return differences.settings_of(account, *SETTINGS, *FOUND_AND_CHOSEN) | options | secrets_of(account)
 
 
 def _is_loopback(url: str) -> bool:

@@ -11,6 +11,7 @@ from django.db import models
 from core.secrets import Secret
 from providers.capabilities import Capabilities
 from providers.evidence import Evidence, Stage, Subject, Verdict
+from providers.following import OrderField
 from providers.models import ProviderAccount
 from providers.reports import Category, Purpose, ReportSource
 from providers.units import Units
@@ -106,6 +107,10 @@ class BadWebhook(Exception):
     """Not provably from the provider. The message says why, and quotes nothing of the request."""
 
 
+class WebhookUnverifiable(Exception):
+    """What is needed to verify it cannot be had just now. The provider is asked to send it again."""
+
+
 # Earlier names, which adapters outside this package may use.
 Notice = WebhookEvent
 Finding = SetupCheck
@@ -136,6 +141,22 @@ class Adapter(ABC):
     # A sentence, without its full stop, on where else to look for an operation that is in no report.
     unreported_advice: ClassVar[str] = ""
 
+    # If not, its accounts are always followed.
+    takes_payments: ClassVar[bool] = True
+    # What the account's form calls the two secrets. Without a label, the form leaves the field out.
+    key_label: ClassVar[str] = "API key"
+    webhook_secret_label: ClassVar[str] = "Webhook secret"
+    # Whether an account is of no use without a key. If not, it can be followed by its files alone.
+    needs_key: ClassVar[bool] = True
+    # Whether its reports have no fixed layout, so that a person maps their columns.
+    maps_reports: ClassVar[bool] = False
+    # The names in `Sale.fields` of a report line's `order_id`, where the order is looked for at first, and description.
+    line_fields: ClassVar[tuple[str, str]] = ("order", "description")
+    # By shop system, where its plug-in puts the order number.
+    order_presets: ClassVar[Mapping[str, OrderField]] = {}
+    # Whether its signature leaves a webhook's body open to change, so that only `read_back` is believed.
+    reads_webhooks_back: ClassVar[bool] = False
+
     def __init_subclass__(cls, **kwargs: Any) -> None:
         """An adapter may define, and call, a renamed method by either name."""
         super().__init_subclass__(**kwargs)
@@ -160,6 +181,10 @@ class Adapter(ABC):
     def fetch_identity(self) -> str:
         """The provider's own name for the account that the credentials lead to. Empty if it cannot be told."""
         return ""
+
+    def may_write(self) -> bool:
+        """Whether the key may refund, found out without moving money. True if that cannot be told."""
+        return True
 
     @abstractmethod
     def owns_token(self, token: Secret) -> bool:
@@ -208,6 +233,10 @@ class Adapter(ABC):
     def read_webhook_event(self, payload: Secret) -> tuple[Evidence, ...]:
         """Empty for an event that says nothing about a payment."""
 
+    def read_back(self, payload: Secret) -> Reply:
+        """Read from the provider the object that this event is about. See `reads_webhooks_back`."""
+        raise NotImplementedError
+
     def check_reference(self, subject: Subject, reference: str) -> str:
         """Why this cannot be the provider's id of such an operation, or nothing if it can."""
         return ""
@@ -239,6 +268,10 @@ class Adapter(ABC):
     def download_report(self, payload: Secret, into: IO[bytes]) -> None:
         """Raise `ReportsUnavailable` if trying again could help, and `Refusal` if not."""
         raise NotImplementedError
+
+    @property
+    def name_at_bank(self) -> str:
+        return self.label
 
     @property
     def webhook_secrets(self) -> list[Secret]:

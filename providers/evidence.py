@@ -1,6 +1,6 @@
 """What a provider has said about a payment, in the one form that replies, webhooks, lookups and reports all take."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, Self
@@ -8,6 +8,7 @@ from typing import Any, Self
 from django.db import models
 
 from core.secrets import Secret
+from providers.following import Sale
 
 
 class Subject(StrEnum):
@@ -83,13 +84,15 @@ class Evidence:
     reason_code: str = ""
     respond_by: datetime | None = None
     blocks_refunds: bool | None = None
+    # Of an authorization or a capture that is not ours. On a followed account, the payment is made from it.
+    sale: Sale | None = field(default=None, compare=False, repr=False)
 
     def to_json(self) -> dict[str, Any]:
-        """Without the secrets."""
+        """Without the secrets and the sale."""
         return {
             name: value.isoformat() if isinstance(value, datetime) else value
             for name, value in vars(self).items()
-            if value is not None and value != "" and not isinstance(value, Secret)
+            if value is not None and value != "" and not isinstance(value, Secret | Sale)
         }
 
     @classmethod

@@ -39,6 +39,15 @@ class ProviderAccount(models.Model):
     active = models.BooleanField(
         "takes new payments", default=True, help_text="Existing payments are served either way."
     )
+    follows = models.BooleanField(
+        "follows the shop's own payments",
+        default=False,
+        db_default=False,
+        help_text="Payments that another system makes on this account, such as the shop's plug-in, are booked too.",
+    )
+    order_field = models.CharField(max_length=100, blank=True, db_default="", default="", editable=False)
+    order_pattern = models.CharField(max_length=100, blank=True, db_default="", default="", editable=False)
+    read_only = models.BooleanField("key may only read", default=False, db_default=False, editable=False)
     priority = models.PositiveSmallIntegerField(default=1, help_text="Accounts are tried from the lowest number up.")
     currencies = ArrayField(
         models.CharField(max_length=3),

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 GROUP = "tillbook.providers"
 READER_SUFFIX = ".reports"
 # Listed first, in this order. Their readers are asked last, in reverse: Stripe's takes the most common column names.
-BUILT_IN = ("stripe", "adyen")
+BUILT_IN = ("stripe", "adyen", "paypal", "report")
 
 
 class PluginError(Exception):
@@ -34,8 +34,9 @@ def installed_adapters() -> dict[str, str]:
     return adapters
 
 
-def report_reader_for(header: "Header") -> "ReportReader | None":
-    return next((reader for reader in _report_readers() if reader.recognises(header)), None)
+def report_reader_for(header: "Header", *, is_for_a_bank: bool = False) -> "ReportReader | None":
+    readers = (one for one in _report_readers() if not (is_for_a_bank and getattr(one, "may_be_a_statement", False)))
+    return next((reader for reader in readers if reader.recognises(header)), None)
 
 
 @cache

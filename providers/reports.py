@@ -13,6 +13,7 @@ from core.tables.headers import Header
 from core.tables.omissions import Omissions
 from core.tables.options import ReadOptions
 from core.tables.rows import Progress
+from providers.following import Sale
 
 # A row without an id of its own has the key `ref:REFERENCE:GROSS`, by which it is known under its real one too.
 BY_REFERENCE = "ref:"
@@ -41,6 +42,8 @@ class Purpose(StrEnum):
     PLATFORM_INCOME = "platform_income"
     TRANSFER = "transfer"
     CUSTOMER_FUNDS = "customer_funds"
+    # One leg of an exchange between two of the account's balances.
+    CONVERSION = "conversion"
     TOP_UP = "top_up"
     TOP_UP_REVERSAL = "top_up_reversal"
     # The buyer has the money, and the provider has credited it back. Also the debit that may follow.
@@ -86,6 +89,8 @@ class ReportRow:
     description: str = ""
     # Another acquirer pays it to the merchant, so it is in neither the provider's balance nor its payouts.
     is_external: bool = False
+    # Of a capture that is not ours, where an API tells more than a line keeps.
+    sale: Sale | None = field(default=None, compare=False)
 
 
 class PayoutState(StrEnum):
@@ -146,7 +151,10 @@ class ProviderFile:
 
 
 class ReportReader(Protocol):
-    """Reads a provider's report files. Usually a module, which must be importable without Django's settings."""
+    """Reads a provider's report files. Usually a module, which must be importable without Django's settings.
+
+    With `may_be_a_statement = True`, it leaves a file that goes into a bank account to be read as a bank's table.
+    """
 
     def recognises(self, header: Header) -> bool:
         """Asked of each of the first rows of every CSV file and workbook, whoever made it."""

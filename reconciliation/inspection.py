@@ -24,6 +24,7 @@ from core.tables.options import Meaning, ReadOptions
 from providers.reports import PaymentRow, PayoutRow, ProviderFile, ReportRow
 from reconciliation.formats.document import COLUMN_ROLES, BankFile, BankRow
 from reconciliation.formats.isolation import reading
+from reconciliation.formats.mapped_reports import TITLES as REPORT_ROLES
 
 AnyRow = BankRow | ReportRow | PayoutRow | PaymentRow
 
@@ -86,7 +87,7 @@ def summarise(document: BankFile | ProviderFile, json_rows: TextIO | None = None
         summary = Summary(document.format, document.content)
     for row in _rows(document):
         if json_rows:
-            values = {each.name: getattr(row, each.name) for each in fields(row)}
+            values = {each.name: getattr(row, each.name) for each in fields(row) if each.name != "sale"}
             json_rows.write(("," if summary.lines else "") + "\n" + json.dumps(values, default=_iso))
         currency, net = _net(row)
         summary.lines += 1
@@ -182,7 +183,7 @@ def _parser(description: str) -> argparse.ArgumentParser:
 def reading_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """Only those that were given, so that an account's own settings can fill in the rest."""
     given = {**given, "meanings": dict(given["meanings"] or ())}
-    return {option.name: given[option.name] for option in fields(ReadOptions) if given[option.name]}
+    return {option.name: given[option.name] for option in fields(ReadOptions) if given.get(option.name)}
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -202,7 +203,8 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         type=_mapping,
         default={},
         metavar="ROLE=N,...",
-        help=f"a bank's columns, counted from 0, where their names are not known. Roles: {', '.join(COLUMN_ROLES)}",
+        help=f"a bank's columns, counted from 0, where their names are not known. Roles: {', '.join(COLUMN_ROLES)}. "
+        f"Those of another provider's report: {', '.join(REPORT_ROLES)}",
     )
     parser.add_argument("--encoding", default="", metavar="NAME", help="by Python's name for it, such as cp1250")
     parser.add_argument(
@@ -215,5 +217,6 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         type=_meaning,
         action="append",
         metavar="WORD=MEANING",
-        help=f"of a status or another word in a bank's table: {', '.join(get_args(Meaning))}. May be repeated",
+        help=f"of a status or another word in a bank's table, or of a report's type: "
+        f"{', '.join(get_args(Meaning))}. May be repeated",
     )

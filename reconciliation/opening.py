@@ -16,22 +16,29 @@ from core.errors import Refusal
 from core.money import EXPONENTS, format_money
 from ledger import posting, reversals
 from ledger.models import AccountKind, Journal
+from providers.adapter import Adapter
 from providers.models import ProviderAccount
 from providers.registry import adapter_for
 from providers.reports import ReportsUnavailable
 from reconciliation import topics
-from reconciliation.accounts import lock_books, setup_of
+from reconciliation.accounts import lock_books, lock_books_of, setup_of
 from reconciliation.findings.proof import provider_balances
 from reconciliation.matching.booking import add_to_day
 from reconciliation.models import DayTotal, Match, Payout, Setup, State
 from reconciliation.models.setups import PULL_AGAIN
 
 DIFFERS = "opening_differs"
+WORKED_OUT = "an opening balance that is worked out from the provider's"
 
 
 @transaction.atomic
-def set_start(account: ProviderAccount, day: date, opening: dict[str, int], *, actor: Actor, reason: str) -> None:
-    """`opening` is the provider's whole balance, pending and available, as that day began."""
+def set_start(
+    account: ProviderAccount, day: date, opening: dict[str, int], *, actor: Actor, reason: str, worked_out: bool = False
+) -> None:
+    """`opening` is the provider's whole balance, pending and available, as that day began.
+
+    One that is to be `worked_out` is put right by `compare`, once the reports since that day are in.
+    """
     lock_books(account.merchant_id)
     setup = setup_of(account)
     if setup.start_date not in (None, day):
@@ -40,7 +47,9 @@ def set_start(account: ProviderAccount, day: date, opening: dict[str, int], *, a
         raise Refusal(f"“{min(unknown)}” is not a currency. Give an ISO 4217 code, such as EUR.")
     if day > timezone.now().astimezone(account.merchant.zone).date():
         raise Refusal("The start date cannot be in the future, since its opening balance is not known yet.")
-    Setup.objects.filter(pk=account.pk).update(start_date=day, compared_at=None, provider_surplus={}, **PULL_AGAIN)
+    Setup.objects.filter(pk=account.pk).update(
+        start_date=day, compared_at=None, provider_surplus={}, works_out_opening=worked_out, **PULL_AGAIN
+    )
     if setup.start_date is None:
         booked = DayTotal.objects.filter(account=account).values_list("currency", flat=True)
         opening = dict.fromkeys(booked, 0) | opening
@@ -50,7 +59,7 @@ def set_start(account: ProviderAccount, day: date, opening: dict[str, int], *, a
         open_with(setup, currency, amount)
     topics.run_soon(account.merchant_id)
     balances = ", ".join(format_money(amount, currency) for currency, amount in opening.items()) or "no balance"
-    summary = f"Started {account} on {day} with {balances}"
+    summary = f"Started {account} on {day} with {WORKED_OUT if worked_out else balances}"
     audit.record(actor, "account.started", account.pk, merchant_id=account.merchant_id, summary=summary, reason=reason)
 
 
@@ -104,6 +113,7 @@ def compare(setup: Setup, held_before: dict[str, int] | None) -> None:
     waiting = Match.objects.filter(account=setup.pk, state=State.NEW)
     if held_before is None or waiting.exists() or fetch_balance(setup) != held_before:
         return
+    _work_out(setup, held_before)
     difference = Counter(held_before)
     difference.subtract(provider_balances(setup.pk, date.max))
     surplus = {currency: amount for currency, amount in sorted(difference.items()) if amount}
@@ -120,6 +130,24 @@ def compare(setup: Setup, held_before: dict[str, int] | None) -> None:
         advice="Check the opening balance. It is all that the provider held as that day began, pending or available.",
         link=f"/admin/reconciliation/setup/{setup.pk}/change/",
     )
+
+
+def can_work_out(account: ProviderAccount) -> bool:
+    adapter = adapter_for(account)
+    return adapter.reports() is not None and type(adapter).fetch_balance is not Adapter.fetch_balance
+
+
+@transaction.atomic
+def _work_out(setup: Setup, held: dict[str, int]) -> None:
+    lock_books_of(setup)
+    # A start that was moved during this run has no pull yet.
+    awaiting = Setup.objects.filter(pk=setup.pk, works_out_opening=True, pulled_until__isnull=False)
+    if awaiting.update(works_out_opening=False):
+        opening = Counter(held)
+        opening.subtract(provider_balances(setup.pk, date.max))
+        opening.update(opening_balances(setup))
+        for currency, amount in sorted(opening.items()):
+            open_with(setup, currency, amount)
 
 
 def leave_out_of_transit(payout_id: str, amount: int, cause: str) -> None:

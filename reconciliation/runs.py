@@ -10,6 +10,7 @@ from access import audit
 from access.audit import Actor
 from access.models import Merchant
 from core import alerts, sql
+from core.backoff import retry_at
 from core.models import Job
 from payments.calls import lookups
 from payments.changes import changing
@@ -19,15 +20,18 @@ from providers.registry import adapter_for
 from providers.reports import ReportsUnavailable
 from reconciliation import opening, topics
 from reconciliation.accounts import setup_of
+from reconciliation.corrections.taking_back import take_back_adopted
 from reconciliation.discrepancies.review import review
 from reconciliation.intake.pulls import Pull
-from reconciliation.matching import chargebacks, clearing, line_evidence, report_lines
+from reconciliation.matching import chargebacks, clearing, followed_lines, line_evidence, report_lines
 from reconciliation.models import Match, Setup, State
-from reconciliation.payouts import deposits, payout_journals
+from reconciliation.payouts import deposits, other_lines, payout_journals
 
 PULL_FAILED = "pull_failed"
 EVERY = timedelta(hours=24)
 RETRY_PULL_AFTER = timedelta(hours=1)
+# With a pull that stopped halfway, or an opening balance that is not worked out yet.
+GO_ON_WITHIN = timedelta(minutes=5)
 MOST_LOOKUPS = 200
 # A file's times may be in any zone.
 ZONE_SLACK = timedelta(hours=15)
@@ -53,6 +57,9 @@ def request_run(merchant_id: str, *, actor: Actor | None = None) -> None:
 
 def run_job(job: Job) -> datetime:
     problems = reconcile(Merchant.objects.get(pk=job.subject))
+    setups = Setup.objects.filter(account__merchant=job.subject)
+    if setups.filter(Q(pull_window_end__isnull=False) | Q(works_out_opening=True, pull_error="")).exists():
+        return retry_at(job.runs, first_seconds=30, longest_seconds=GO_ON_WITHIN.total_seconds())
     return timezone.now() + (RETRY_PULL_AFTER if problems else EVERY)
 
 
@@ -76,6 +83,7 @@ def reconcile(merchant: Merchant) -> list[str]:
         if not problem:
             opening.compare(setup, held_before)
     deposits.match_deposits(merchant.pk)
+    other_lines.apply_rules(merchant.pk)
     review(merchant)
     for account, problem in problems.items():
         outcome = {} if problem else {"reconciled_at": began}
@@ -101,10 +109,13 @@ def _reconcile_reports(setup: Setup) -> str:
     reports = adapter_for(setup.account).reports()
     pull = Pull(setup, reports) if reports else None
     new_lines = Match.objects.filter(account=setup.pk, state=State.NEW)
-    problem = ""
+    problem, follows = "", setup.account.follows
     try:
         if pull:
             pull.catch_up()
+        if follows:
+            followed_lines.make_payments(setup)
+            take_back_adopted(setup)
     except ReportsUnavailable as error:
         problem = str(error)
     if not report_lines.has_open_lines(setup):
@@ -123,5 +134,8 @@ def _reconcile_reports(setup: Setup) -> str:
             line_evidence.settle_open_operations(setup)
     except ReportsUnavailable as error:
         problem = str(error)
-    report_lines.match_lines(setup, final=True, bare_lines_wait=bool(problem))
+    if follows:
+        followed_lines.apply_lines(setup)
+    # A line that the unfinished pull will explain is not to pass through suspense.
+    report_lines.match_lines(setup, final=not (follows and problem), bare_lines_wait=bool(problem))
     return problem

@@ -4,16 +4,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from urllib.parse import parse_qsl
 
-from sandbox.control_input import BadControl, choice, count, flag, read_object, read_order, seconds, text, texts
+from sandbox.control_input import (
+    BadControl,
+    choice,
+    count,
+    currency_code,
+    flag,
+    read_object,
+    read_order,
+    seconds,
+    text,
+    texts,
+)
 from sandbox.control_settlement import SettlementControl, find_account
 from sandbox.endpoints import ALL_EVENTS, Endpoint, is_loopback_url
 from sandbox.faults import API_FAULTS, WEBHOOK_FAULTS, Call, Fault, Order
+from sandbox.pricing import HELD, HOME, Money
+from sandbox.rates import UNITS_PER_EURO
 from sandbox.wire import Request, Response, json_response
 from sandbox.world import Provider, World
 
 PREFIX = "/_control/"
 DEFAULT_DELAY_SECONDS = 2
 MAX_LATENCY_SECONDS = 3600
+MOST_SALES = 10_000
 MAX_LEAP_SECONDS = 10 * 365 * 24 * 3600
 DASHBOARD_FIELDS = [
     *("action", "payment_intent", "payment_id", "refund"),
@@ -38,6 +52,7 @@ class Control:
             ("POST", "tick"): self._tick,
             ("POST", "webhooks"): self._set_endpoint,
             ("POST", "dashboard"): self._dashboard,
+            ("POST", "sell"): self._sell,
             ("POST", "settle"): settlement.settle,
             ("GET", "report"): settlement.report,
             ("GET", "statement"): settlement.statement,
@@ -123,6 +138,19 @@ class Control:
         provider.check_endpoint(endpoint)
         self._world.endpoints.set(account, endpoint)
         return {"account": account, "url": url}
+
+    def _sell(self, request: Request) -> object:
+        order = read_order(request, ["api_key", "amount", "currency", "order", "times"])
+        provider, account = find_account(self._providers, order)
+        money = Money(count(order, "amount"), currency_code(order, "currency") if "currency" in order else HOME)
+        if money.currency not in {*HELD, *UNITS_PER_EURO}:
+            raise BadControl(f"The sandbox has no rate for {money.currency}.")
+        name, times = text(order, "order") if "order" in order else "", count(order, "times", default=1)
+        if times > MOST_SALES:
+            raise BadControl(f"'times' must be {MOST_SALES} at most.")
+        orders = [f"{name}-{number}" for number in range(1, times + 1)] if "times" in order and name else [name] * times
+        with self._world.store.transaction():
+            return [provider.sell(account, money, one) for one in orders]
 
     def _dashboard(self, request: Request) -> object:
         body = read_object(request.body, DASHBOARD_FIELDS)

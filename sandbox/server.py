@@ -7,6 +7,7 @@ from pathlib import Path
 from sandbox import control
 from sandbox.adyen.provider import Adyen
 from sandbox.listener import Listener
+from sandbox.paypal.provider import PayPal
 from sandbox.store import StoreClosed
 from sandbox.stripe.provider import Stripe
 from sandbox.wire import Request, Responder, Response, json_response
@@ -36,7 +37,7 @@ class Sandbox:
         except BaseException:
             listener.server_close()
             raise
-        providers: list[Provider] = [Stripe(world), Adyen(world)]
+        providers: list[Provider] = [Stripe(world), Adyen(world), PayPal(world)]
         self._responders = {prefix: provider.respond for provider in providers for prefix in provider.path_prefixes}
         self._responders[control.PREFIX] = control.Control(world, providers).respond
         self.port, self.url = listener.server_port, listener.url

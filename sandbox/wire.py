@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Json = dict[str, Any]
+# At the end of any provider's key: the same account, for reading only.
+READ_ONLY = "_readonly"
 
 
 class HangUp(Exception):

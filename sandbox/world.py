@@ -46,7 +46,7 @@ class World:
                 "method": request.method,
                 "path": request.path,
                 "params": params,
-                "idempotency_key": request.headers.get("idempotency-key"),
+                "idempotency_key": request.headers.get("idempotency-key") or request.headers.get("paypal-request-id"),
                 "status": response.status if response else None,
                 "reply": json.loads(response.body) if response else None,
             }
@@ -73,6 +73,9 @@ class Provider(Protocol):
 
     def check_endpoint(self, endpoint: Endpoint) -> None:
         """Raise `BadControl` if the provider could not sign for this endpoint."""
+
+    def sell(self, account: str, money: Money, order: str) -> str:
+        """Take a payment as a shop's own plug-in would, and return the `payment_id` that the dashboard knows it by."""
 
     def act_in_dashboard(self, order: Json) -> Json | None:
         """Do what a person would, or return None if the payment is not this provider's."""

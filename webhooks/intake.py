@@ -15,7 +15,7 @@ from core.ids import first_id
 from core.models import Alert
 from core.outbox.wakeups import wake_relay
 from core.secrets import Secret
-from providers.adapter import Adapter, BadWebhook, WebhookEvent
+from providers.adapter import Adapter, BadWebhook, WebhookEvent, WebhookUnverifiable
 from providers.health import webhooks_of
 from providers.models import ProviderAccount
 from providers.registry import adapter_for
@@ -71,6 +71,9 @@ def _receive(request: HttpRequest, account_id: str) -> HttpResponse:
     except BadWebhook as error:
         _count_refusal(account, "signature", str(error))
         return problem(400, "invalid_signature", str(error))
+    except WebhookUnverifiable as error:
+        health.note_in_passing(webhooks_of(account, account.webhook_secret), str(error))
+        return problem(503, "unavailable", str(error))
     except Refusal as error:
         _count_refusal(account, "size", str(error))
         return handle_exception(error)

@@ -16,14 +16,15 @@ from core.errors import Refusal
 from core.models import Job
 from core.sql import Statement
 from core.writes import Writes, upsert
-from payments import reads, repeats
+from payments import following, reads, repeats
 from payments.calls.driver import may_call
 from payments.calls.lookups import RATE_LIMITED, was_read
 from payments.changes import Change, change_with_others
 from payments.evidence import apply_evidence, find_payment
+from payments.follow_up.parked_evidence import REPORT_COMES_WITHIN
 from payments.models import Disposition, Payment, Source
 from providers.adapter import Adapter, Reply, Result
-from providers.evidence import Evidence, Subject
+from providers.evidence import Evidence, Subject, Verdict
 from providers.metrics import measured_call
 from providers.models import ProviderAccount
 from providers.registry import adapter_for
@@ -77,6 +78,12 @@ def process_receipt(job: Job) -> datetime | None:
     if announces_report:
         outbox.enqueue(REPORT_ANNOUNCED, receipt.pk, lane=f"reports:{receipt.account_id}")
         return _close_now(receipt, Receipt.Status.PROCESSED)
+    if facts and receipt.payload and adapter.reads_webhooks_back:
+        if not may_call(receipt.account):
+            raise outbox.Postponed
+        if not was_read(reply := measured_call(receipt.account, "survey", adapter.read_back, receipt.payload)):
+            return retry_at(job.runs, first_seconds=2, longest_seconds=3600)
+        facts = reply.evidence
     if not facts:
         return _close_now(receipt, Receipt.Status.IGNORED)
     whole = reads.load(*payment) or find_payment(facts[0])
@@ -91,8 +98,12 @@ def process_receipt(job: Job) -> datetime | None:
         if whole is None and not was_read(reply):
             return retry_at(job.runs, first_seconds=2, longest_seconds=3600)
         whole = whole or (find_payment(fetched[0]) if fetched else None)
+    if whole is None and receipt.account.follows:
+        following.follow(receipt.account, [fetched or facts], source=Source.LOOKUP if fetched else Source.WEBHOOK)
+        whole = find_payment(facts[0])
     if whole is None:
-        return _close_now(receipt, Receipt.Status.FOREIGN)
+        _close_now(receipt, Receipt.Status.FOREIGN)
+        return retry_at(job.runs, first_seconds=2, longest_seconds=3600) if _is_early(receipt, facts, adapter) else None
     payment = whole.payment
     bind_contextvars(payment_id=payment.pk)
     return change_with_others(payment.pk, partial(_apply, receipt, facts, fetched))
@@ -131,9 +142,17 @@ def _apply(receipt: Receipt, facts: Sequence[Evidence], fetched: Sequence[Eviden
 def _is_not_enough(facts: Sequence[Evidence], payment: Payment | None, receipt: Receipt) -> bool:
     """A refund or a dispute does not name our payment, and an intent does not show the card or its deadline."""
     if payment is None:
-        return not facts[0].payment_id and facts[0].subject in (Subject.REFUND, Subject.DISPUTE)
+        is_sale = receipt.account.follows and any(evidence.verdict is Verdict.SUCCEEDED for evidence in facts)
+        return not facts[0].payment_id and (is_sale or facts[0].subject in (Subject.REFUND, Subject.DISPUTE))
     is_ours = payment.account_id == receipt.account_id
     return is_ours and payment.is_unauthorized and any(evidence.partial for evidence in facts)
+
+
+def _is_early(receipt: Receipt, facts: Sequence[Evidence], adapter: Adapter) -> bool:
+    """Its payment cannot be looked up, and may yet be followed from another webhook or from a report."""
+    if not receipt.account.follows or adapter.capabilities.lookup or facts[0].subject is Subject.AUTHORIZATION:
+        return False
+    return facts[0].account_id == receipt.account_id and timezone.now() < receipt.received_at + REPORT_COMES_WITHIN
 
 
 def _fetch(adapter: Adapter, payment_reference: str) -> Reply:

@@ -1,4 +1,4 @@
-"""The bank accounts that statements go into, and the layouts of their files."""
+"""The bank accounts that statements go into, the layouts of their files, and the rules for their other lines."""
 
 from typing import Any
 
@@ -6,11 +6,12 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from backoffice.forms.bank_accounts import AddBankAccountForm, BankAccountForm, DeleteLayoutForm, LayoutForm
+from backoffice.forms.bank_lines import AddBankRuleForm, RemoveBankRuleForm
 from backoffice.ui.actions import form_action
 from backoffice.ui.admin import BackofficeAdmin
 from backoffice.ui.cells import code, column, link_to
 from reconciliation.intake import coverage
-from reconciliation.models import BankAccount, Layout
+from reconciliation.models import BankAccount, BankRule, Layout
 
 
 @admin.register(BankAccount)
@@ -47,3 +48,15 @@ class LayoutAdmin(BackofficeAdmin):
 
     def get_page_context(self, request: HttpRequest, layout: Layout) -> dict[str, Any]:
         return {"answers": LayoutForm(request=request, subject=layout).in_words()}
+
+
+@admin.register(BankRule)
+class BankRuleAdmin(BackofficeAdmin):
+    list_display = ["text", "kind", "merchant"]
+    list_select_related = ["merchant"]
+    ordering = ["id"]
+    fields = ["merchant", "text", "kind", column("Lines classified", lambda rule: rule.classifications.count())]
+    actions_list, actions_detail = ["add"], ["remove"]
+
+    add = form_action(AddBankRuleForm)
+    remove = form_action(RemoveBankRuleForm)

@@ -8,10 +8,11 @@ from django.http import HttpRequest
 from django.utils.html import format_html_join
 
 from backoffice.admin.payouts import STEPS
+from backoffice.forms.bank_lines import ClassifyForm, UnclassifyForm, class_of
 from backoffice.forms.corrections import UndoMatchForm
 from backoffice.forms.matching import MatchLineForm
 from backoffice.ui import days
-from backoffice.ui.actions import form_action
+from backoffice.ui.actions import bulk_action, form_action
 from backoffice.ui.admin import BackofficeAdmin
 from backoffice.ui.cells import (
     badge,
@@ -27,7 +28,8 @@ from backoffice.ui.cells import (
 )
 from backoffice.ui.ownership import OwnedFilter
 from ledger.models import Journal
-from reconciliation.models import BankLine, Deposit, Payout, ReportLine, State
+from reconciliation.models import BankLine, Deposit, LineClass, Payout, ReportLine, State
+from reconciliation.payouts.candidates import UNCLASSIFIED
 from reconciliation.payouts.payout_journals import lines_of
 
 
@@ -46,11 +48,13 @@ class BankLineState(admin.SimpleListFilter):
     title = parameter_name = "state"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [("free", "Not matched"), ("withdrawn", "Withdrawn")]
+        return [("free", "Not explained"), *LineClass.choices, ("withdrawn", "Withdrawn")]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         lines = queryset.filter(withdrawal__isnull=self.value() != "withdrawn")
-        return lines.filter(deposits=None) if self.value() == "free" else lines
+        if self.value() in LineClass.values:
+            return lines.filter(classification__kind=self.value())
+        return lines.filter(UNCLASSIFIED, deposits=None).exclude(amount=0) if self.value() == "free" else lines
 
 
 class LineState(admin.SimpleListFilter):
@@ -149,11 +153,12 @@ class BankLineAdmin(BackofficeAdmin):
         column("Text", lambda line: shortened(line.text, 80), export=lambda line: line.text),
         column("Payout", lambda line: _payouts(line, "Matched")),
         column("Account", lambda line: line.bank_account),
+        column("Classified as", class_of),
     ]
     list_filter = [BankLineState, ("bank_account", OwnedFilter), *days.between("booked_on")]
     list_before_template = days.TEMPLATE
-    list_select_related, says_whose = ["bank_account", "withdrawal"], True
-    search_fields = ["text", "counterparty"]
+    list_select_related, says_whose = ["bank_account", "withdrawal", "classification"], True
+    search_fields = ["text", "counterparty", "classification__order_id"]
     ordering = ["-booked_on", "-id"]
     exportable = True
     export_extras = [
@@ -168,13 +173,19 @@ class BankLineAdmin(BackofficeAdmin):
         "text",
         column("Bank's reference", lambda line: code(line.reference)),
         column("Payout", _payouts),
+        column(
+            "Classified as", lambda line: class_of(line) and f"{class_of(line)}, by {line.classification.classified_by}"
+        ),
         column("Booked in", lambda line: (deposit := line.deposits.first()) and _journal(deposit.journal_id)),
         column("Came with", lambda line: link_to(line.source)),
     ]
-    actions_detail = ["match_by_hand", "unmatch"]
+    actions = [bulk_action(ClassifyForm)]
+    actions_detail = ["match_by_hand", "unmatch", "classify", "unclassify"]
 
     match_by_hand = form_action(MatchLineForm)
     unmatch = form_action(UndoMatchForm)
+    classify = form_action(ClassifyForm)
+    unclassify = form_action(UnclassifyForm)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         deposits = Prefetch("deposits", Deposit.objects.select_related("payout"))

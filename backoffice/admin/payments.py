@@ -33,7 +33,7 @@ from payments.calls import lookups
 from payments.descriptions import describe_failure
 from payments.follow_up import owed_refunds
 from payments.metadata import compact
-from payments.models import Operation, Payment, Progress
+from payments.models import Operation, Payment, Progress, conditions
 from payments.models.payment import Settlement
 from providers.registry import adapter_class
 from reconciliation.models import Risk
@@ -216,8 +216,15 @@ def notices(payment: Payment, operations: list[Operation]) -> dict[str, Any]:
         "why_not_settle": payment.owed_amount and owed_refunds.why_not_settle(payment, shown_operations(payment)),
         "settlements": payment.owed_settlements.all() if any(op.was_not_delivered for op in operations) else [],
         "how_the_answer_comes": is_waiting and not can_ask and lookups.why_not_check(payment),
+        "why_no_buttons": _why_no_buttons(payment, operations),
         "failure": describe_failure(payment.failure_code, payment.failure_message),
     }
+
+
+def _why_no_buttons(payment: Payment, operations: list[Operation]) -> str:
+    if payment.status == Payment.Status.AUTHORIZED:
+        return "It is captured or canceled there. Where no webhook tells of its capture, the next report does."
+    return str((payment.refundable_amount and conditions.key_may_write.refusal(payment, operations)) or "")
 
 
 def _flatten(value: Any, name: str = "") -> list[tuple[str, str]]:

@@ -43,6 +43,7 @@ STEPS: dict[str, str] = {
     Purpose.PLATFORM_INCOME: "Platform income",
     Purpose.TRANSFER: "Transfers",
     Purpose.CUSTOMER_FUNDS: "Customers' funds",
+    Purpose.CONVERSION: "Conversions",
     Purpose.TOP_UP: "Top-ups",
     Purpose.TOP_UP_REVERSAL: "Failed top-ups",
     Category.PAYOUT_REVERSAL: "Failed payouts",

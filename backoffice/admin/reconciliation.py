@@ -80,6 +80,7 @@ class SetupAdmin(BackofficeAdmin):
             "positions": _positions(setup),
             "openings": _openings(setup),
             "periods": coverage.reported(setup.pk),
+            "refresh_seconds": 3 * setup.is_loading,
             "rules": Rule.objects.filter(account=setup.pk),
         }
 

@@ -11,12 +11,17 @@ from access.models import validate_time_zone
 from backoffice.ui.forms import ActionForm
 from core.money import EXPONENTS
 from core.tables.options import ReadOptions
+from reconciliation.formats import mapped_reports
 from reconciliation.formats.document import COLUMN_ROLES
 from reconciliation.intake.refused_files import OPTION
 
 AUTOMATIC = "Automatic"
 ROLES = {role: role.capitalize() for role in (*COLUMN_ROLES, "account")}
 ROLES |= {"debit": "Money out", "credit": "Money in", "direction": "In or out", "unused": "Not used"}
+REPORT_ROLES = {role: role.capitalize() for role in mapped_reports.TITLES}
+REPORT_ROLES |= {"payment": "Id of the original payment", "unused": "Not used"}
+REPORT_MEANINGS = {meaning: meaning.capitalize() for meaning in mapped_reports.MEANINGS}
+REPORT_MEANINGS |= {"other": "Other, to be held in suspense", "not-booked": "Moves no money"}
 ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
@@ -63,6 +68,7 @@ def naming_fields(message: str) -> str:
 
 class AnswerFields(ActionForm):
     needs_reason = False
+    is_for_a_report = False
 
     def add_answer_fields(
         self, given: ReadOptions, titles: Sequence[str], roles: Sequence[str] = (), words: Sequence[str] = ()
@@ -79,16 +85,17 @@ class AnswerFields(ActionForm):
             validators=[validate_time_zone],
             help_text="For times that name none, such as Europe/Berlin.",
         )
+        meanings, labels = (REPORT_MEANINGS, REPORT_ROLES) if self.is_for_a_report else (MEANINGS, ROLES)
+        offered = {role: label for role, label in labels.items() if self.is_for_a_report or role in COLUMN_ROLES}
         self._words = list(dict.fromkeys([*given.meanings, *words]))
         for number, word in enumerate(self._words):
             self._add_choice(
-                f"word_{number}", f"“{word[:40]}” means", given.meanings.get(word, ""), MEANINGS, "Not said"
+                f"word_{number}", f"“{word[:40]}” means", given.meanings.get(word, ""), meanings, "Not said"
             )
         self._width, answered = len(titles), {at: role for role, found in given.mapped.items() for at in found}
         for column, title in enumerate(titles):
-            blank = f"{ROLES[roles[column]]} (auto)" if roles and column not in answered else AUTOMATIC
-            choices = {role: ROLES[role] for role in COLUMN_ROLES}
-            self._add_choice(f"column_{column}", title or f"Column {column + 1}", answered.get(column), choices, blank)
+            blank = f"{(ROLES | REPORT_ROLES)[roles[column]]} (auto)" if roles and column not in answered else AUTOMATIC
+            self._add_choice(f"column_{column}", title or f"Column {column + 1}", answered.get(column), offered, blank)
 
     def column_fields(self) -> list[forms.BoundField]:
         return [field for field in self if field.name.startswith("column_")]

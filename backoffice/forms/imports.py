@@ -16,6 +16,7 @@ from backoffice.ui.cells import url_of
 from backoffice.ui.forms import ActionForm, Done, VersionedForm
 from core.errors import Refusal
 from providers.models import ProviderAccount
+from providers.registry import adapter_class
 from reconciliation.intake import held_files, layouts, originals, preview_lines, progress
 from reconciliation.models import BankAccount, Import
 
@@ -83,8 +84,10 @@ class AnswersForm(HeldFileForm, AnswerFields):
         source, self.table = self.subject, held_files.outlook_of(self.subject)[0].table
         self.fields["account"] = AccountField(self.staff, initial=source.account_id or source.bank_account_id)
         shown = (self.table.titles, self.table.roles, self.table.unknown_words) if self.table else ([], [], [])
+        self.is_for_a_report = bool(source.account and adapter_class(source.account.provider).maps_reports)
         self.add_answer_fields(held_files.answers_of(source), *shown)
-        unneeded = ["time_zone"] if source.bank_account_id else ["signs", "currency", "minor_units"]
+        unneeded = ["time_zone"] if source.bank_account_id else ["signs", "minor_units"]
+        unneeded += ["currency"] * (not source.bank_account_id and not self.is_for_a_report)
         for name in unneeded:
             del self.fields[name]
 

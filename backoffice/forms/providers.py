@@ -7,6 +7,7 @@ from django.conf import settings
 from django.contrib.postgres.forms import SimpleArrayField
 
 from access.models import Staff
+from backoffice.forms.following import FollowForm, follow_url
 from backoffice.ui.cells import url_of
 from backoffice.ui.fields import SecretInput
 from backoffice.ui.forms import ActionForm, Done
@@ -55,30 +56,42 @@ class AccountForm(AccountSecrets, SettingsForm):
         account, provider = self.subject, self.provider_name()
         keep = "Leave it empty to keep the current one. " if account else ""
         later = "It can be added later, when the account's page shows the webhook's address."
-        tried = f"It is tried at {adapter_class(provider).label} before it is saved."
+        adapter = adapter_class(provider)
+        tried = f"It is tried at {adapter.label} before it is saved. To follow, one that may only read will do."
+        tried += " Without one, upload the provider's files." * (not adapter.needs_key)
         own: dict[str, forms.Field] = {
-            "api_key": SecretInput(label="API key", required=not account, help_text=keep + tried, keeps=True),
+            "api_key": SecretInput(
+                label=adapter.key_label, required=adapter.needs_key and not account, help_text=keep + tried, keeps=True
+            ),
             "webhook_secret": SecretInput(
+                label=adapter.webhook_secret_label,
                 required=False,
                 help_text=f"{keep}The one that it replaces is still accepted." if account else later,
                 keeps=True,
             ),
         }
-        for name, setting in adapter_class(provider).settings.items():
+        for name, setting in adapter.settings.items():
             common: dict[str, Any] = {"label": setting.label, "required": False}
             plain = forms.CharField(initial=account and account.options.get(name), max_length=200, **common)
             own[f"{provider}_{name}"] = SecretInput(help_text=keep, keeps=True, **common) if setting.secret else plain
-        self.fields |= own
-        self.order_fields(["merchant", "name", *own])
+        self.fields |= {name: field for name, field in own.items() if field.label}
+        unneeded = ["active", "follows", "priority", "currencies"] * (not adapter.takes_payments)
+        for name in unneeded + ["api_url", "requests_per_second"] * (not adapter.key_label):
+            del self.fields[name]
+        self.order_fields(["merchant", "name", "follows", "active", *own])
+
+    def clean(self) -> None:
+        super().clean()
+        self.cleaned_data = {"api_key": None, "webhook_secret": None, "api_url": ""} | self.cleaned_data
 
     def prepare(self) -> None:
         """A key that is typed is tried, and so is the stored one if it is to be used in another way."""
         stored, data = self.subject, self.cleaned_data
-        if stored and data["api_url"].rstrip("/") != stored.api_url and not data["api_key"]:
+        if stored and stored.api_key and data["api_url"].rstrip("/") != stored.api_url and not data["api_key"]:
             raise InvalidField("api_key", "Enter the key again to send it to another address.")
         account = self._with_credentials(self.edited(deepcopy(stored)))
         accounts.check_account(account)
-        if data["api_key"] or _options(account) != _options(stored):
+        if data["api_key"] or (stored and _options(account) != _options(stored)):
             self.trial = account_changes.try_credentials(account, stored)
 
     def perform(self) -> Done:
@@ -87,15 +100,19 @@ class AccountForm(AccountSecrets, SettingsForm):
         warnings = [self.trial.warning if self.trial else "", *account_changes.payments_to_be_refused(account)]
         self.confirm(*warnings, self._rotate(account))
         if self.trial:
-            account.identity = self.trial.identity or account.identity
+            account.identity, account.read_only = self.trial.identity or account.identity, self.trial.read_only
         accounts.save_account(account, actor=self.actor)
         if self.trial:
             provider_checks.record_trial(account, self.trial.findings)
         answer = self.trial.findings[0].text if self.trial else ""
-        return Done(f"Saved {account}. {answer}".strip(), url_of(ProviderAccount, account.pk))
+        answer += " The key may only read, so Tillbook cannot refund." * bool(self.trial and self.trial.read_only)
+        is_next = FollowForm.is_due(account)
+        url = follow_url(account) if is_next else url_of(ProviderAccount, account.pk)
+        return Done(f"Saved {account}. {answer}".strip(), url)
 
     def _with_credentials(self, account: ProviderAccount) -> ProviderAccount:
-        account.api_key = self.cleaned_data["api_key"] or account.api_key
+        if key := self.cleaned_data["api_key"]:
+            account.api_key, account.read_only = key, False
         account.webhook_secret = account.webhook_secret or self.cleaned_data["webhook_secret"]
         for name, setting in adapter_class(account.provider).settings.items():
             value = self.cleaned_data[f"{account.provider}_{name}"]
@@ -134,6 +151,8 @@ class AddAccountForm(AccountForm):
     def set_up_fields(self) -> None:
         super().set_up_fields()
         self.initial["provider"] = self.provider_name()
+        if "follows" in self.request.GET:
+            self.initial.update(follows=True, active=False)
 
 
 class RetireSecretForm(AccountSecrets):
@@ -160,8 +179,8 @@ class CheckAccountForm(ActionForm):
 
     def set_up_fields(self) -> None:
         self.notice = "This checks the credentials and the webhook endpoint. " + (
-            "It makes no payment, as this is a live account."
-            if self.subject.livemode
+            "It makes no payment."
+            if self.subject.livemode or (self.subject.follows and not self.subject.active)
             else f"It makes a test payment of {provider_checks.TEST_AMOUNT} and refunds it. Both show in this test "
             f"merchant's figures, and its storefront gets the events of the order {provider_checks.ORDER_PREFIX}…"
         )

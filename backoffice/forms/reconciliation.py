@@ -57,10 +57,18 @@ class SetStartForm(CorrectionForm, EditForm):
             initial={code: amount for code, amount in opening.opening_balances(self.subject).items() if amount},
             help_text="All that the provider held as that day began, pending or available, such as 125.00 EUR; 80 USD.",
         )
+        if opening.can_work_out(self.subject.account):
+            label = "Work the opening balance out from the provider's balance and its reports"
+            self.fields["worked_out"] = forms.BooleanField(label=label, required=False)
 
     def correction(self) -> Correction:
         data = self.cleaned_data
-        return ChangeStart(self.subject.pk, day=data["day"].isoformat(), balances=data["opening"])
+        return ChangeStart(
+            self.subject.pk,
+            day=data["day"].isoformat(),
+            balances=data["opening"],
+            worked_out=data.get("worked_out", False),
+        )
 
 
 class AdoptForm(ActionForm):
@@ -74,7 +82,7 @@ class AdoptForm(ActionForm):
 
     @classmethod
     def is_offered(cls, staff: Staff, setup: Setup) -> bool:
-        return adapter_for(setup.account).reports() is not None
+        return not setup.account.follows and adapter_for(setup.account).reports() is not None
 
     def perform(self) -> Done:
         source = import_jobs.request_adoption(self.subject.account, actor=self.actor, **self.cleaned_data)
@@ -86,6 +94,10 @@ class AddRuleForm(CorrectionForm):
     notice = "Payments that are not ours and fit the rule are booked as another system's."
 
     text = Rule._meta.get_field("text").formfield()
+
+    @classmethod
+    def is_offered(cls, staff: Staff, setup: Setup) -> bool:
+        return not setup.account.follows
 
     def correction(self) -> Correction:
         return ChangeRule(self.subject.pk, new=self.cleaned_data["text"])

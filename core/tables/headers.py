@@ -15,6 +15,8 @@ from core.tables.options import ReadOptions
 from core.tables.rows import Progress, Row, Table
 
 T = TypeVar("T")
+# By its names or, where a person has mapped the table, by its number.
+Column = str | int | None
 
 _TOTAL = re.compile(
     r"\W*((grand|sub|sous)[- ]?)?(totals?|totale|totaal|totaux|totalt|sum|summe|summa|somme|suma|gesamt\w*|razem|toplam"
@@ -44,8 +46,10 @@ class Header:
         # What `records` has passed over so far.
         self.omissions = Omissions()
 
-    def find(self, spellings: str) -> int | None:
+    def find(self, spellings: Column) -> int | None:
         """The column with the first of these comma-separated names that the header has."""
+        if not isinstance(spellings, str):
+            return spellings
         return next((self.names.index(name) for name in normalize_names(spellings) if name in self.names), None)
 
     def has(self, *columns: str) -> bool:
@@ -67,10 +71,10 @@ class Header:
                 if column < len(cells) and cells[column]:
                     yield cells[column]
 
-    def amounts(self, options: ReadOptions, *columns: str) -> Amounts:
+    def amounts(self, options: ReadOptions, *columns: Column) -> Amounts:
         return Amounts(options.decimal_mark, lambda: self.cells([self.find(column) for column in columns]))
 
-    def dates(self, options: ReadOptions, *columns: str) -> Dates:
+    def dates(self, options: ReadOptions, *columns: Column) -> Dates:
         return Dates(options.date_order, lambda: self.cells([self.find(column) for column in columns]))
 
     def is_repeated_in(self, cells: Sequence[str]) -> bool:
@@ -86,7 +90,7 @@ class Header:
         return cells[:width] + [""] * (width - len(cells))
 
     def records(
-        self, convert: Callable[..., T], columns: Sequence[str], *, dated_by: str, progress: Progress
+        self, convert: Callable[..., T], columns: Sequence[Column], *, dated_by: Column, progress: Progress
     ) -> Iterator[T]:
         """`convert` of each row's cells in `columns`, with "" for a column that the table lacks.
 

@@ -2,7 +2,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-Meaning = Literal["booked", "not-booked", "debit", "credit"]
+Meaning = Literal[
+    "booked", "not-booked", "debit", "credit", "payment", "refund", "chargeback", "fee", "reserve", "payout", "other"
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +18,10 @@ class ReadOptions:
     time_zone: str = "UTC"
     # The name of one of Python's codecs.
     encoding: str = ""
-    # The rest are for a bank's files. Role to column number, from 0. `text` and `unused` may have several.
+    # Of the account that the file goes into: a bank's, or one whose reports a person maps.
+    destination: Literal["bank", "mapped", ""] = ""
+    # The rest are for a bank's files and mapped reports.
+    # Role to column number, from 0. `text` and `unused` may have several.
     columns: Mapping[str, int | Sequence[int]] = field(default_factory=dict)
     signs: Literal["as-written", "inverted", ""] = ""
     minor_units: bool = False

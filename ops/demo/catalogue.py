@@ -33,6 +33,12 @@ class MerchantProfile:
     opening_hours_utc: tuple[int, int]
     currencies: dict[str, int]
     goods: dict[str, int]
+    # The providers at which its shop takes payments by itself, beginning with `provider`.
+    follows: tuple[str, ...] = ()
+
+    @property
+    def providers(self) -> tuple[str, ...]:
+        return self.follows or (self.provider,)
 
 
 BOOKSHOP = MerchantProfile(
@@ -72,4 +78,14 @@ OUTFITTERS = MerchantProfile(
         "Two-person tent": 340,
     },
 )
-MERCHANT_PROFILES = (BOOKSHOP, OUTFITTERS)
+POTTERY = MerchantProfile(
+    name="Demo Pottery",
+    provider="stripe",
+    time_zone="Europe/Berlin",
+    order_prefix="PT",
+    opening_hours_utc=(7, 21),
+    currencies={"EUR": 9, "CHF": 1},
+    goods={"Mug": 24, "Serving bowl": 58, "Vase": 76, "Teapot": 92, "Dinner set": 240},
+    follows=("stripe", "paypal"),
+)
+MERCHANT_PROFILES = (BOOKSHOP, OUTFITTERS, POTTERY)

@@ -17,6 +17,7 @@ from ops.demo.catalogue import CURRENCIES, MERCHANT_PROFILES, MerchantProfile
 from ops.demo.sandbox import PROVIDER_PROFILES, SandboxAccount
 from providers.accounts import save_account
 from providers.models import ProviderAccount
+from providers.registry import adapter_class
 from reconciliation.accounts import save_bank_account
 from reconciliation.models import BankAccount
 from webhooks.endpoints import save_endpoint
@@ -37,14 +38,17 @@ SHOP_EVENTS = [
 
 @transaction.atomic
 def create_fixtures(sandbox_url: str) -> dict[str, Any]:
-    api_keys = {}
+    api_keys, provider_keys = {}, {}
     for profile in MERCHANT_PROFILES:
         merchant = _merchant(profile)
-        _account(merchant, profile.provider, sandbox_url)
-        _bank_account(merchant)
+        accounts = [_account(merchant, profile, provider, sandbox_url) for provider in profile.providers]
+        for provider in profile.providers:
+            _bank_account(merchant, profile, provider)
         bookkeeping.set_up(merchant, profile)
         api_keys[merchant.name] = _api_key(merchant, "demo")
-    return {"api_keys": api_keys, "staff": {role: _login(role) for role in STAFF_ROLES}}
+        provider_keys[merchant.name] = accounts[0].api_key.reveal() if accounts[0].api_key else ""
+    staff = {role: _login(role) for role in STAFF_ROLES}
+    return {"api_keys": api_keys, "provider_keys": provider_keys, "staff": staff}
 
 
 def exists() -> bool:
@@ -53,7 +57,7 @@ def exists() -> bool:
 
 def connect_webhooks() -> None:
     accounts = ProviderAccount.objects.filter(
-        pk__in=[_account_id(merchant_id(profile)) for profile in MERCHANT_PROFILES]
+        pk__in=[account_id(profile, provider) for profile in MERCHANT_PROFILES for provider in profile.providers]
     )
     for account in accounts.exclude(api_url=""):
         SandboxAccount(account).send_webhooks()
@@ -95,31 +99,41 @@ def _merchant(profile: MerchantProfile) -> Merchant:
     return Merchant.objects.filter(pk=new.pk).first() or save_merchant(new, actor=SYSTEM)
 
 
-def _account_id(owner_id: str) -> str:
-    return f"acc_{derived(owner_id)[:26]}"
+def account_id(profile: MerchantProfile, provider: str) -> str:
+    return f"acc_{derived(merchant_id(profile) + provider * (provider != profile.provider))[:26]}"
 
 
-def _account(merchant: Merchant, provider: str, sandbox_url: str) -> None:
-    account_id, provider_profile = _account_id(merchant.pk), PROVIDER_PROFILES[provider]
-    account = ProviderAccount.objects.filter(pk=account_id).first() or ProviderAccount(
-        id=account_id,
+def bank_name(profile: MerchantProfile, provider: str) -> str:
+    """The sandbox has a bank account for each provider account."""
+    return f"Sandbox bank ({profile.name})" + f", for {PROVIDER_PROFILES[provider].label}" * (
+        provider != profile.provider
+    )
+
+
+def _account(merchant: Merchant, profile: MerchantProfile, provider: str, sandbox_url: str) -> ProviderAccount:
+    id, provider_profile = account_id(profile, provider), PROVIDER_PROFILES[provider]
+    account = ProviderAccount.objects.filter(pk=id).first() or ProviderAccount(
+        id=id,
         merchant=merchant,
         name=f"{provider_profile.label} ({merchant})",
         provider=provider,
-        api_key=Secret(provider_profile.key_prefix + derived(account_id)[:32]),
-        webhook_secret=Secret(provider_profile.secret_prefix + derived(account_id)[32:]),
+        api_key=Secret(provider_profile.key_prefix + derived(id)[:32]),
+        webhook_secret=Secret(provider_profile.secret_prefix + derived(id)[32:]),
         options=dict(provider_profile.options),
+        follows=bool(profile.follows),
+        order_field=adapter_class(provider).line_fields[0] * bool(profile.follows),
     )
     if account._state.adding and "webhook_user" in account.options:
-        account.set_secret_option("webhook_password", Secret(derived(f"webhook {account_id}")))
+        account.set_secret_option("webhook_password", Secret(derived(f"webhook {id}")))
     if account._state.adding or account.api_url not in ("", sandbox_url):
         account.api_url = sandbox_url
         save_account(account, actor=SYSTEM)
+    return account
 
 
-def _bank_account(merchant: Merchant) -> None:
-    if not merchant.bank_accounts.exists():
-        save_bank_account(BankAccount(merchant=merchant, name=f"Sandbox bank ({merchant})"), actor=SYSTEM)
+def _bank_account(merchant: Merchant, profile: MerchantProfile, provider: str) -> None:
+    if merchant.bank_accounts.count() <= profile.providers.index(provider):
+        save_bank_account(BankAccount(merchant=merchant, name=bank_name(profile, provider)), actor=SYSTEM)
 
 
 def _api_key(merchant: Merchant, name: str) -> str:

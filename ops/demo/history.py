@@ -9,7 +9,8 @@ from django.utils import timezone
 from accounting import totals
 from ledger import sealing
 from ops.demo import clock, fixtures, past_webhooks, scheduler
-from ops.demo.catalogue import BOOKSHOP, OUTFITTERS
+from ops.demo.catalogue import BOOKSHOP, OUTFITTERS, POTTERY
+from ops.demo.followed_shop import FollowedShop
 from ops.demo.incidents import FEWEST_DAYS, incidents
 from ops.demo.merchants import DemoMerchant
 from ops.demo.routine import routine
@@ -39,11 +40,13 @@ def _make_history(sandbox_url: str, calendar: Calendar) -> None:
         books, outfitters = DemoMerchant(BOOKSHOP), DemoMerchant(OUTFITTERS)
         outfitters.sandbox.send_webhooks(to=past_url)
         scripts = [*routine(books, calendar), *routine(outfitters, calendar), *incidents(books, outfitters, calendar)]
-        scheduler.play(scripts, move_on, until=calendar.now - MARGIN)
+        pottery = FollowedShop(POTTERY, calendar)
+        scheduler.play([*scripts, *pottery.trading()], move_on, until=calendar.now - MARGIN)
     # Not sooner: the web process keeps real time, and would date every webhook of the past today.
     fixtures.connect_webhooks()
     for demo_merchant in (books, outfitters):
         _today(demo_merchant)
+    pottery.load_history()
     books.sell(card=CHALLENGED_CARD)
     control(sandbox_url, "tick")
     expiring_authorizations.watch_expiring(now=timezone.now())

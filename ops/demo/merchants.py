@@ -8,7 +8,7 @@ from random import Random
 from django.utils import timezone
 
 from access.audit import Actor
-from access.models import ApiKey, Staff
+from access.models import ApiKey, Merchant, Staff
 from core.errors import Refusal
 from core.secrets import Secret
 from ledger import sealing
@@ -54,7 +54,7 @@ class DemoMerchant:
         buyer = self.random.randint(1, BUYERS)
         new = NewPayment(
             order_id=f"{self.profile.order_prefix}-{next(self._order_numbers)}",
-            amount=_round(price, currency),
+            amount=round_price(price, currency),
             currency=currency,
             payment_method=Secret(card or self.random.choice(GOOD_CARDS)),
             captures_itself=captures_itself,
@@ -67,7 +67,7 @@ class DemoMerchant:
         return payment
 
     def part_of(self, payment: Payment) -> int:
-        return _round(payment.amount * self.random.uniform(0.3, 0.7), payment.currency)
+        return round_price(payment.amount * self.random.uniform(0.3, 0.7), payment.currency)
 
     def hear_of(self, action: str, payment: Payment, reason: str, **details: object) -> None:
         """A provider that can be asked sends no webhooks in the past, which saves time at the start."""
@@ -78,25 +78,31 @@ class DemoMerchant:
 
     def import_statement(self) -> None:
         first, last = self._unstated_from, timezone.now().date() - timedelta(days=1)
-        content = BytesIO(self.sandbox.statement(first, last))
-        bank = BankAccount.objects.get(merchant=self.merchant)
-        name = f"camt053-{first}-to-{last}.xml"
-        source = files.receive(content, name, bank, actor=acting("finance"), in_background=False)
-        files.run_import(source)
-        if source.status != Import.Status.IMPORTED:
-            raise Refusal(f"The sample statement {name} was refused: {source.message}")
+        import_statement(self.sandbox, BankAccount.objects.get(merchant=self.merchant), first, last)
         self._unstated_from = last + timedelta(days=1)
 
     def reconcile(self) -> None:
-        if problems := runs.reconcile(self.merchant):
-            raise Refusal(f"The sample history cannot be reconciled. {problems[0]}")
-        sealing.seal_journals()
+        reconcile(self.merchant)
 
     def discrepancy(self, kind: DiscrepancyKind) -> Discrepancy:
         found = Discrepancy.objects.filter(merchant=self.merchant, kind=kind, status=Discrepancy.Status.OPEN)
         return found.latest("created_at")
 
 
-def _round(amount: float, currency: str) -> int:
+def import_statement(sandbox: SandboxAccount, bank: BankAccount, first: date, last: date) -> None:
+    content, name = BytesIO(sandbox.statement(first, last)), f"camt053-{first}-to-{last}.xml"
+    source = files.receive(content, name, bank, actor=acting("finance"), in_background=False)
+    files.run_import(source)
+    if source.status != Import.Status.IMPORTED:
+        raise Refusal(f"The sample statement {name} was refused: {source.message}")
+
+
+def reconcile(merchant: Merchant) -> None:
+    if problems := runs.reconcile(merchant):
+        raise Refusal(f"The sample history cannot be reconciled. {problems[0]}")
+    sealing.seal_journals()
+
+
+def round_price(amount: float, currency: str) -> int:
     step = CURRENCIES[currency].step
     return round(amount / step) * step

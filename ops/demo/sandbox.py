@@ -36,6 +36,7 @@ PROVIDER_PROFILES = {
     "adyen": ProviderProfile(
         "Adyen sandbox", "adyen_test_", "", None, {"merchant_account": "DemoECOM", "webhook_user": "demo"}
     ),
+    "paypal": ProviderProfile("PayPal sandbox", "paypal_test_", "WH", None, {"client_id": "demo"}),
 }
 
 
@@ -59,6 +60,10 @@ class SandboxAccount:
         if password := account.secret_option("webhook_password"):
             order |= {"username": account.options["webhook_user"], "password": password.reveal()}
         control(self._url, "webhooks", api_key=self._key, **order)
+
+    def sell(self, amount: int, currency: str, order: str) -> str:
+        """As the shop's own plug-in would. Returns what `in_dashboard` knows the payment by."""
+        return str(control(self._url, "sell", api_key=self._key, amount=amount, currency=currency, order=order)[0])
 
     def in_dashboard(self, action: str, payment_id: str, **details: object) -> None:
         control(self._url, "dashboard", action=action, payment_id=payment_id, **details)

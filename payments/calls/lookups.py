@@ -58,8 +58,8 @@ def watch_parked(job: Job) -> datetime | None:
         since = change.payment.parked_since
         if since is None:
             return None
-        if change.now < since + parked_evidence.ALERT_AFTER:
-            return min(retry_at(job.runs, first_seconds=5, longest_seconds=300), since + parked_evidence.ALERT_AFTER)
+        if change.now < (overdue_at := parked_evidence.overdue_at(change.payment, since)):
+            return min(retry_at(job.runs, first_seconds=5, longest_seconds=300), overdue_at)
         parked_evidence.escalate(change)
     return change.now + CHECK_FOR if has_read else retry_at(job.runs, first_seconds=5, longest_seconds=300)
 

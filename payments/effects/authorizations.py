@@ -8,6 +8,8 @@ AUTOMATIC_CAPTURE = "Automatic capture."
 
 
 def apply(change: Change, evidence: Evidence) -> bool:
+    if change.payment.followed and not change.payment.is_unauthorized:  # Its holds are its own system's business.
+        return evidence.verdict is Verdict.SUCCEEDED and note_card(change.payment, evidence)
     if evidence.amount not in (None, change.payment.amount):
         raise Mismatch("its amount is not the payment's")
     if evidence.verdict is Verdict.SUCCEEDED:

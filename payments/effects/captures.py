@@ -30,6 +30,9 @@ class Capture(Movement):
     def find(self) -> Operation | None:
         """A payment has one capture, so a line that does not say whose it is can only be the one that we sent."""
         found = super().find()
+        if not found and self.payment.followed:  # A webhook and a report may each know it by another reference.
+            alike = (one for one in self.change.of_kind(Kind.CAPTURE) if one.amount == self.evidence.amount)
+            return next((one for one in alike if one.follows_id is None and one.status == one.Status.SUCCEEDED), None)
         if found or self.evidence.external or self.evidence.operation_id:
             return found
         sent = [

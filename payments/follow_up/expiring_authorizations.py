@@ -41,7 +41,7 @@ def watch_authorization(job: Job) -> datetime | None:
         if payment.status != Payment.Status.AUTHORIZED or payment.capture_before is None:
             alerts.resolve(LAPSING, payment.pk)
             return None
-        if not payment.events.filter(type="payment.expiring").exists():
+        if not payment.followed and not payment.events.filter(type="payment.expiring").exists():
             change.emit("payment.expiring")
             change.alert(
                 LAPSING,

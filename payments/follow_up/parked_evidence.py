@@ -1,6 +1,6 @@
 """Evidence that does not fit yet is neither dropped nor forced. It waits, and blocks new refunds."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from core import alerts, outbox
 from core.models import Severity
@@ -8,12 +8,20 @@ from ledger import holds
 from payments import topics
 from payments.changes import Change
 from payments.descriptions import describe_evidence
-from payments.models import Disposition, EvidenceRecord
+from payments.models import Disposition, EvidenceRecord, Payment
 from providers.evidence import Evidence
+from providers.registry import adapter_class
 
 PARKED = "evidence_parked"
 # Webhooks that overtake each other are seconds apart. After this long, the missing one is not just late.
 ALERT_AFTER = timedelta(minutes=15)
+# Where a followed payment cannot be looked up, only the provider's next report may tell of its capture.
+REPORT_COMES_WITHIN = timedelta(days=7)
+
+
+def overdue_at(payment: Payment, since: datetime) -> datetime:
+    awaits_report = payment.followed and not adapter_class(payment.provider).capabilities.lookup
+    return since + (REPORT_COMES_WITHIN if awaits_report and not payment.is_paid else ALERT_AFTER)
 
 
 def park(change: Change, record: EvidenceRecord) -> None:

@@ -59,3 +59,15 @@ def something_left_to_refund(payment: "Payment", operations: Iterable["Operation
     if not payment.refundable_amount:
         return ExceedsRefundable("Nothing of this payment is left to refund.", refundable_amount=0)
     return None
+
+
+@Condition
+def not_followed(payment: "Payment", operations: Iterable["Operation"]) -> Refusal | None:
+    return Refusal("The shop's own system made this payment. Capture or cancel it there.") if payment.followed else None
+
+
+@Condition
+def key_may_write(payment: "Payment", operations: Iterable["Operation"]) -> Refusal | None:
+    if not payment.key_may_write:
+        return Refusal("Tillbook has no key that may refund on this account. Refund it in the shop or at the provider.")
+    return None

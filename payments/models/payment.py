@@ -57,6 +57,7 @@ class Payment(HasStatus):
     owner_path = "merchant"
     # `payments.reads` reads these in the same statement as the payment.
     read_provider = ""
+    read_key_may_write: bool | None = None
     settlement: Settlement | None = None
 
     id = id_field("pay")
@@ -72,6 +73,7 @@ class Payment(HasStatus):
     updated_at = models.DateTimeField("updated", default=timezone.now)
 
     captures_itself = models.BooleanField(default=False)
+    followed = models.BooleanField(default=False, db_default=False, help_text="Another system made it, and runs it.")
     hosted = models.BooleanField(default=False, help_text="The buyer pays on the provider's page.")
     payment_method = SecretField()
     browser = SecretField()
@@ -141,6 +143,9 @@ class Payment(HasStatus):
             models.UniqueConstraint(
                 fields=["merchant", "order_id"], condition=~Q(status__in=CLOSED), name="one_payment_per_order"
             ),
+            models.UniqueConstraint(
+                fields=["account", "provider_reference"], condition=Q(followed=True), name="followed_once"
+            ),
         ]
         indexes = [
             models.Index(fields=["merchant", "id"], name="payment_by_merchant"),
@@ -174,6 +179,10 @@ class Payment(HasStatus):
         return self.read_provider or self.account.provider
 
     @property
+    def key_may_write(self) -> bool:
+        return not self.account.read_only if self.read_key_may_write is None else self.read_key_may_write
+
+    @property
     def refundable_amount(self) -> int:
         return max(0, self.captured_amount - self.refunded_amount - self.pending_refund_amount - self.disputed_amount)
 
@@ -195,7 +204,7 @@ class Payment(HasStatus):
     @transition(
         field=status,
         source=PaymentStatus.AUTHORIZED,
-        conditions=[conditions.no_fulfillment_hold, conditions.no_capture_or_cancel_under_way],
+        conditions=[conditions.not_followed, conditions.no_fulfillment_hold, conditions.no_capture_or_cancel_under_way],
         custom={
             "action": PaymentAction.CAPTURE,
             "refusal": "Only an authorized payment can be captured, and this one is {status}.",
@@ -207,7 +216,7 @@ class Payment(HasStatus):
     @transition(
         field=status,
         source=UNCAPTURED,
-        conditions=[conditions.no_capture_or_cancel_under_way],
+        conditions=[conditions.not_followed, conditions.no_capture_or_cancel_under_way],
         custom={
             "action": PaymentAction.CANCEL,
             "refusal": "This payment is already {status}.",
@@ -220,7 +229,7 @@ class Payment(HasStatus):
     @transition(
         field=status,
         source=PAID,
-        conditions=[conditions.no_parked_evidence, conditions.something_left_to_refund],
+        conditions=[conditions.no_parked_evidence, conditions.something_left_to_refund, conditions.key_may_write],
         custom={
             "action": PaymentAction.REFUND,
             "refusal": "Only a captured payment can be refunded, and this one is {status}.",

@@ -13,6 +13,7 @@ from providers.adyen.constants import CAPABILITIES, LINE_PURPOSES, SETTINGS, UNI
 from providers.adyen.report_files import BANK_TEXT
 from providers.adyen.results import EvidenceReader
 from providers.evidence import Evidence, Stage, Subject, Verdict
+from providers.following import OrderField
 
 MODIFICATIONS = {Subject.CAPTURE: "captures", Subject.REFUND: "refunds"}
 
@@ -30,6 +31,12 @@ class AdyenAdapter(Adapter):
     }
     webhook_response = "[accepted]"  # Older endpoints insist on these words.
     line_purposes = LINE_PURPOSES
+    webhook_secret_label = "HMAC key"
+    line_fields = ("merchantReference", "description")
+    order_presets = {
+        "WooCommerce, Magento or Shopware 6": OrderField("merchantReference"),
+        "pretix": OrderField("merchantReference", "*-{order}-P-*"),
+    }
     installment_marker = "installment"
     unreported_advice = (
         "If Amex, PayPal or another acquirer pays you directly, it is in Adyen's External settlement detail report"
@@ -44,6 +51,9 @@ class AdyenAdapter(Adapter):
     def fetch_identity(self) -> str:
         """A key can serve several merchant accounts, so the code decides."""
         return str(self.account.options["merchant_account"])
+
+    def may_write(self) -> bool:
+        return setup.may_write(self.account)
 
     def owns_token(self, token: Secret) -> bool:
         return token.reveal().isalnum()

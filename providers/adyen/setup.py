@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from django.core.exceptions import ValidationError
 
 from core.ids import new_id
-from providers.adapter import Result, SetupCheck
+from providers.adapter import Reply, Result, SetupCheck
 from providers.adyen import client
 from providers.models import ProviderAccount
+
+# The key is known, and lacks the role for this call.
+NOT_ALLOWED = ("adyen_010",)
 
 
 def check_credentials(account: ProviderAccount) -> None:
@@ -27,11 +30,21 @@ def check_credentials(account: ProviderAccount) -> None:
 
 def check_setup(account: ProviderAccount) -> Iterator[SetupCheck]:
     """The Checkout API cannot show the webhook's configuration. A test payment proves that."""
-    body = {"merchantAccount": account.options["merchant_account"]}
-    reply = client.call(account, "/paymentMethods", new_id("chk"), body, lambda _: ())
+    reply = _try_key(account)
     if reply.result is Result.ANSWERED:
         yield SetupCheck(True, "Adyen accepts the key for this merchant account.")
+    elif reply.code in NOT_ALLOWED and not account.active:
+        yield SetupCheck(True, "Adyen knows the key, which may not use payments. The first report will try it.")
     else:
         yield SetupCheck(False, reply.note)
     if not (account.webhook_secret and account.secret_option("webhook_password")):
         yield SetupCheck(False, "Without both the HMAC key and the webhook password, every webhook is refused.")
+
+
+def may_write(account: ProviderAccount) -> bool:
+    return _try_key(account).code not in NOT_ALLOWED
+
+
+def _try_key(account: ProviderAccount) -> Reply:
+    body = {"merchantAccount": account.options["merchant_account"]}
+    return client.call(account, "/paymentMethods", new_id("chk"), body, lambda _: ())

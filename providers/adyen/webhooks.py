@@ -15,6 +15,7 @@ from providers.adyen import disputes
 from providers.adyen.client import Json
 from providers.adyen.results import amount_of, capture_if_immediate, card_of, decline_fields
 from providers.evidence import EXPIRED, Evidence, Subject, Verdict
+from providers.following import Sale
 from providers.models import ProviderAccount
 
 # What each event says when `success` is true, and when it is false.
@@ -87,6 +88,8 @@ def read(account: ProviderAccount, payload: Secret) -> tuple[Evidence, ...]:
         occurred_at=datetime.fromisoformat(item["eventDate"]),
         **{} if subject is Subject.CANCEL else amount_of(item),
     )
+    if subject in (Subject.AUTHORIZATION, Subject.CAPTURE) and not (evidence.payment_id or evidence.operation_id):
+        evidence = replace(evidence, sale=_sale(evidence, item))
     if verdict is Verdict.DECLINED:
         return (replace(evidence, payment_reference="", **decline_fields(reason or "the buyer did not finish")),)
     if subject is Subject.AUTHORIZATION:
@@ -96,6 +99,18 @@ def read(account: ProviderAccount, payload: Secret) -> tuple[Evidence, ...]:
     if verdict is not Verdict.SUCCEEDED:
         return (replace(evidence, failure_code=f"{subject}_failed", failure_message=reason),)
     return (replace(evidence, failure_code=EXPIRED if code == "EXPIRE" else ""),)
+
+
+def _sale(evidence: Evidence, item: Json) -> Sale:
+    additional = item.get("additionalData") or {}
+    tags = {name: str(value) for name, value in additional.items() if name.startswith("metadata.")}
+    return Sale(
+        amount=evidence.amount or 0,
+        created_at=datetime.fromisoformat(item["eventDate"]),
+        fields={"merchantReference": item.get("merchantReference") or "", **tags},
+        customer_email=additional.get("shopperEmail") or "",
+        **card_of(additional, item.get("paymentMethod")),
+    )
 
 
 def _check_login(account: ProviderAccount, header: str) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from core.secrets import Secret
 from providers.adapter import Adapter, Instruction, Reply, Result, SetupCheck, WebhookEvent
 from providers.evidence import Evidence, Stage, Subject, Verdict
+from providers.following import OrderField
 from providers.models import ProviderAccount
 from providers.reports import ReportSource
 from providers.stripe import setup, webhooks
@@ -38,6 +39,13 @@ class StripeAdapter(Adapter):
     units = UNITS
     test_token = "pm_card_visa"
     line_purposes = LINE_PURPOSES
+    line_fields = ("metadata.order_id", "description")
+    order_presets = {
+        "WooCommerce": OrderField("metadata.order_id"),
+        "Magento": OrderField("metadata.Order #"),
+        "pretix": OrderField("metadata.code"),
+        "Shopware 5": OrderField("description", "*Bestell-Nr.: {order}"),
+    }
 
     def __init__(self, account: ProviderAccount) -> None:
         super().__init__(account)
@@ -51,6 +59,9 @@ class StripeAdapter(Adapter):
 
     def fetch_identity(self) -> str:
         return setup.fetch_identity(self.account)
+
+    def may_write(self) -> bool:
+        return setup.may_write(self.account)
 
     def owns_token(self, token: Secret) -> bool:
         return token.reveal().startswith(("pm_", "card_", "src_"))
@@ -174,7 +185,7 @@ class StripeAdapter(Adapter):
         refund = self._client.post(
             "/v1/refunds",
             instruction.key,
-            payment_intent=instruction.payment_reference,
+            **_of_payment(instruction.payment_reference),
             amount=_amount(instruction),
             metadata=_tags(instruction),
         )
@@ -221,12 +232,16 @@ class StripeAdapter(Adapter):
         return self._reader().intent(self._client.get(f"/v1/payment_intents/{reference}", expand=WITH_CAPTURE))
 
     def _refunds(self, reference: str, *, was_captured: bool = True) -> Iterator[Evidence]:
-        newest_first = self._client.each("/v1/refunds", payment_intent=reference, expand=WITH_TRANSACTIONS)
+        newest_first = self._client.each("/v1/refunds", **_of_payment(reference), expand=WITH_TRANSACTIONS)
         for refund in reversed(list(newest_first)):
             yield from self._reader().refund(refund, was_captured=was_captured)
 
     def _reader(self, key: str | None = None) -> EvidenceReader:
         return EvidenceReader(self.account.pk, key=key)
+
+
+def _of_payment(reference: str) -> Json:
+    return {"charge" if reference.startswith(("ch_", "py_")) else "payment_intent": reference}
 
 
 def _amount(instruction: Instruction) -> int:

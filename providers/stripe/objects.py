@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from core.secrets import Secret
 from providers.evidence import EXPIRED, Evidence, Stage, Subject, Verdict
+from providers.following import Sale
 from providers.stripe.client import Json, without_secrets
 from providers.stripe.constants import CAPTURE_TAG, OPERATION_TAG, PAYMENT_TAG, UNITS
 
@@ -39,6 +40,7 @@ class EvidenceReader:
         charge = _expanded(intent, "latest_charge")
         about = self._about(intent, Subject.AUTHORIZATION, payment_reference=intent["id"])
         about = replace(about, partial=isinstance(intent.get("latest_charge"), str), **_card(charge))
+        about = about if about.payment_id else replace(about, sale=sale_of(intent, charge))
         status, error = intent["status"], intent.get("last_payment_error")
         if status == "succeeded" and about.operation_id and intent.get("capture_method") == "automatic":
             # Our confirm took the money, so there never was a hold to tell of.
@@ -84,7 +86,7 @@ class EvidenceReader:
         """
         verdict = REFUND_VERDICTS.get(refund["status"], Verdict.PENDING)
         made_at, transaction = from_timestamp(refund["created"]), _expanded(refund, "balance_transaction")
-        about = self._about(refund, Subject.REFUND, payment_reference=_intent_of(refund), reference=refund["id"])
+        about = self._about(refund, Subject.REFUND, payment_reference=payment_of(refund), reference=refund["id"])
         # A refund can go from succeeded to failed and never back, so a success must always sort first.
         about = replace(about, verdict=verdict, external=not about.operation_id, occurred_at=made_at)
         if not was_captured or transaction.get("reporting_category") == "partial_capture_reversal":
@@ -110,7 +112,7 @@ class EvidenceReader:
             stage, verdict = Stage.CHARGEBACK, Verdict.LOST
         opened_at, due_by = from_timestamp(dispute["created"]), _expanded(dispute, "evidence_details").get("due_by")
         yield replace(
-            self._about(dispute, Subject.DISPUTE, payment_reference=_intent_of(dispute), reference=dispute["id"]),
+            self._about(dispute, Subject.DISPUTE, payment_reference=payment_of(dispute), reference=dispute["id"]),
             verdict=verdict,
             stage=stage,
             started_at=opened_at,
@@ -174,8 +176,25 @@ def _tag(resource: Json, name: str) -> str:
     return str((resource.get("metadata") or {}).get(name) or "")
 
 
-def _intent_of(resource: Json) -> str:
-    return str(resource.get("payment_intent") or "")
+def sale_of(payment: Json, charge: Json) -> Sale:
+    """`payment` is an intent, or its charge, which has a copy of its description and metadata."""
+    description, card = payment.get("description") or "", _card(charge)
+    tags = {f"metadata.{name}": str(value) for name, value in (payment.get("metadata") or {}).items()}
+    return Sale(
+        amount=UNITS.from_provider(payment["amount"] or 0, (payment["currency"] or "").upper()),
+        created_at=from_timestamp(created) if (created := (charge or payment).get("created")) else timezone.now(),
+        fields=tags | {"description": description},
+        description=description,
+        customer_email=payment.get("receipt_email") or _expanded(charge, "billing_details").get("email") or "",
+        card_brand=card.get("card_brand", ""),
+        card_last4=card.get("card_last4", ""),
+    )
+
+
+def payment_of(resource: Json) -> str:
+    """A payment of the older Charges API has no intent, and is known by its charge."""
+    own = resource.get("id") if resource.get("object") == "charge" else ""
+    return str(resource.get("payment_intent") or resource.get("charge") or own or "")
 
 
 def _expanded(resource: Json, name: str) -> Json:

@@ -7,13 +7,15 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from core import http, rate_limits
+from core import http
+from providers import pacing
+from providers.adapter import Result
 from providers.models import ProviderAccount
 from providers.reports import Category, PaymentRow, PayoutRow, PayoutState, ReportRow, ReportsUnavailable
 from providers.stripe.categories import category_of
 from providers.stripe.client import MALFORMED_ANSWER_ERRORS, UNREADABLE, Client, Json, StripeError
 from providers.stripe.constants import OPERATION_TAG, PAYMENT_TAG, UNITS
-from providers.stripe.objects import from_timestamp
+from providers.stripe.objects import from_timestamp, payment_of, sale_of
 
 PAYOUT_STATES = {"paid": PayoutState.PAID, "failed": PayoutState.FAILED, "canceled": PayoutState.FAILED}
 # Those whose source has the buyer's own amount.
@@ -22,12 +24,18 @@ WITH_SOURCE = ["data.source"]
 
 
 class RateLimitedClient(Client):
-    """Waits its turn under the account's rate limit."""
+    """Waits its turn under the account's rate limit, and under Stripe's."""
 
     def get(self, path: str, **params: Any) -> Json:
-        while not rate_limits.admit(f"provider:{self._account.pk}", per_second=self._account.requests_per_second):
-            time.sleep(0.2)
-        return super().get(path, **params)
+        pauses = iter(pacing.PAUSES_SECONDS)
+        while True:
+            pacing.wait_for_turn(self._account)
+            try:
+                return super().get(path, **params)
+            except StripeError as error:
+                if error.classify()[0] is not Result.NOT_EXECUTED or not (pause := next(pauses, 0)):
+                    raise
+                time.sleep(pause)
 
 
 @contextmanager
@@ -165,10 +173,11 @@ def _row(transaction: Json, payout_reference: str = "") -> ReportRow:
         operation_id=tags.get(OPERATION_TAG, "") if source.get("object") == "refund" else "",
         payment_id=tags.get(PAYMENT_TAG, ""),
         order_id=tags.get("order_id", ""),
-        payment_reference=source.get("payment_intent") or "",
+        payment_reference=payment_of(source),
         reference=source["id"],
         payout_reference=source["id"] if category is Category.PAYOUT else payout_reference,
         description=transaction["description"] or source.get("description") or "",
+        sale=sale_of(source, source) if category is Category.CAPTURE and paid_in and PAYMENT_TAG not in tags else None,
     )
 
 

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from django.core.exceptions import ValidationError
 
 from core import http
-from providers.adapter import SetupCheck
+from core.ids import new_id
+from providers.adapter import Result, SetupCheck
+from providers.evidence import Evidence
 from providers.models import ProviderAccount
 from providers.stripe.client import MALFORMED_ANSWER_ERRORS, UNREADABLE, Client, Json, StripeError
 from providers.stripe.constants import API_VERSION, NEEDED_EVENTS
@@ -54,6 +56,19 @@ def fetch_identity(account: ProviderAccount) -> str:
         return named[0] if named else ""
     except (http.NotSent, http.NoAnswer, *MALFORMED_ANSWER_ERRORS):
         return ""
+
+
+def may_write(account: ProviderAccount) -> bool:
+    """Stripe has no call that lists a key's permissions. It checks them before it refuses a refund of nothing."""
+    if not account.api_key or not account.api_key.reveal().startswith("rk_"):
+        return True
+    client = Client(account)
+
+    def refund_nothing() -> list[Evidence]:
+        client.post("/v1/refunds", new_id("chk"))
+        return []
+
+    return client.reply(refund_nothing).result is not Result.UNAUTHORIZED
 
 
 def _check_endpoint(endpoint: Json) -> SetupCheck:

@@ -24,19 +24,20 @@ from reconciliation.models import Cleared, Match, Payout, Setup
 class ChangeStart(Correction):
     action = "start.corrected"
 
-    def __init__(self, subject: str, *, day: str, balances: dict[str, int]) -> None:
-        super().__init__(subject, day=day, balances=balances)
+    def __init__(self, subject: str, *, day: str, balances: dict[str, int], worked_out: bool = False) -> None:
+        super().__init__(subject, day=day, balances=balances, worked_out=worked_out)
+        self._worked_out = worked_out
         self._account, self._day, self._balances = ProviderAccount.objects.get(pk=subject), day, balances
         self.merchant, self.link = self._account.merchant, f"/admin/reconciliation/setup/{subject}/change/"
         held = ", ".join(format_money(amount, currency) for currency, amount in balances.items()) or "no balance"
-        self.summary = f"Start {self._account} on {day} with {held}"
+        self.summary = f"Start {self._account} on {day} with {opening.WORKED_OUT if worked_out else held}"
 
     def apply(self, *, actor: Actor, reason: str) -> list[str]:
         setup, day, notes = setup_of(self._account), date.fromisoformat(self._day), []
         if setup.start_date and setup.start_date != day:
             notes = _forget_start(setup, setup.start_date, day, actor, reason)
         balances = dict.fromkeys(opening.opening_balances(setup_of(self._account)), 0) | self._balances
-        opening.set_start(self._account, day, balances, actor=actor, reason=reason)
+        opening.set_start(self._account, day, balances, actor=actor, reason=reason, worked_out=self._worked_out)
         return notes
 
 

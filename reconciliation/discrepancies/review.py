@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 from django.db import transaction
-from django.db.models import Min
+from django.db.models import Min, Q
 from django.utils import timezone
 
 from access.models import Merchant
@@ -111,7 +111,8 @@ def _watch_reports(setup: Setup, bank: BankSide, now: datetime) -> None:
         since and f"No report of {setup.account} covers {since:%Y-%m-%d} and the days after",
         "Upload the provider's report for those days. Until then they cannot be reconciled.",
     )
-    bare = Match.objects.filter(account=setup.pk, state=State.NEW).count()
+    is_bare = Q(payment_reference="") | Q(payment_amount=None)
+    bare = Match.objects.filter(is_bare, account=setup.pk, state=State.NEW).count()
     _watch(
         LINES_UNIDENTIFIED,
         setup.pk,

@@ -164,6 +164,8 @@ def inconsistent_payments(setup: Setup, now: datetime) -> Iterator[Discrepancy]:
         )
     has_line = Match.objects.filter(payment=OuterRef("pk"), state=State.UNEXPLAINED)
     for payment in payments.filter(~Exists(has_line), parked_since__lt=now - parked_evidence.ALERT_AFTER):
+        if now < parked_evidence.overdue_at(payment, payment.parked_since or now):
+            continue
         for record in payment.evidence.filter(disposition=Disposition.PARKED).order_by("id")[:1]:
             evidence = Evidence.from_json(record.content)
             yield finding(

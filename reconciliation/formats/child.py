@@ -48,7 +48,7 @@ def _read(request: Request) -> None:
     if isinstance(file, BankFile):
         _send("bank", file)
         return
-    _send("report", file.content, text=file.format)
+    _send("report", (file.content, getattr(file, "table", None)), text=file.format)
     rows = iter(file.rows)
     while batch := list(islice(rows, ROWS_AT_ONCE)):
         _send("rows", batch)

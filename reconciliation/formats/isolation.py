@@ -20,6 +20,7 @@ from core.tables.options import ReadOptions
 from core.tables.rows import Progress
 from providers.reports import PaymentRow, PayoutRow, ProviderFile, ReportRow
 from reconciliation.formats.document import BankFile, SavedLayout, TableView, UnclearTable
+from reconciliation.formats.mapped_reports import MappedReport
 
 LEAST_MEGABYTES, MOST_MEGABYTES, MEMORY_PER_BYTE = 350, 1_000, 100
 LEAST_SECONDS, SECONDS_PER_MEGABYTE = 10, 15
@@ -70,9 +71,10 @@ def reading(
             if first.kind == "bank":
                 yield msgspec.msgpack.decode(first.body, type=BankFile)
             else:
-                content, omissions = msgspec.msgpack.decode(first.body), Omissions()
-                rows = _rows(frames, ROW_TYPES[content], omissions)
-                yield ProviderFile(format=first.text, content=content, rows=rows, omissions=omissions)
+                content, table = msgspec.msgpack.decode(first.body, type=tuple[Any, TableView | None])
+                rows = _rows(frames, ROW_TYPES[content], omissions := Omissions())
+                parts = {"format": first.text, "content": content, "rows": rows, "omissions": omissions}
+                yield MappedReport(**parts, table=table) if table else ProviderFile(**parts)
         finally:
             child.kill()
 

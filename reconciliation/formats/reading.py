@@ -20,6 +20,7 @@ from reconciliation.formats.bank_table.columns import Columns, find_columns, hea
 from reconciliation.formats.bank_table.reader import read_bank_table
 from reconciliation.formats.document import BankFile, SavedLayout, UnclearTable
 from reconciliation.formats.layouts import BLANK, overlay, recognise
+from reconciliation.formats.mapped_reports import read_mapped
 from reconciliation.formats.structured import read_structured
 
 # A provider's CSV is streamed. Everything else is held in memory.
@@ -104,6 +105,9 @@ def _read_table(
     answers = overlay(given, layout.options)
     options, tables = overlay(answers, defaults), tables_in(answers.encoding)
     try:
+        if options.destination == "mapped" and not any(map(_report_in, tables)):
+            report = read_mapped(tables, options, progress)
+            return replace(report, table=replace(report.table, options=answers, layout=layout.name))
         found = _find_table(tables, options)
         if isinstance(found, ProviderTable):
             return replace(found.reader.read(found.header, options, progress), omissions=found.header.omissions)
@@ -154,10 +158,15 @@ def _find_table(tables: list[Table], options: ReadOptions) -> ProviderTable | Co
 
 
 def _recognised(table: Table, options: ReadOptions) -> ProviderTable | Columns | None:
+    is_for_a_bank = options.destination == "bank" or (bool(options.columns) and not options.destination)
+    return _report_in(table, is_for_a_bank=is_for_a_bank) or find_columns(table, options)
+
+
+def _report_in(table: Table, *, is_for_a_bank: bool = False) -> ProviderTable | None:
     for header in headers_in(table):
-        if reader := report_reader_for(header):
+        if reader := report_reader_for(header, is_for_a_bank=is_for_a_bank):
             return ProviderTable(header, reader)
-    return find_columns(table, options)
+    return None
 
 
 def _no_columns(options: ReadOptions) -> str:

@@ -16,10 +16,12 @@ from core.tables.errors import UnreadableFile
 from core.tables.rows import Progress
 from core.writes import Writes
 from providers.models import ProviderAccount
+from providers.registry import provider_choices
 from providers.reports import PaymentRow, PayoutRow, ProviderFile, ReportRow
 from reconciliation import topics
 from reconciliation.accounts import lock_books
 from reconciliation.formats.document import BankFile, Doubt
+from reconciliation.formats.mapped_reports import MappedReport
 from reconciliation.intake import adoption, coverage, layouts, originals, refused_files
 from reconciliation.intake.lines import store_rows
 from reconciliation.intake.mentions import store_payouts
@@ -101,7 +103,8 @@ def store(source: Import, file: BankFile | ProviderFile) -> Stored:
 
 def account_for(source: Import, file: ProviderFile) -> ProviderAccount:
     if source.account is None or source.account.provider != file.format:
-        raise Refusal(f"This is a report from {file.format.title()}. Import it into an account at that provider.")
+        name = dict(provider_choices()).get(file.format, file.format)
+        raise Refusal(f"This is a report from {name}. Import it into an account at that provider.")
     return source.account
 
 
@@ -124,6 +127,9 @@ def _store_or_hold(source: Import, file: BankFile | ProviderFile, holds_doubtful
 
 def _keep_answers(source: Import, file: BankFile | ProviderFile) -> None:
     """So that it reads the same when its layout has changed. A mapping that it needed becomes a layout."""
+    if isinstance(file, MappedReport):
+        layouts.save_for_reports(source, file.table, actor=Actor(source.imported_by))
+        source.options, source.uses_layouts = layouts.answers_in(file.table.options), False
     if isinstance(file, BankFile) and file.table and source.uses_layouts:
         if "columns" in source.options and not file.table.is_recognised:
             name = file.table.layout or f"As in {source}"

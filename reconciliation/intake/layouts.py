@@ -1,4 +1,4 @@
-"""Save the answers for a bank's table, so that its next file needs none."""
+"""Save the answers for a bank's table or a mapped report, so that its next file needs none."""
 
 import msgspec
 from django.db import transaction
@@ -7,11 +7,26 @@ from access import audit, differences
 from access.audit import Actor
 from core.tables.options import ReadOptions
 from reconciliation.formats.document import SavedLayout, TableView
-from reconciliation.models import BankAccount, Import, Layout
+from reconciliation.models import BankAccount, Import, Layout, Setup
 
 
 def saved_for(bank: BankAccount) -> list[SavedLayout]:
     return [SavedLayout(one.name, one.titles, ReadOptions(**one.options)) for one in bank.layouts.order_by("-pk")]
+
+
+def saved_for_reports(setup: Setup) -> list[SavedLayout]:
+    saved = setup.layout
+    return [SavedLayout(f"{setup} report", saved["titles"], ReadOptions(**saved["options"]))] if saved else []
+
+
+def save_for_reports(source: Import, table: TableView, *, actor: Actor) -> None:
+    """An account has one, which is that of the last report that was imported."""
+    layout = {"titles": list(table.titles), "options": answers_in(table.options)}
+    setups = Setup.objects.filter(pk=source.account_id or "")
+    if setups.get().layout != layout:
+        setups.update(layout=layout)
+        summary = f"Saved how the reports of {source.account} are read, as in {source}"
+        audit.record(actor, "layout.saved", source.account_id or "", merchant_id=source.merchant_id, summary=summary)
 
 
 def answers_in(options: ReadOptions) -> dict[str, object]:

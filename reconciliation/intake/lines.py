@@ -20,7 +20,7 @@ from reconciliation.intake.stored import Stored
 from reconciliation.models import Import, PayoutMention, ReportLine
 
 CONTRADICTED = "line_contradicted"
-COLUMNS = [field.name for field in fields(ReportRow)]
+COLUMNS = [field.name for field in fields(ReportRow) if field.name != "sale"]
 ROWS_AT_ONCE = 20_000
 
 STAGE = """

@@ -16,6 +16,7 @@ from core.errors import Refusal
 from core.tables.options import ReadOptions
 from core.tables.rows import Progress
 from providers.models import ProviderAccount
+from providers.registry import adapter_class
 from providers.reports import ProviderFile
 from reconciliation.accounts import setup_of
 from reconciliation.formats.document import BankFile
@@ -90,9 +91,14 @@ def opened(source: Import, progress: Progress = None) -> Iterator[BankFile | Pro
     saved, defaults = [], ReadOptions()
     if bank := source.bank_account:
         saved = layouts.saved_for(bank) if source.uses_layouts else []
-        defaults = ReadOptions(currency=bank.currency, date_order=bank.date_order)  # type: ignore[arg-type]
-    elif source.account and "time_zone" not in source.options:
-        defaults = ReadOptions(time_zone=setup_of(source.account).report_time_zone)
+        defaults = ReadOptions(currency=bank.currency, date_order=bank.date_order, destination="bank")  # type: ignore[arg-type]
+    elif source.account:
+        setup = setup_of(source.account)
+        saved = layouts.saved_for_reports(setup) if source.uses_layouts else []
+        defaults = ReadOptions(
+            time_zone=source.options.get("time_zone", setup.report_time_zone),
+            destination="mapped" if adapter_class(source.account.provider).maps_reports else "",
+        )
     with tempfile.NamedTemporaryFile(prefix="tillbook-import-") as copy:
         copy.writelines(content(source))
         copy.flush()

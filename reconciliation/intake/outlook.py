@@ -15,6 +15,7 @@ from core.tables.rows import Progress
 from providers.reports import PaymentRow, PayoutRow, ProviderFile, ReportRow
 from reconciliation.accounts import lock_books
 from reconciliation.formats.document import BankFile, Statement, TableView, UnclearTable
+from reconciliation.formats.mapped_reports import MappedReport
 from reconciliation.intake import files, originals
 from reconciliation.intake.preview_lines import ShownLine, Spool
 from reconciliation.models import BankLine, Import, ReportLine
@@ -98,6 +99,7 @@ def _try_statements(source: Import, file: BankFile, outlook: Outlook, spool: Spo
 
 
 def _try_report(source: Import, file: ProviderFile, outlook: Outlook, spool: Spool) -> None:
+    outlook.table = file.table if isinstance(file, MappedReport) else None
     outlook.content, rows = file.content, _counted(file.rows, outlook, spool)
     if file.content == "payments":  # Adopting asks the provider, and commits as it goes.
         files.account_for(source, file)

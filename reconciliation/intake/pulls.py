@@ -1,6 +1,6 @@
 """Pull reports through a provider's API. Each page commits with its cursor, so a pull resumes where it stopped."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import islice
 
@@ -13,6 +13,7 @@ from reconciliation.accounts import lock_books
 from reconciliation.intake import coverage
 from reconciliation.intake.lines import store_rows
 from reconciliation.intake.mentions import store_payouts
+from reconciliation.matching import followed_lines
 from reconciliation.models import Import, Payout, Setup
 
 # A movement can be listed a little after the time that it carries. What comes twice adds nothing.
@@ -62,10 +63,14 @@ class Pull:
                 if not Setup.objects.filter(**as_it_was).exists():  # A correction has the next run begin again.
                     return
                 setup.pull_cursor, setup.pull_window_end = cursor, end if cursor else None
+                setup.pull_reached = rows[-1].occurred_at if rows else setup.pull_reached
+                setup.pull_lines += len(rows)
                 if not cursor:
-                    setup.pulled_until = end
+                    setup.pulled_until, setup.pull_reached, setup.pull_lines = end, None, 0
                     coverage.add(setup.pk, start.replace(microsecond=0), end)
-                setup.save(update_fields=["pull_cursor", "pull_window_end", "pulled_until"])
+                setup.save(
+                    update_fields=["pull_cursor", "pull_window_end", "pulled_until", "pull_reached", "pull_lines"]
+                )
             if not cursor:
                 return
 
@@ -83,10 +88,12 @@ class Pull:
                 found = True
             Payout.objects.filter(pk=payout.pk).update(lines_pulled=found)
 
-    def _store(self, rows: Iterable[ReportRow]) -> None:
+    def _store(self, rows: Sequence[ReportRow]) -> None:
         source = self._source
         with transaction.atomic():
             lock_books(source.merchant_id)
+            if self._setup.account.follows:
+                followed_lines.follow_rows(self._setup, rows)
             stored = store_rows(source, rows, trusted=True)
             source.lines, source.new_lines = source.lines + stored.lines, source.new_lines + stored.new_lines
             if source.new_lines:

@@ -33,7 +33,7 @@ def settle_open_operations(setup: Setup) -> None:
         .values("payment"),
     )
     for match in of_open_authorizations.select_related("line", "payment__account"):
-        if match.payment and captures_at_once(match.payment) and _amount_of(match) == match.payment.amount:
+        if match.payment and captures_at_once(match.payment) and amount_of(match) == match.payment.amount:
             apply_line(match)
 
 
@@ -47,12 +47,12 @@ def apply_line(match: Match) -> Disposition:
         operation_id=match.operation_id or match.named_operation,
         payment_reference=match.payment_reference,
         reference=match.reference,
-        amount=_amount_of(match),
+        amount=amount_of(match),
         currency=match.payment_currency or line.currency,
         occurred_at=line.occurred_at,
     )
     return apply_evidence(match.payment_id or "", [evidence], source=Source.REPORT)[0]
 
 
-def _amount_of(match: Match) -> int:
+def amount_of(match: Match) -> int:
     return abs(match.line.gross if match.payment_amount is None else match.payment_amount)

@@ -6,13 +6,14 @@ has to agree. Each batch is decided and booked in one transaction.
 
 import json
 from collections import defaultdict
-from datetime import date
+from datetime import date, datetime, timedelta
 
 from django.db import transaction
 
 from core import sql
 from ledger import posting
 from payments.models import Operation
+from providers.registry import adapter_for
 from reconciliation.accounts import lock_books_of
 from reconciliation.matching import booking, clearing, purposes, related_lines
 from reconciliation.matching.booking import LineGroup
@@ -20,6 +21,8 @@ from reconciliation.models import Match, Setup, State
 from reconciliation.payouts import top_ups_and_returns
 
 LINES_AT_ONCE = 20_000
+# Most providers refund a payment for this long.
+REFUNDED_WITHIN = timedelta(days=180)
 # While PostgreSQL believes that hardly any line is matched, it reads all the matched ones for each new one.
 ANALYZE_AFTER_BATCHES = (1, 8, 64)
 
@@ -109,13 +112,16 @@ DECIDE = """
                 AND (is_bare OR (payment_currency = '' AND NOT same_currency)) THEN 'new'
             WHEN (family IS NOT NULL OR category = 'chargeback')
                 AND first_id IS NULL AND found_payment IS NULL AND named_payment = '' AND named_operation = ''
-                AND EXISTS (SELECT FROM reconciliation_rule
+                AND NOT %(follows)s AND EXISTS (SELECT FROM reconciliation_rule
                             WHERE account_id = %(account)s
                               AND strpos(lower(concat_ws(chr(10), description, order_id)), lower(text)) > 0)
                 THEN 'foreign'
             WHEN booked_as = ANY(%(self_explained)s) THEN 'booked'
             WHEN category = 'payout' AND payout_reference <> '' THEN 'booked'
             WHEN NOT %(final)s THEN state
+            -- The refund of a followed payment that was made before the start, and cannot be looked up.
+            WHEN family = 'refund' AND first_id IS NULL AND found_payment IS NULL AND named_payment = ''
+                AND named_operation = '' AND occurred_at < %(earlier_refunds_until)s THEN 'foreign'
             WHEN %(waits)s AND state = 'new' AND is_bare THEN 'new'
             ELSE 'unexplained'
         END AS state,
@@ -197,6 +203,8 @@ def _match_batch(setup: Setup, after: int, most: int, final: bool, waits: bool, 
     names = {"account": setup.pk, "start": setup.starts_at, "final": final, "waits": waits, "payment": payment_id}
     names |= {
         "purposes": json.dumps(purposes.by_type(setup.account.provider)),
+        "follows": setup.account.follows,
+        "earlier_refunds_until": _earlier_refunds_until(setup),
         "self_explained": list(map(str, booking.SELF_EXPLAINED)),
     }
     with sql.in_time_zone(merchant.time_zone):
@@ -218,6 +226,11 @@ def _match_batch(setup: Setup, after: int, most: int, final: bool, waits: bool, 
             clearing.clear_as_opening(operation)
     sql.rows("DROP TABLE decided")
     return int(last) if count == most else None
+
+
+def _earlier_refunds_until(setup: Setup) -> datetime:
+    is_by_files = setup.account.follows and adapter_for(setup.account).reports() is None
+    return setup.starts_at + (REFUNDED_WITHIN if is_by_files else timedelta())
 
 
 def _book_sums(setup: Setup) -> dict[str, int]:

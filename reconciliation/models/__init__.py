@@ -8,6 +8,7 @@ from reconciliation.models.bank import (
     UndoneMatch,
     WithdrawnLine,
 )
+from reconciliation.models.classifications import BankRule, Classification, LineClass
 from reconciliation.models.discrepancies import (
     Discrepancy,
     DiscrepancyKind,
@@ -28,8 +29,10 @@ __all__ = [
     "STANDING",
     "BankAccount",
     "BankLine",
+    "BankRule",
     "BankSighting",
     "BankStatement",
+    "Classification",
     "Cleared",
     "Coverage",
     "DayTotal",
@@ -40,6 +43,7 @@ __all__ = [
     "Import",
     "ImportChunk",
     "Layout",
+    "LineClass",
     "Match",
     "Note",
     "Payout",

@@ -10,7 +10,7 @@ from providers.models import ProviderAccount
 
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 # Of a `Setup`, to have the next pull begin at the start.
-PULL_AGAIN = {"pulled_until": None, "pull_window_end": None, "pull_cursor": ""}
+PULL_AGAIN = {"pulled_until": None, "pull_window_end": None, "pull_cursor": "", "pull_lines": 0}
 
 
 class Setup(models.Model):
@@ -33,6 +33,8 @@ class Setup(models.Model):
     pulled_until = models.DateTimeField(null=True, editable=False)
     pull_window_end = models.DateTimeField(null=True, editable=False)
     pull_cursor = models.CharField(max_length=255, blank=True, editable=False)
+    pull_reached = models.DateTimeField(null=True, editable=False, help_text="Of the last line of an unfinished pull.")
+    pull_lines = models.BigIntegerField(default=0, db_default=0, editable=False, help_text="Read by it so far.")
     reported_before = models.DateTimeField(
         default=LONG_AGO, editable=False, help_text="Every operation that finished earlier has its line."
     )
@@ -41,6 +43,10 @@ class Setup(models.Model):
     reconciled_at = models.DateTimeField("last reconciled", null=True, editable=False)
     pull_error = models.TextField(blank=True, db_default="", editable=False)
     proven_until = models.DateField(null=True, editable=False)
+    works_out_opening = models.BooleanField(
+        default=False, db_default=False, editable=False, help_text="The opening balance is yet to be worked out."
+    )
+    layout = models.JSONField(null=True, editable=False, help_text="The titles and answers of a report that is mapped.")
     compared_at = models.DateTimeField(null=True, editable=False, help_text="With the provider's own balance.")
     provider_surplus = models.JSONField(
         default=dict, db_default={}, editable=False, help_text="What it then held beyond the opening and its reports."
@@ -63,6 +69,11 @@ class Setup(models.Model):
     def begins_at(self) -> datetime:
         """From when reports are expected."""
         return self.starts_at if self.start_date else self.account.created_at
+
+    @property
+    def is_loading(self) -> bool:
+        """Whether the first run since the start was set has yet to end, for an account whose history is pulled."""
+        return self.pull_reached is not None or (self.works_out_opening and not self.reconciled_at)
 
     @property
     def settlement_delay(self) -> timedelta:

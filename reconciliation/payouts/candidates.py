@@ -10,7 +10,7 @@ from typing import TypeVar
 from django.db.models import Q, QuerySet
 
 from core.money import format_money
-from providers.registry import adapter_class
+from providers.registry import adapter_for
 from reconciliation.accounts import normalize_reference
 from reconciliation.models import BankLine, Payout, Setup, UndoneMatch
 
@@ -23,6 +23,7 @@ MOST_COMBINED = 25
 # A bank's fee or a rate's rounding stays within this.
 USUAL_DIFFERENCE = 0.05
 AWAITING = ~Q(outstanding=0, written_off=0, bank_fee=0)
+UNCLASSIFIED = Q(classification=None) | Q(classification__kind="")
 
 Row = TypeVar("Row")
 Grouping = tuple[list[Payout], list[BankLine]]
@@ -34,8 +35,9 @@ def payouts_of(merchant_id: str) -> QuerySet[Payout]:
 
 
 def free_lines(merchant_id: str) -> QuerySet[BankLine]:
+    """Those that nothing explains yet."""
     lines = BankLine.objects.filter(bank_account__merchant=merchant_id, deposits=None, withdrawal=None)
-    return lines.exclude(amount=0).order_by("booked_on", "pk")
+    return lines.filter(UNCLASSIFIED).exclude(amount=0).order_by("booked_on", "pk")
 
 
 def rejected_pairs(payouts: Sequence[Payout]) -> set[tuple[str, int]]:
@@ -138,7 +140,7 @@ def searched_text(line: BankLine) -> str:
 
 
 def name_at_bank(setup: Setup) -> str:
-    return setup.bank_name or adapter_class(setup.account.provider).label
+    return setup.bank_name or adapter_for(setup.account).name_at_bank
 
 
 def names_provider(line: BankLine, setup: Setup) -> bool:

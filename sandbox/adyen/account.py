@@ -11,7 +11,7 @@ from string import ascii_uppercase, digits
 from sandbox.deliveries import Delivery, WebhookEvent
 from sandbox.movements import Kind, Movement
 from sandbox.objects import PAYMENT_TAG, Selection
-from sandbox.wire import Json
+from sandbox.wire import READ_ONLY, Json
 from sandbox.world import World
 
 PAYMENT = "adyen.payment"
@@ -44,6 +44,7 @@ RETURNING latest
 
 def account_for(api_key: str) -> str | None:
     """Name the account by a digest, so that no key is ever stored."""
+    api_key = api_key.removesuffix(READ_ONLY)
     if not api_key.startswith("adyen_test_") or "revoked" in api_key:
         return None
     return "adyen_" + hashlib.sha256(api_key.encode()).hexdigest()[:16]

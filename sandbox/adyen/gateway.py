@@ -13,7 +13,7 @@ from sandbox.adyen.account import Account, account_for, acting
 from sandbox.adyen.errors import AdyenError
 from sandbox.adyen.idempotency import IN_PROGRESS, Key, Keys
 from sandbox.faults import API_FAULTS, EDGE_FAULTS, MISSHAPEN, REPLAY_FAULTS, Call, Fault, Order
-from sandbox.wire import HangUp, Json, Request, Response, json_response
+from sandbox.wire import READ_ONLY, HangUp, Json, Request, Response, json_response
 from sandbox.world import World
 
 UNAUTHORIZED = AdyenError("000", "HTTP Status Response - Unauthorized", status=401, type="security").response()
@@ -111,6 +111,8 @@ class Gateway:
 
 def _api_attempt(request: Request, body: Json | None, account_id: str) -> Attempt:
     route, path_ids = routes.find(request.method, request.path)
+    if request.headers.get("x-api-key", "").endswith(READ_ONLY):
+        raise AdyenError("010", "Not allowed", status=403, type="security")
     if body is None:
         raise AdyenError("702", "The body is not a JSON object.", status=400)
     checks.check(body, required=route.required, optional=route.optional)

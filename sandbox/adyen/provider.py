@@ -14,10 +14,11 @@ from sandbox.adyen import (
     downloads,
     holds,
     notifications,
+    payments,
     plants,
     refunds,
 )
-from sandbox.adyen.account import PAYMENT, REFUND, SCHEMA, Account, account_for, acting
+from sandbox.adyen.account import PAYMENT, REFUND, SCHEMA, Account, account_for, acting, new_psp_reference
 from sandbox.adyen.gateway import Gateway
 from sandbox.control_input import BadControl
 from sandbox.endpoints import Endpoint
@@ -66,6 +67,16 @@ class Adyen:
     def check_endpoint(self, endpoint: Endpoint) -> None:
         if not all(re.fullmatch("([0-9A-Fa-f]{2})+", secret) for secret in endpoint.secrets):
             raise BadControl("For Adyen, 'secrets' must be HMAC keys in hexadecimal.")
+
+    def sell(self, account: str, money: Money, order: str) -> str:
+        """With automatic capture, of which no webhook tells. Adyen requires a reference."""
+        with acting(self._world, account) as view:
+            request = {
+                "amount": {"value": money.amount, "currency": money.currency},
+                "merchantAccount": view.merchant,
+                "reference": order or new_psp_reference(),
+            }
+            return str(payments.start(view, payments.terms_of(request), "pm_card_visa")["reference"])
 
     def act_in_dashboard(self, order: Json) -> Json | None:
         return dashboard.act(self._world, order)

@@ -12,13 +12,13 @@ from sandbox.movements import Kind, Movement
 from sandbox.objects import PAYMENT_TAG
 from sandbox.stripe import API_VERSION
 from sandbox.stripe.errors import no_such
-from sandbox.wire import Json
+from sandbox.wire import READ_ONLY, Json
 from sandbox.world import World
 
 
 def account_for(api_key: str) -> str | None:
     """Name the account by a digest, so that no key is ever stored. `rk_test_X` is a restricted key of `sk_test_X`."""
-    api_key = re.sub("^rk_", "sk_", api_key)
+    api_key = re.sub("^rk_", "sk_", api_key.removesuffix(READ_ONLY))
     if not api_key.startswith("sk_test_") or "revoked" in api_key:
         return None
     return "acct_" + hashlib.sha256(api_key.encode()).hexdigest()[:16]

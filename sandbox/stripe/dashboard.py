@@ -28,7 +28,7 @@ def _intent_id(world: World, order: Json) -> str | None:
     if "payment_intent" in order:
         return text(order, "payment_intent")
     if "payment_id" in order:
-        return world.objects.newest_tagged(PAYMENT_TAG, text(order, "payment_id"))
+        return world.objects.newest_tagged(PAYMENT_TAG, text(order, "payment_id")) or text(order, "payment_id")
     if "refund" in order and (account_id := world.objects.owner("refund", text(order, "refund"))):
         refund = world.objects.get(account_id, "refund", order["refund"])
         return refund["payment_intent"] if refund else None

@@ -12,7 +12,7 @@ from sandbox.stripe import API_VERSION, expansion, forms, routes
 from sandbox.stripe.account import account_for, acting, new_id
 from sandbox.stripe.errors import Declined, ParameterError, StripeError
 from sandbox.stripe.idempotency import Key, Keys
-from sandbox.wire import HangUp, Json, Request, Response, json_response
+from sandbox.wire import READ_ONLY, HangUp, Json, Request, Response, json_response
 from sandbox.world import World
 
 INVALID_KEY = StripeError("Invalid API Key provided.", status=401).response()
@@ -142,7 +142,8 @@ def _read_attempt(request: Request, request_id: str, form: Json) -> Attempt:
     if account_id is None:
         raise StripeError("Invalid API Key provided. The sandbox takes keys that start with sk_test_.", status=401)
     route, path_ids = routes.find(request.method, request.path)
-    if route.kind == "account" and _api_key(request).startswith("rk_"):
+    is_a_forbidden_write = request.method == "POST" and _api_key(request).endswith(READ_ONLY)
+    if is_a_forbidden_write or (route.kind == "account" and _api_key(request).startswith("rk_")):
         message = f"This key does not have the required permissions for this endpoint on account '{account_id}'."
         raise StripeError(message, status=403)
     value = request.headers.get("idempotency-key") if request.method == "POST" else None

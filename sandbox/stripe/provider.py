@@ -70,6 +70,18 @@ class Stripe:
         if endpoint.login:
             raise BadControl("Stripe's webhooks take no 'username' or 'password'.")
 
+    def sell(self, account: str, money: Money, order: str) -> str:
+        """As WooCommerce's plug-in does it."""
+        named = {
+            "description": f"Shop - Order {order}",
+            "metadata": {"order_id": order, "site_url": "https://shop.example"},
+        }
+        with self._on_order(account) as view:
+            terms = {"amount": money.amount, "currency": money.currency.lower(), "payment_method": "pm_card_visa"}
+            intent = intents.create(view, terms | (named if order else {}))
+            intents.confirm(view, intent, {})
+        return str(intent["id"])
+
     def act_in_dashboard(self, order: Json) -> Json | None:
         return dashboard.act(self._world, order)
 

@@ -64,7 +64,7 @@ def test_the_printed_curl_line_takes_a_payment(running):
 def test_logins_are_printed_and_kept_from_other_users(running):
     demo = running.demo
 
-    assert demo.keys() == {"url", "shop_url", "sandbox_url", "database_url", "api_keys", "staff"}
+    assert demo.keys() == {"url", "shop_url", "sandbox_url", "database_url", "api_keys", "provider_keys", "staff"}
     assert demo["staff"].keys() == ROLES
     assert all(login["password"] in running.output for login in demo["staff"].values())
     for name in ("demo.json", "tillbook.env", "launcher.json"):

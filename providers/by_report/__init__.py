@@ -1,0 +1,1 @@
+"""Any provider that Tillbook has no adapter for, followed by its report alone."""

@@ -1,0 +1,7 @@
+"""An imitation of PayPal's REST API, for an account whose payments a shop's own plug-in makes."""
+
+NAME_AT_BANK = "PAYPAL"
+EVENT_TYPES = (
+    *("PAYMENT.CAPTURE.COMPLETED", "PAYMENT.CAPTURE.REFUNDED", "PAYMENT.CAPTURE.REVERSED"),
+    *("CUSTOMER.DISPUTE.CREATED", "CUSTOMER.DISPUTE.UPDATED", "CUSTOMER.DISPUTE.RESOLVED"),
+)
