@@ -4,7 +4,7 @@ import argparse
 from contextlib import ExitStack
 
 from bench.rig import unwind_on_sigterm
-from bench.speed import api, bulk, cost, history, idle, lifecycle, sharing, stages, usage
+from bench.speed import api, bulk, cost, following, history, idle, lifecycle, sharing, stages, usage
 from bench.speed.orders import FLOWS
 from bench.versions import THIS_TREE, Version, exported
 
@@ -21,6 +21,7 @@ PARTS = {
     "sustain": "the highest of --rates that is held: all accepted, and neither backlog nor latency growing",
     "sharing": "--workers processes on one backlog, beside one: jobs run twice, and lock waits",
     "bulk": "a live payment's latency while --bulk-refunds are being sent, in this tree",
+    "following": "the load of --followed-payments from a followed account, and a live payment's latency meanwhile",
 }
 DEFAULT_PARTS = ["cost", "api", "idle", "life", "stages"]
 
@@ -58,6 +59,8 @@ def _measure(versions: list[Version], options: argparse.Namespace) -> None:
         lifecycle.measure(versions, options.rates, options.life_seconds, options.provider_seconds)
     if "bulk" in parts:
         bulk.measure(THIS_TREE, options.bulk_refunds, options.provider_seconds)
+    if "following" in parts:
+        following.measure(THIS_TREE, options.followed_payments)
     for version in versions:
         if "history" in parts:
             history.measure(version, options.history_payments, plan)
@@ -90,6 +93,7 @@ def _parser() -> argparse.ArgumentParser:
             ("--workers", int, 4, "processes for sharing"),
             ("--backlog", int, 1000, "payments for sharing"),
             ("--bulk-refunds", int, 5000, "for bulk"),
+            ("--followed-payments", int, 100_000, "for following"),
             ("--life-rate", float, 58, "payments a second for life"),
             ("--life-seconds", float, 300, "for which life and sustain must hold a rate"),
         ],

@@ -7,7 +7,6 @@ from bench.speed.load import quantiles
 from bench.speed.shop import Shop
 from bench.versions import Version
 
-LIVE_PER_SECOND = 2
 AT_ONCE = 500
 SEND = """
 import time
@@ -34,11 +33,11 @@ def measure(version: Version, refunds: int, provider_seconds: float) -> None:
             shop.sell_at_once(orders.AUTOMATIC, min(AT_ONCE, refunds - done))
             shop.finish()
         rig.control("latency", seconds=provider_seconds)
-        before = _live_waits(shop, seconds=60)
+        before = shop.live_waits(seconds=60)
         drafting = float(rig.tillbook("shell", "-v0", "-c", SEND.format(count=refunds)).split()[-1])
         began, during = time.monotonic(), []
         while rig.count(REFUNDED) < refunds:
-            during += _live_waits(shop, seconds=10)
+            during += shop.live_waits(seconds=10)
         took = time.monotonic() - began
         made = sum(movement["kind"] == "refund" for movement in rig.control("movements", "GET"))
     label = "Create to `payment.captured` delivered"
@@ -46,10 +45,3 @@ def measure(version: Version, refunds: int, provider_seconds: float) -> None:
         f"{refunds:,} refunds: previewed in {drafting:.1f} s, {made:,} made at the provider within {took:.0f} s",
         {"Without": quantiles(label, before), "During": quantiles(label, during)},
     )
-
-
-def _live_waits(shop: Shop, *, seconds: float) -> list[float]:
-    shop.forget_times()
-    shop.sell(orders.AUTOMATIC, LIVE_PER_SECOND, seconds)
-    shop.await_none("payments are not shipped", lambda: shop.accepted - shop.receiver.shipped.total())
-    return shop.waits()

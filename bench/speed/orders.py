@@ -11,7 +11,8 @@ from bench.speed.load import request
 PAYMENTS = "/api/v1/payments"
 MERCHANT_OF = """
     SELECT merchant.name FROM access_merchant merchant
-    JOIN providers_provideraccount account ON merchant_id = merchant.id WHERE provider = %(provider)s
+    JOIN providers_provideraccount account ON merchant_id = merchant.id
+    WHERE provider = %(provider)s AND NOT follows
 """
 
 

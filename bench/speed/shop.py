@@ -19,6 +19,7 @@ from bench.speed.orders import Flow
 # Longer than a lease, so that only work which has really stopped is given up.
 STALLED_SECONDS = 90
 POLL_SECONDS = 0.1
+LIVE_PER_SECOND = 2
 BACKLOG_CONNECTIONS = 8
 WHILE_BUSY = urllib3.Retry(total=10, status_forcelist=[503], allowed_methods=None, backoff_factor=0.1)
 
@@ -52,6 +53,13 @@ class Shop:
         outcome = self.sell(flow, math.inf, math.inf, connections=BACKLOG_CONNECTIONS, most=payments)
         if outcome.refused:
             raise RuntimeError(f"{self.rig.name}: creates were answered with {dict(outcome.statuses)}.")
+
+    def live_waits(self, *, seconds: float) -> list[float]:
+        """Of a few payments a second, beside other work."""
+        self.forget_times()
+        self.sell(orders.AUTOMATIC, LIVE_PER_SECOND, seconds)
+        self.await_none("payments are not shipped", lambda: self.accepted - self.receiver.shipped.total())
+        return self.waits()
 
     def forget_times(self) -> None:
         self.ordered_at.clear()

@@ -90,7 +90,7 @@ class PayPalReports:
         if refreshed_at.timestamp() < min(after, (timezone.now() - LATEST).timestamp()):
             raise ReportsUnavailable(f"PayPal's reports reach only to {refreshed_at.astimezone(UTC):%F %R} UTC.")
         following = (first, after, page + 1) if page < answer["total_pages"] else _window(after, end)
-        return answer["transaction_details"], " ".join(map(str, following)) * (following[0] < following[1])
+        return answer.get("transaction_details", []), " ".join(map(str, following)) * (following[0] < following[1])
 
     def _row(self, transaction: Json) -> ReportRow | None:
         info = transaction["transaction_info"]

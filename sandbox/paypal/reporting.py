@@ -48,8 +48,9 @@ def search(account: Account, query: Mapping[str, str]) -> Json:
     found = [one for one in found if query.get("transaction_type") in (None, one["transaction_event_code"])]
     if len(found) > MOST_ITEMS:
         raise PayPalError(400, "RESULTSET_TOO_LARGE", message="The result is over the limit. Narrow the range.")
+    details = [{"transaction_info": one} for one in found[(page - 1) * size : page * size]]
     return {
-        "transaction_details": [{"transaction_info": one} for one in found[(page - 1) * size : page * size]],
+        **({"transaction_details": details} if details else {}),
         "account_number": account.id,
         "start_date": written(first),
         "end_date": written(min(last, refreshed)),

@@ -52,3 +52,18 @@ def test_every_case_is_read_right_or_asks(capsys, monkeypatch):
         assert (case["text"] or "") in json.dumps(shown, ensure_ascii=False), case
 
     assert (len(cases), asked) == (39, list(CASE_ANSWERS))
+
+
+@pytest.mark.skipif(not FOLDER.is_dir(), reason="the public files have their own licences and are kept in ../shared")
+@pytest.mark.parametrize(
+    ("name", "order", "lines", "net"),
+    [
+        ("statement-fr-three-currencies.csv", "", 184, {"USD": 0, "CDF": 0, "EUR": 0}),
+        ("activity-en-default.csv", "dmy", 3, {"EUR": 866}),
+        ("activity-fr-default.csv", "dmy", 1, {"EUR": 2136}),
+    ],
+)
+def test_paypals_downloads_have_their_known_totals(name, order, lines, net):
+    summary = summarise(read_file(FOLDER / "paypal" / name, ReadOptions(date_order=order)))
+
+    assert (summary.format, summary.lines, dict(summary.net)) == ("paypal", lines, net)

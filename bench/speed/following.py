@@ -1,0 +1,72 @@
+"""The time and memory that loading a followed account's history takes, and a live payment's latency meanwhile."""
+
+import re
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from bench import processes
+from bench.rig import Rig
+from bench.speed import sides
+from bench.speed.load import quantiles
+from bench.speed.shop import Shop
+from bench.versions import Version
+
+KEY = "sk_test_followed"
+DAYS = 50
+DAY_SECONDS = 86_400
+FOLLOW = """
+import datetime
+from access.audit import SYSTEM
+from access.merchants import save_merchant
+from core.secrets import Secret
+from ops.following import load_history
+from providers.accounts import save_account
+merchant = save_merchant(Merchant(name="Followed"), actor=SYSTEM)
+terms = {{"provider": "stripe", "api_key": Secret("{key}"), "api_url": "{url}", "follows": True, "active": False}}
+account = save_account(ProviderAccount(merchant=merchant, name="Followed", **terms), actor=SYSTEM)
+load_history(account, datetime.date.fromisoformat("{since}"), actor=SYSTEM)
+"""
+LOADED = "SELECT count(*) FROM reconciliation_setup WHERE start_date IS NOT NULL AND pulled_until IS NOT NULL"
+RECONCILED = f"{LOADED} AND reconciled_at IS NOT NULL AND NOT works_out_opening"
+CAPTURED = "SELECT count(*) FROM payments_payment WHERE followed AND status = 'captured'"
+OPEN = "SELECT count(*) FROM reconciliation_discrepancy WHERE status = 'open'"
+
+
+def measure(version: Version, payments: int) -> None:
+    """The sandbox's latency would slow the history too, so live payments are timed without it."""
+    with sides.running([version]) as [rig]:
+        _trade(rig, payments)
+        shop = Shop(rig)
+        rig.start("web", *rig.celery_processes)
+        before = shop.live_waits(seconds=30)
+        since = datetime.now(UTC).date() - timedelta(days=DAYS + 1)
+        rig.tillbook("shell", "-v0", "-c", FOLLOW.format(key=KEY, url=rig.sandbox_url, since=since))
+        began, loaded, during = time.monotonic(), 0.0, []
+        while not rig.count(RECONCILED):
+            during += shop.live_waits(seconds=2)
+            loaded = loaded or rig.count(LOADED) * (time.monotonic() - began)
+        figures = {
+            "Payments captured": rig.count(CAPTURED),
+            "Seconds until all are booked": loaded,
+            "Seconds until all are reconciled": time.monotonic() - began,
+            "Open discrepancies": rig.count(OPEN),
+            "Largest worker's peak, MB": _peak_megabytes(rig.folder),
+        }
+    sides.print_table(f"A history of {payments:,} payments at Stripe", {"": figures})
+    label = "Create to `payment.captured` delivered"
+    sides.print_table("Live payments", {"Without": quantiles(label, before), "During": quantiles(label, during)})
+
+
+def _trade(rig: Rig, payments: int) -> None:
+    for day in range(DAYS):
+        rig.control("clock", offset_seconds=(day - DAYS) * DAY_SECONDS)
+        rig.control("sell", api_key=KEY, amount=2_500, order=f"day{day}", times=payments // DAYS)
+        rig.control("settle", api_key=KEY)
+    rig.control("clock", offset_seconds=0)
+
+
+def _peak_megabytes(folder: Path) -> int:
+    workers = [pid for name, tree in processes.trees(folder).items() if name.startswith("worker") for pid in tree]
+    peaks = (re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()) for pid in workers)
+    return max(int(peak) for found in peaks for peak in found) // 1024

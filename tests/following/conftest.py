@@ -1,0 +1,54 @@
+import pytest
+from django.utils import timezone
+
+from core.models import Alert
+from reconciliation import runs
+from reconciliation.models import Discrepancy
+from tests.support.followed import PREFIXES, Followed
+from tests.support.verification import find_faults
+
+
+@pytest.fixture
+def open_account(shop, running_sandbox, workers):
+    return lambda name: Followed(name, shop.merchant, running_sandbox)
+
+
+@pytest.fixture(params=list(PREFIXES))
+def theirs(request, open_account):
+    """Not yet connected."""
+    return open_account(request.param)
+
+
+@pytest.fixture
+def today(workers):
+    return timezone.now().date()
+
+
+@pytest.fixture
+def reconcile(shop, workers):
+    """Returns what is then left for a person."""
+
+    def run():
+        workers.drain()
+        assert runs.reconcile(shop.merchant) == []
+        workers.drain()
+        discrepancies = Discrepancy.objects.filter(status="open").values_list("kind", "amount", "currency")
+        return [*discrepancies, *Alert.objects.filter(resolved_at=None).values_list("kind", "title"), *find_faults()]
+
+    return run
+
+
+@pytest.fixture
+def pay_out(workers, reconcile):
+    """All that the accounts hold reaches the bank, and is reconciled."""
+
+    def run(*accounts):
+        workers.wait(days=3)
+        for account in accounts:
+            account.own("settle")
+        workers.wait(days=2)
+        for account in accounts:
+            account.upload_statement()
+        return reconcile()
+
+    return run

@@ -1,0 +1,187 @@
+"""Payments that another system makes, at each provider."""
+
+from datetime import timedelta
+
+import pytest
+from django.db import DatabaseError
+
+from access.audit import SYSTEM
+from core.models import Alert
+from ledger.models import AccountKind
+from ops import following
+from payments.models import Event, Operation, Payment
+from providers.following import OrderField, Sale, objection_to
+from reconciliation import opening
+from reconciliation.accounts import setup_of
+from tests.support.books import Books
+
+with_api = pytest.mark.parametrize("theirs", ["stripe", "paypal"], indirect=True)
+
+
+def test_a_sale_appears_by_its_webhook_and_the_report_books_it_no_second_time(theirs, today, workers, pay_out, shop):
+    theirs.connect(since=today, read_only=True).sell(order="1001")
+    workers.drain()
+
+    assert theirs.booked()["1001"][0] == ("authorized" if theirs.name == "adyen" else "captured")
+    assert pay_out(theirs) == []
+    assert theirs.booked() == {"1001": ("captured", 10_000, 0)}
+    assert theirs.ledger(AccountKind.RECEIVABLE) == theirs.ledger(AccountKind.IN_TRANSIT) == {}
+    assert (shop.events, Event.objects.count()) == ({}, 0)
+
+
+def test_with_the_webhooks_lost_the_report_brings_the_sale_and_its_refund(theirs, today, pay_out):
+    theirs.connect(since=today, webhooks=False)
+    theirs.in_dashboard("refund", theirs.sell(), amount=2_500)
+    if theirs.name == "adyen":
+        theirs.send_webhooks()  # One of them announces the report.
+
+    assert pay_out(theirs) == []
+    assert theirs.booked() == {"1001": ("partially_refunded", 10_000, 2_500)}
+
+
+def test_webhooks_that_come_after_the_report_add_nothing(theirs, today, workers, pay_out, reconcile):
+    theirs.connect(since=today)
+    theirs.control("faults", call="webhook", fault="delay", seconds=8 * 86_400, times=100)
+    theirs.in_dashboard("refund", theirs.sell(), amount=2_500)
+    theirs.control("faults", "DELETE")
+    assert pay_out(theirs) == []
+
+    workers.wait(days=4)
+
+    assert reconcile() == []
+    assert theirs.booked() == {"1001": ("partially_refunded", 10_000, 2_500)}
+    assert Operation.objects.count() == 3
+
+
+def test_a_refund_that_overtakes_its_sale_is_booked(theirs, today, workers, pay_out):
+    theirs.connect(since=today)
+    theirs.control("faults", call="webhook", fault="delay", seconds=600, times=100)
+    sale = theirs.sell()
+    theirs.control("faults", "DELETE")
+    theirs.in_dashboard("refund", sale, amount=10_000)
+    theirs.sell(order="1002")
+    workers.drain()
+
+    assert pay_out(theirs) == []
+    assert theirs.booked()["1001"] == ("refunded", 10_000, 10_000)
+
+
+@with_api
+def test_a_payment_without_an_order_and_a_second_for_one_are_booked(theirs, today, workers):
+    theirs.connect(since=today)
+    bare, _ = theirs.sell(order=""), theirs.sell()
+    workers.drain()
+    second = theirs.sell()
+    workers.drain()
+
+    assert theirs.booked().keys() == {bare, "1001", f"1001 ({second})"}
+    assert list(Alert.objects.values_list("kind", "title")) == [("order_paid_twice", "Order 1001 has a second payment")]
+
+
+def test_the_order_field_is_picked_from_recent_sales_and_earlier_payments_take_it(open_account, today, reconcile):
+    theirs = open_account("stripe").connect(since=today, order_field="metadata.code")
+    sale = theirs.sell(order="77")
+    assert reconcile() == []
+    assert theirs.booked().keys() == {sale}
+
+    [shown] = following.recent_sales(theirs.account)
+    assert shown.fields["description"] == "Shop - Order 77"
+    following.choose_order_field(theirs.account, OrderField("description", "* Order {order}"), actor=SYSTEM)
+
+    assert reconcile() == []
+    assert theirs.booked().keys() == {"77"}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "order"),
+    [("", " 12 ", "12"), ("Order #{order}*", "Order #12 (web)", "12"), ("(a+)+{order}", "aaaa1", "")],
+)
+def test_a_pattern_is_plain_text(pattern, text, order):
+    assert OrderField("f", pattern).order_in(Sale(amount=1, created_at=None, fields={"f": text})) == order
+
+
+@pytest.mark.parametrize("pattern", ["Order", "{order}{order}", "*a*b*{order}"])
+def test_a_pattern_without_one_order_or_with_many_stars_is_refused(pattern):
+    assert "Write {order} once" in objection_to(pattern)
+
+
+def test_only_a_followed_payment_can_change_its_order_and_none_can_become_followed(shop):
+    ours = Payment.objects.filter(pk=shop.create()["id"])
+    for change in ({"order_id": "another"}, {"followed": True}):
+        with pytest.raises(DatabaseError, match="never change"):
+            ours.update(**change)
+
+
+@with_api
+def test_the_opening_balance_is_worked_out_and_an_earlier_sale_can_be_refunded(theirs, workers, today, reconcile):
+    earlier = theirs.sell(order="old")
+    workers.wait(days=3)
+    theirs.sell(5_000, order="new")
+    theirs.in_dashboard("refund", earlier, amount=1_000)
+    workers.wait(days=1)
+
+    theirs.connect(since=today + timedelta(days=2), read_only=True)
+
+    assert reconcile() == []
+    assert opening.opening_balances(setup_of(theirs.account)) == {"EUR": 10_000 - 175}
+    assert theirs.booked() == {"old": ("partially_refunded", 10_000, 1_000), "new": ("captured", 5_000, 0)}
+    assert theirs.ledger(AccountKind.RECEIVABLE) == {"EUR": 9_825 + 4_900 - 1_000}
+
+
+def test_a_read_only_key_offers_no_action_and_says_why(theirs, today, pay_out, shop):
+    theirs.connect(since=today, read_only=True).sell()
+    assert pay_out(theirs) == []
+    payment = {"id": theirs.payments().get().pk}
+
+    refused = shop.post(f"/payments/{payment['id']}/refunds", {"amount": 100})
+
+    assert shop.read(payment)["allowed_actions"] == []
+    assert refused.status_code == 409
+    assert "no key that may refund" in refused.text
+
+
+def test_a_key_that_may_write_refunds_once_and_never_says_ship(theirs, today, workers, pay_out, shop):
+    sale = theirs.connect(since=today).sell()
+    assert pay_out(theirs) == []
+    payment = {"id": theirs.payments().get().pk}
+    theirs.sell(order="1002")
+    theirs.control("faults", call="refund", fault="lose_response")
+
+    shop.refund(payment, amount=3_000)
+    workers.wait(minutes=5, steps=3)
+
+    assert pay_out(theirs) == []
+    assert theirs.booked()["1001"] == ("partially_refunded", 10_000, 3_000)
+    assert theirs.refunds_of(sale) == [3_000]
+    assert (shop.heard(payment), shop.shipped) == (["refund.succeeded"], {})
+
+
+def test_a_followed_hold_is_never_captured_or_voided(open_account, today, workers, shop):
+    theirs = open_account("stripe").connect(since=today)
+    form = {"amount": 500, "currency": "eur", "payment_method": "pm_card_visa", "capture_method": "manual"}
+    shop.provider.api_key = theirs.api_key
+    shop.provider._call("POST", "payment_intents", confirm="true", **form)
+    workers.drain()
+    payment = {"id": theirs.payments().get().pk}
+
+    refused = [shop.post(f"/payments/{payment['id']}/{action}").status_code for action in ("capture", "cancel")]
+    workers.wait(days=1, steps=9)
+
+    assert refused == [409, 409]
+    assert [one["path"] for one in shop.provider.requests() if one["method"] == "POST"] == ["/v1/payment_intents"]
+    assert (shop.read(payment)["status"], shop.events) == ("canceled", {})
+
+
+@pytest.mark.parametrize("name", ["stripe", "adyen"])
+def test_one_account_is_followed_and_used_through_the_api(open_shop, workers, name):
+    shop = open_shop(provider=name)
+    books = Books(shop, workers)
+    shop.provider.configure(follows=True)
+    ours = shop.captured_payment()
+    shop.provider.control("sell", api_key=shop.provider.api_key, amount=700, order="1001")
+
+    books.close_cycle()
+
+    books.assert_explained()
+    assert sorted(Payment.objects.values_list("followed", "captured_amount")) == [(False, 10_000), (True, 700)]
+    assert shop.shipped == {ours["id"]: 1}
