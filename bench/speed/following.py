@@ -34,11 +34,12 @@ OPEN = "SELECT count(*) FROM reconciliation_discrepancy WHERE status = 'open'"
 
 
 def measure(version: Version, payments: int) -> None:
-    """The sandbox's latency would slow the history too, so live payments are timed without it."""
+    """The sandbox answers at once. It is one process, so the history's pages also delay its answers to payments."""
     with sides.running([version]) as [rig]:
         _trade(rig, payments)
         shop = Shop(rig)
         rig.start("web", *rig.celery_processes)
+        shop.live_waits(seconds=5)  # The first ones load code and open connections.
         before = shop.live_waits(seconds=30)
         since = datetime.now(UTC).date() - timedelta(days=DAYS + 1)
         rig.tillbook("shell", "-v0", "-c", FOLLOW.format(key=KEY, url=rig.sandbox_url, since=since))

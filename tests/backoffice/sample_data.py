@@ -17,7 +17,7 @@ from payments.disputes import handling
 from payments.models import Dispute, Payment
 from reconciliation.discrepancies import repairs
 from reconciliation.intake import held_files
-from reconciliation.models import Discrepancy, Layout, Payout
+from reconciliation.models import BankRule, Discrepancy, Layout, Payout
 from tests.backoffice.staff_client import StaffClient, limit
 from tests.support.books import Books
 
@@ -35,6 +35,7 @@ class SampleData:
         table = f"Date,Amount,Currency,{MARKUP},Status\n2026-03-02,5,EUR,{MARKUP},\n2026-03-03,5,EUR,{MARKUP},Pending\n"
         held_files.hold(BytesIO(table.encode()), MARKUP, self.books.bank, actor=SYSTEM, adopts=False)
         exchange_rates.type_rate(self.shop.merchant, date(2026, 3, 2), "EUR", "USD", Decimal(1), actor=SYSTEM)
+        BankRule.objects.create(merchant=self.shop.merchant, text=f"No line has {MARKUP}", kind="not_ours")
         self.clerk = StaffClient("clerk", "finance")
         limit(self.shop, refund=1_000)
         self.payment = self._payment()

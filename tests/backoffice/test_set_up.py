@@ -126,7 +126,7 @@ def test_from_an_empty_install_to_a_delivered_event_with_a_mistake_at_each_step(
     press(page, "Add merchant")
 
     home()
-    press(page, "Add provider account")
+    press(page, "Take payments")
     page.get_by_label("Name").fill("Stripe")
     page.get_by_label("API key").fill("sk_test_revoked")
     page.get_by_label("Webhook secret").fill("whsec_wrong")

@@ -1,10 +1,14 @@
 """A form saves what its user changed, on what its user saw."""
 
+from datetime import timedelta
+
 from django.contrib.auth.models import Group, Permission
 from django.test import Client
+from django.utils import timezone
 
 from access.models import AuditEntry, Staff
 from backoffice.ui.settings_forms import EditForm
+from reconciliation.models import Setup
 from tests.backoffice.staff_client import StaffClient, form_on, text_of
 from tests.support.races import at_once
 
@@ -38,6 +42,13 @@ CHANGES = [
         "Priority 1 7",
         "Name: “Mine” (was “Stripe of Shop <zebra>”).",
     ),
+    (
+        "providers/provideraccount/*/follow",
+        {"order_field": "description"},
+        {"order_pattern": "* {order}"},
+        "description",
+        "“* {order}” (was empty).",
+    ),
     ("reconciliation/bankaccount/*/edit", {"name": "Theirs"}, {"date_order": "dmy"}, "Theirs", "“dmy” (was empty)."),
     ("reconciliation/setup/*/edit", {"payout_days": "9"}, {"bank_name": "Mine"}, " 9", "“Mine” (was empty)."),
     (
@@ -69,6 +80,8 @@ def subclasses(base):
 def test_every_settings_form_opened_twice_and_saved_twice_loses_neither_change(sample):
     me = StaffClient("me", "superuser")
     Staff.objects.filter(username="me").update(email="me@shop.test")
+    sample.shop.provider.configure(follows=True)
+    Setup.objects.update(start_date=timezone.now().date() - timedelta(days=60))
     forms = {getattr(form, "url_path", "add") for form in subclasses(EditForm)}
     assert forms - OTHERS == {route.rpartition("/")[2] for route, *_ in CHANGES}
 

@@ -52,7 +52,8 @@ SCREENS = {
     "reconciliation/layout": (LEDGER, {"edit remove": FINANCE}),
     "reconciliation/payout": (LEDGER, {"match return": FINANCE}),
     "reconciliation/reportline": (LEDGER, {}),
-    "reconciliation/bankline": (LEDGER, {"match unmatch": FINANCE}),
+    "reconciliation/bankline": (LEDGER, {"match unmatch classify unclassify *classify": FINANCE}),
+    "reconciliation/bankrule": (LEDGER, {"+add remove": FINANCE}),
     "reconciliation/setup": (LEDGER, {"+run run edit start adopt rule rerule unrule": FINANCE}),
     "core/job": (SETTINGS, {"retry *retry": ADMIN}),
     "access/auditentry": (SETTINGS, {}),
@@ -60,7 +61,7 @@ SCREENS = {
     "access/apikey": (SETTINGS, {"+add revoke": ADMIN}),
     "access/staff": (SETTINGS, {"+add access password reset-two-factor unlock": ADMIN}),
     "webhooks/endpoint": (SETTINGS, {"+add edit rotate retire test": ADMIN}),
-    "providers/provideraccount": (SETTINGS, {"+add check edit retire": ADMIN}),
+    "providers/provideraccount": (SETTINGS, {"+add check edit follow retire": ADMIN}),
 }
 MONTH_FORMS = [f"month/{name}/" for name in ("close", "codes", "settings", "revise")]
 REPORTS = ["month/", "reports/", "reports/rows/"]

@@ -144,7 +144,13 @@ def test_the_history_verifies_fills_every_screen_has_true_figures_and_is_made_on
     payments = Payment.objects.all()
     assert values(payments, "currency") == {"EUR", "USD", "GBP", "JPY", "CHF", "KWD"}
     assert values(payments, "status") == set(Payment.Status.values) - {"created"}
-    assert all(p.customer_id and p.description and p.customer_email.endswith("@example.com") for p in payments)
+    ours, followed = payments.filter(followed=False), payments.filter(followed=True)
+    assert all(p.customer_id and p.description and p.customer_email.endswith("@example.com") for p in ours)
+    assert values(followed, "account__provider") == {"stripe", "paypal"}
+    assert values(Deposit.objects.filter(payout__account__follows=True), "payout__account__provider") == {
+        "stripe",
+        "paypal",
+    }
     assert any(0 < payment.captured_amount < payment.amount for payment in payments)
     assert values(Dispute.objects, "status") == {"open", "won", "lost"}
     assert Operation.objects.filter(kind="refund_reversal").exists()
@@ -154,7 +160,7 @@ def test_the_history_verifies_fills_every_screen_has_true_figures_and_is_made_on
     assert values(Receipt.objects, "status") == {"processed", "ignored", "foreign"}
     assert not Receipt.objects.filter(account__provider="stripe", received_at__lt=began).exists()
 
-    for merchant in Merchant.objects.all():
+    for merchant in Merchant.objects.exclude(provider_accounts__follows=True):
         assert {action: limits["EUR"] for action, limits in merchant.thresholds.items()} == dict.fromkeys(
             ["refund", "repair", "journal"], 50_000
         )

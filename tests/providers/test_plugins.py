@@ -25,6 +25,8 @@ def test_installed_provider_is_listed_after_ours(install):
     assert list(plugins.installed_adapters().items()) == [
         ("stripe", "providers.stripe.adapter.StripeAdapter"),
         ("adyen", "providers.adyen.adapter.AdyenAdapter"),
+        ("paypal", "providers.paypal.adapter.PayPalAdapter"),
+        ("report", "providers.by_report.adapter.ReportAdapter"),
         ("acme", "acme.adapter.Acme"),
     ]
 

@@ -10,6 +10,9 @@ from sandbox.stripe import API_VERSION, EVENT_TYPES, routes
 from tests.sandbox.clients import DAY, http
 from tests.support.stripe_spec import assert_conforms, assert_event_conforms, needs_specs
 
+# The shared file has only a part of Stripe's paths.
+NOT_IN_THE_SPEC = {"/v1/account"}
+
 
 def walk(sdk, merchant, control):
     intent = merchant.created(allowed_payment_method_types=["card"])
@@ -53,7 +56,8 @@ def test_every_call_and_every_event_conforms(sdk, merchant, control, inbox):
     walk(sdk, merchant, control)
 
     exchanges = control.call("GET", "requests")
-    assert {routes.find(exchange["method"], exchange["path"])[0] for exchange in exchanges} == set(routes.ROUTES)
+    called = {routes.find(exchange["method"], exchange["path"])[0] for exchange in exchanges}
+    assert {route.path for route in set(routes.ROUTES) - called} == NOT_IN_THE_SPEC
     assert set(inbox.types()) == EVENT_TYPES
     for exchange in exchanges:
         assert_conforms(exchange)
