@@ -1,7 +1,6 @@
 """A Celery message only wakes a worker. What is due, and when, is kept in PostgreSQL."""
 
 import os
-import sys
 from typing import Any
 
 from celery import Celery, signals
@@ -55,12 +54,6 @@ app.conf.update(
 @signals.worker_ready.connect
 def freeze_startup_objects(**_: Any) -> None:
     garbage_collection.freeze_existing_objects()
-
-
-@signals.worker_ready.connect
-def take_turns_sooner(**_: Any) -> None:
-    """After each of its queries, a delivery waits this long for the GIL while an import has it. The default is 5 ms."""
-    sys.setswitchinterval(0.0005)
 
 
 @signals.setup_logging.connect

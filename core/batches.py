@@ -22,7 +22,7 @@ SAVE = """
     RETURNING id
 """
 
-# The ids of the jobs that run in this process. The relay keeps it.
+# The ids of the brief jobs that run in this process. The relay keeps it.
 running: set[int] = set()
 
 

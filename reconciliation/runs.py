@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Max, Min, Q
+from django.db.models import Max, Min, Q, QuerySet
 from django.utils import timezone
 
 from access import audit
@@ -114,14 +114,14 @@ def _reconcile_reports(setup: Setup) -> str:
         if pull:
             pull.catch_up()
         if follows:
+            _analyze_if_many(new_lines, "payments_payment")
             followed_lines.make_payments(setup)
             take_back_adopted(setup)
     except ReportsUnavailable as error:
         problem = str(error)
     if not report_lines.has_open_lines(setup):
         return problem
-    if new_lines[ANALYZE_FROM_LINES:].exists():
-        sql.rows("ANALYZE reconciliation_match, reconciliation_reportline")
+    _analyze_if_many(new_lines, *["payments_payment", "payments_operation"] * follows)
     report_lines.match_lines(setup, final=False)
     line_evidence.settle_open_operations(setup)
     span = new_lines.filter(Q(payment_reference="") | Q(payment_amount=None)).aggregate(
@@ -139,3 +139,8 @@ def _reconcile_reports(setup: Setup) -> str:
     # A line that the unfinished pull will explain is not to pass through suspense.
     report_lines.match_lines(setup, final=not (follows and problem), bare_lines_wait=bool(problem))
     return problem
+
+
+def _analyze_if_many(new_lines: QuerySet[Match], *more_tables: str) -> None:
+    if new_lines[ANALYZE_FROM_LINES:].exists():
+        sql.rows(f"ANALYZE {', '.join(['reconciliation_match', 'reconciliation_reportline', *more_tables])}")

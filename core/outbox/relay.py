@@ -34,6 +34,8 @@ class Relay:
         self._running: dict[Future[Outcome], tuple[Job, datetime]] = {}
         self._ended: list[Outcome] = []
         self._turn, self._is_woken = threading.Lock(), threading.Event()
+        # Only these are load. Nothing waits to share a batch with an import.
+        self._brief: set[Future[Outcome]] = set()
         self._late: set[Future[Outcome]] = set()
         self._watches_until, self._took_late, self._has_news = 0.0, False, False
         self._is_stopping = False
@@ -63,7 +65,7 @@ class Relay:
         self._go_on_if_idle()
 
     def _go_on_if_idle(self, *_: object) -> None:
-        if self._has_news and all(future.done() for future in list(self._running)):
+        if self._has_news and all(future.done() for future in list(self._brief)):
             self._is_woken.set()
 
     def _pause(self) -> None:
@@ -92,6 +94,7 @@ class Relay:
     def _collect(self) -> None:
         for future in [future for future in self._running if future.done()]:
             del self._running[future]
+            self._brief.discard(future)
             self._late.discard(future)
             if error := future.exception():  # Its lease runs out, as if the worker had died.
                 log.error("job not ended", exc_info=error)
@@ -110,7 +113,8 @@ class Relay:
         held = Counter(job.lane for job, _ in self._running.values())
         shares = {lane: (free - count + 1) // 2 for lane, count in held.items()}
         jobs = runner.take(self._lanes, self._handlers, most=(free + 1) // 2, shares=shares)
-        batches.running.update(job.pk for job in jobs)
+        brief = {job.pk for job in jobs if not runner.handler_of(job, self._handlers).is_long}
+        batches.running.update(brief)
         # In a lane that it fills, each job that ends makes room for the next.
         taken = Counter(job.lane for job in jobs)
         self._has_news |= any(count >= self._lanes[lane.partition(":")[0]].width for lane, count in taken.items())
@@ -118,9 +122,11 @@ class Relay:
             handler = runner.handler_of(job, self._handlers)
             future = self._pool.submit(_run, job, handler)
             self._running[future] = job, timezone.now() + handler.time_limit
-            if job.due_at < timezone.now() - LATE:
-                self._late.add(future)
-                self._took_late = True
+            if job.pk in brief:
+                self._brief.add(future)
+                if job.due_at < timezone.now() - LATE:
+                    self._late.add(future)
+                    self._took_late = True
             future.add_done_callback(self._go_on_if_idle)
 
 

@@ -44,6 +44,10 @@ class Handler:
     loads: Statement | None = None
 
     @property
+    def is_long(self) -> bool:
+        return self.time_limit > timedelta(minutes=1)
+
+    @property
     def most_failures(self) -> int:
         return MAX_FAILURES if self.may_retry else 1
 

@@ -125,3 +125,17 @@ def test_backlog_waits_for_no_round(monkeypatch):
 
     with relaying({"work": Lane(queue="q", width=2)}, handlers(run)), hanging:
         eventually(lambda: Job.objects.count() == 1)
+
+
+def test_a_job_that_comes_beside_a_long_one_waits_for_no_round(monkeypatch):
+    monkeypatch.setattr(relay, "ROUND_SECONDS", 10 * PATIENCE_SECONDS)
+    with Hanging() as run:
+        known = handlers(run) | {"import": Handler(run, may_retry=True, time_limit=timedelta(minutes=30))}
+        outbox.enqueue("import", "file", lane="work:long")
+        with relaying(LANES, known) as running:
+            eventually(lambda: run.began)
+            outbox.enqueue("topic", "event", lane="work:well")
+            running.run()
+            eventually(lambda: run.began == ["work:long", "work:well"])
+            monkeypatch.undo()
+            run.__exit__()
