@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Max, Min
 
 from accounting.models import LineTotal, OperationTotal, TotalsMark
+from accounting.reports.selection import METHOD
 from core import sql
 from providers.models import ProviderAccount
 from reconciliation.accounts import lock_books, try_lock_books
@@ -21,11 +22,11 @@ OLDEST_WRITER = """
 """
 
 # One that moved money has its journal's date. A surplus hold is no authorization of an order.
-FINISHED = """
+FINISHED = f"""
     SELECT op.account_id,
            coalesce((SELECT effective_date FROM ledger_journal WHERE source_key = 'operation:' || op.id
                      AND op.kind <> 'authorize'), coalesce(occurred_at, finished_at)::date) AS day,
-           currency, card_brand AS method, kind, op.failure_code AS decline,
+           currency, {METHOD} AS method, kind, op.failure_code AS decline,
            count(*) AS count, sum(op.amount)::bigint AS amount
     FROM (
         SELECT * FROM payments_operation WHERE status = 'succeeded'
@@ -42,13 +43,13 @@ ADD_OPERATIONS = f"""
     ON CONFLICT (account_id, day, currency, method, kind, decline)
     DO UPDATE SET count = total.count + excluded.count, amount = total.amount + excluded.amount
 """
-ADD_LINES = """
+ADD_LINES = f"""
     INSERT INTO accounting_linetotal (
         account_id, day, booked_on, sold_on, category, is_matched, is_external, method, payout_reference, currency,
         paid_in, count, gross, fee, paid)
     SELECT line.account_id, line.occurred_at::date, coalesce(own.effective_date, line.occurred_at::date),
-           sale.effective_date, category, state = 'matched', is_external, card_brand, payout_reference, line.currency,
-           coalesce(payment.currency, ''), count(*), sum(gross), sum(fee),
+           sale.effective_date, category, state = 'matched', is_external, {METHOD}, payout_reference,
+           line.currency, coalesce(payment.currency, ''), count(*), sum(gross), sum(fee),
            coalesce(sum(CASE WHEN category IN ('capture', 'refund_reversal') THEN op.amount ELSE -op.amount END), 0)
     FROM reconciliation_reportline line JOIN reconciliation_match known ON known.line_id = line.id
     LEFT JOIN payments_payment payment ON payment.id = known.payment_id

@@ -9,6 +9,8 @@ MENU: dict[str, list[tuple[str, ...]]] = {
         ("Payments", "credit_card", "payments.payment"),
         ("Refunds", "undo", "payments.refund"),
         ("Bulk refunds", "playlist_remove", "payments.refundbatch"),
+        ("Payment links", "link", "payments.paymentlink"),
+        ("Saved methods", "wallet", "payments.savedmethod"),
         ("Disputes", "gavel", "payments.dispute"),
         ("Approvals", "approval", "access.approval"),
         ("Alerts", "notifications", "core.alert"),

@@ -34,7 +34,8 @@ Point = tuple[bool, str]
 def checklist(merchant: Merchant, last_day: date, *, with_earlier: bool = False) -> list[Point]:
     """`with_earlier` also works out the export of each earlier month that closing this one would close."""
     end = datetime.combine(last_day + timedelta(days=1), time.min, merchant.zone)
-    unknown = Operation.objects.filter(account__merchant=merchant, status__in=OPEN, created_at__lt=end).count()
+    still_open = Operation.objects.filter(account__merchant=merchant, status__in=OPEN, created_at__lt=end)
+    unknown = still_open.filter(payment__result_expected_by=None, payment__awaits_confirmation=False).count()
     found = discrepancies_until(Selection(merchant, last_day, last_day)).filter(status="open").count()
     suspense = balances(Account.objects.filter(merchant=merchant, kind=AccountKind.SUSPENSE), as_of=last_day)
     held = ", ".join(format_money(-amount, account.currency) for account, amount in suspense.items() if amount)

@@ -15,6 +15,10 @@ def outcome(operation: Operation) -> str:
     return badge("booked") if operation.kind in REVERSALS else status(operation)
 
 
+def standing_of_payment(payment: Payment) -> str:
+    return badge("pending", "Debit under way") if payment.result_expected_by else status(payment)
+
+
 def requester(operation: Operation) -> str:
     names: dict[str, str] = {Origin.PROVIDER: "The provider", Origin.STOREFRONT: "The storefront"}
     return names.get(operation.origin) or operation.requested_by or "Tillbook"

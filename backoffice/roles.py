@@ -9,6 +9,8 @@ VIEW_PAYMENTS = {
     "payments.view_operation",
     "payments.view_refund",
     "payments.view_refundbatch",
+    "payments.view_paymentlink",
+    "payments.view_savedmethod",
     "payments.view_dispute",
     "webhooks.view_delivery",
     "webhooks.view_receipt",
@@ -38,7 +40,7 @@ KEEP_BOOKS = {
     "reconciliation.add_bankaccount",
     "reconciliation.change_bankaccount",
 }
-REFUND = {"payments.refund_payment", "payments.operate_payment", "payments.handle_dispute"}
+REFUND = {"payments.refund_payment", "payments.operate_payment", "payments.handle_dispute", "payments.add_paymentlink"}
 REPAIR = {"payments.resolve_operation", "webhooks.reprocess_receipt", "webhooks.replay_delivery", "core.resolve_alert"}
 VIEW_SETTINGS = {
     "access.view_merchant",

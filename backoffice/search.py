@@ -14,7 +14,8 @@ from backoffice.ui.fields import parse_amount
 from core.money import EXPONENTS
 from ledger.models import Journal
 from payments.models import Operation, Payment
-from payments.models.payment import CAPTURED_IN_PART
+from payments.models.payment import CAPTURED_IN_PART, NOT_BY_CARD
+from providers.capabilities import LABELS
 
 # Shorter beginnings would match most of the table.
 SHORTEST_PREFIX = 4
@@ -23,6 +24,7 @@ EXAMPLES = {exponent: currency for currency, exponent in EXPONENTS.items()}
 MOST_TERMS, MOST_FOUND = 5, 10_000
 SYMBOLS = "€$£¥"
 ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+METHOD_WORDS = {word.lower(): name for name, label in LABELS.items() for word in (name, label, label.split()[0])}
 SAMPLE = 200
 FREQUENT_FROM = 20
 # No index has this order, so the matches are fetched by theirs, and then sorted.
@@ -100,6 +102,8 @@ def _by_term(term: str) -> Q:
     for lowered in {spelling.translate(ASCII_LOWER) for spelling in spellings}:
         found |= Q(**{f"order__{how}": lowered}) | Q(order=lowered.removeprefix("#"))
         found |= Q(**{f"email__{how}": lowered}) & ~Q(customer_email="")
+    if method := METHOD_WORDS.get(term.lower()):
+        found |= Q(method=method) & NOT_BY_CARD
     if digits := re.fullmatch(r"[*·•x\s]*(\d{4})", term):
         found |= Q(card_last4=digits[1]) & ~Q(card_last4="")
     return found

@@ -10,7 +10,8 @@ from accounting.api import views as books
 from backoffice.views import refusals
 from ops import error_pages, health
 from ops.metrics.view import metrics
-from payments.api import customers, views, writes
+from payments.api import customers, saved_methods, views, writes
+from payments.checkout import link_page
 from payments.checkout import views as checkout
 from webhooks import intake
 
@@ -25,6 +26,9 @@ api = [
     path("refunds/<id:id>", views.RefundView.as_view()),
     path("disputes", views.DisputesView.as_view()),
     path("disputes/<id:id>", views.DisputeView.as_view()),
+    path("saved_methods", saved_methods.SavedMethodsView.as_view()),
+    path("saved_methods/<id:id>", saved_methods.SavedMethodView.as_view()),
+    path("saved_methods/<id:id>/remove", saved_methods.RemovalView.as_view()),
     path("events", views.EventsView.as_view()),
     path("balances", views.BalancesView.as_view()),
     path("payouts", books.PayoutsView.as_view()),
@@ -46,6 +50,8 @@ urlpatterns = [
     path("checkout/<id:token>", checkout.start),
     path("checkout/<id:token>/return", checkout.come_back),
     path("checkout/<id:token>/status", checkout.status),
+    path("checkout/<id:token>/confirm", checkout.confirm),
+    path("checkout/<id:token>/link", link_page.show),
     path("healthz", health.alive),
     path("readyz", health.ready),
     path("metrics", metrics),

@@ -10,6 +10,7 @@ from core.money import EXPONENTS
 from payments.models import Operation, Payment
 from providers.accounts import webhook_url
 from providers.adapter import Result, SetupCheck
+from providers.capabilities import label_of
 from providers.models import ProviderAccount
 from providers.registry import adapter_class, adapter_for
 
@@ -55,6 +56,10 @@ def payments_to_be_refused(account: ProviderAccount) -> list[str]:
     lost, left = _currencies(before) - _currencies(after), _currencies(after)
     named = ", ".join(sorted(lost)) if len(lost) <= len(left) else f"any currency but {', '.join(sorted(left))}"
     warnings = [f"New payments in {named} will be refused, as no other account takes them."] * bool(lost)
+    for method in sorted(
+        {name for one in before for name in one.methods} - {name for one in after for name in one.methods}
+    ):
+        warnings.append(f"New payments that ask for {label_of(method)} will be refused.")
     for provider in {one.provider for one in before} - {one.provider for one in after}:
         warnings.append(f"New payments with a token of {adapter_class(provider).label} will be refused.")
     return warnings

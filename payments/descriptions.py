@@ -1,6 +1,7 @@
 """Evidence and declines in words that a person reads."""
 
 from core.money import EXPONENTS, format_money
+from providers.capabilities import PaymentMethod, label_of
 from providers.evidence import Evidence, Verdict
 
 OUTCOMES = {
@@ -22,7 +23,7 @@ DECLINES = {
     "card_declined": "The bank declined the card and gave no reason.",
     "generic_decline": "The bank declined the card and gave no reason.",
     "do_not_honor": "The bank declined the card and gave no reason.",
-    "insufficient_funds": "There is not enough money on the card.",
+    "insufficient_funds": "There is not enough money on the card or in the account.",
     "card_velocity_exceeded": "The card is over one of its limits.",
     "expired_card": "The card has expired.",
     "incorrect_cvc": "The card's security code was wrong.",
@@ -45,3 +46,9 @@ def describe_evidence(evidence: Evidence) -> str:
 def describe_failure(code: str, message: str) -> str:
     """For staff. The provider's own message is written for the buyer."""
     return DECLINES.get(code, message)
+
+
+def describe_method(method: str, brand: str, last4: str) -> str:
+    """Such as “Visa ···· 4242”, “Apple Pay, Visa ···· 4242” or “iDEAL”."""
+    names = dict.fromkeys([label_of(method) * (method != PaymentMethod.CARD), brand.title()])
+    return ", ".join(filter(None, names)) + f" ···· {last4}" * bool(last4)

@@ -14,7 +14,7 @@ from payments.descriptions import describe_evidence
 from payments.effects import DoesNotFit, Mismatch, authorizations, cancels, disputes
 from payments.effects.captures import Capture
 from payments.effects.refunds import Refund
-from payments.follow_up import fulfillment_holds, owed_refunds, parked_evidence
+from payments.follow_up import fulfillment_holds, owed_refunds, parked_evidence, surplus_payments
 from payments.models import Disposition, EvidenceRecord, Kind, Payment, Source
 from providers.evidence import Evidence, Subject
 
@@ -38,6 +38,9 @@ def apply_evidence(payment: str | Change, facts: Sequence[Evidence], *, source: 
     status, totals and balances. After a fact that mismatches, the rest of its message is not believed either.
     """
     with changing(payment) as change:
+        if facts and (of_surplus := surplus_payments.change_for(change, facts[0])):
+            with of_surplus as other:  # It has no buyer's details, as no erasure would find them.
+                return apply_evidence(other, [replace(one, card_last4="") for one in facts], source=source)
         if change.payment.erased_at:
             facts = [replace(evidence, card_last4="") for evidence in facts]
         weighed = []

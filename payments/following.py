@@ -14,6 +14,7 @@ from core.money import EXPONENTS, MAX_AMOUNT
 from core.writes import Writes
 from payments.changes import Change, changing
 from payments.evidence import apply_evidence
+from payments.follow_up.surplus_payments import ORDER_CHARACTERS, second_order_id
 from payments.models import Kind, Origin, Payment, Source
 from payments.models.payment import CLOSED
 from providers.accounts import order_field_of
@@ -24,8 +25,6 @@ from providers.models import ProviderAccount
 PAID_TWICE = "order_paid_twice"
 # More would say only that the order number is taken from the wrong field.
 MOST_ALERTS = 25
-# Leaves room for the reference that tells a second payment from the first.
-ORDER_CHARACTERS = 120
 REASON = "Made by the shop's own system."
 
 
@@ -50,7 +49,7 @@ def follow(account: ProviderAccount, messages: Iterable[Sequence[Evidence]], *, 
             order, payment = orders[reference], known.get(reference)
             if payment is None:
                 writes.take_over(_begin(account, facts, names, order, source).gather())
-            elif payment.followed and order and payment.order_id not in (order, _second(order, reference)):
+            elif payment.followed and order and payment.order_id not in (order, second_order_id(order, reference)):
                 with changing(payment.pk) as change:
                     names.give(change.payment, order)
         writes.send()
@@ -90,6 +89,7 @@ def _begin(account: ProviderAccount, facts: Sequence[Evidence], names: "_Names",
         created_at=sale.created_at,
         description=sale.description,
         customer_email=sale.customer_email[:254],
+        method=sale.method[:25],
         card_brand=sale.card_brand[:30],
         card_last4=sale.card_last4[-4:],
     )
@@ -116,7 +116,7 @@ class _Names:
         order = order or payment.provider_reference[:ORDER_CHARACTERS]
         payment.order_id = order
         if order in self._taken and not payment.is_closed:
-            payment.order_id = _second(order, payment.provider_reference)
+            payment.order_id = second_order_id(order, payment.provider_reference)
             self._point_out(payment, order)
         self._taken.add(order)
 
@@ -136,7 +136,3 @@ class _Names:
                 f"many orders are like this, check where {self._account} takes the order number from.",
                 link=payment.admin_link,
             )
-
-
-def _second(order: str, reference: str) -> str:
-    return f"{order} ({reference[-70:]})"

@@ -10,6 +10,8 @@ from payments.models import Origin
 BLANK: dict[str, Any] = {
     **dict.fromkeys(["customer_id", "provider_customer_id", "customer_email", "description", "return_url"], ""),
     "card_last4": "",
+    "customer_country": "",
+    "order_lines": None,
     "metadata": {},
 }
 BLANK_JSON: Json = {

@@ -22,6 +22,8 @@ def is_repeat(evidence: Evidence, whole: WholePayment) -> bool:
         and is_about(payment, evidence)
         and not payment.parked_since
         and bool(payment.card_last4 or not evidence.card_last4)
+        and bool(payment.method or not evidence.method)
+        and bool(payment.saved_method_id or not (payment.saves_method and evidence.saved))
         and _confirms(evidence, [one for one in whole.operations if one.kind == KINDS.get(evidence.subject)])
     )
 

@@ -6,6 +6,7 @@ WATCH_AUTHORIZATION = "payment.watch_authorization"
 WATCH_PARKED = "payment.watch_parked"
 WATCH_DISPUTE = "dispute.watch"
 TELL_REQUESTER = "refund.tell_requester"
+REMOVE_SAVED = "method.remove"
 PAYMENT_HELD = "payment.held"
 EVENTS_CREATED = "events.created"
 

@@ -14,13 +14,14 @@ from core import health
 from core.errors import Refusal
 from core.money import EXPONENTS
 from core.secrets import Secret
+from providers.capabilities import label_of
 from providers.following import OrderField, objection_to
 from providers.health import webhooks_of
 from providers.models import ProviderAccount
 from providers.registry import adapter_class, adapter_for
 
 LOOPBACK_HOSTS = {"127.0.0.1", "localhost", "::1"}
-SETTINGS = ["name", "api_url", "requests_per_second", "priority", "currencies", "active", "follows"]
+SETTINGS = ["name", "api_url", "requests_per_second", "priority", "currencies", "methods", "active", "follows"]
 FOUND_AND_CHOSEN = ["identity", "read_only", "order_field", "order_pattern"]
 
 
@@ -49,6 +50,10 @@ def check_account(account: ProviderAccount) -> None:
     adapter = adapter_for(account)
     if not adapter.takes_payments:
         account.active, account.follows = False, True
+    if lacking := [name for name in account.methods if name not in adapter.capabilities.payment_methods]:
+        raise ValidationError({"methods": f"Tillbook cannot take {label_of(lacking[0])} at {adapter.label}."})
+    if account.active and not account.methods:
+        raise ValidationError({"methods": "An account that takes payments needs at least one method."})
     account.read_only |= not account.api_key
     if cause := objection_to(account.order_pattern):
         raise ValidationError({"order_pattern": cause})

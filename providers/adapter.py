@@ -1,7 +1,7 @@
 """What Tillbook asks of a provider. An adapter translates, and decides nothing: it never touches the database."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import IO, Any, ClassVar
@@ -9,8 +9,8 @@ from typing import IO, Any, ClassVar
 from django.db import models
 
 from core.secrets import Secret
-from providers.capabilities import Capabilities
-from providers.evidence import Evidence, Stage, Subject, Verdict
+from providers.capabilities import Capabilities, PaymentMethod, Usage
+from providers.evidence import Evidence, SavedToken, Stage, Subject, Verdict
 from providers.following import OrderField
 from providers.models import ProviderAccount
 from providers.reports import Category, Purpose, ReportSource
@@ -29,6 +29,15 @@ class Browser:
     screen_height: int = 1080
     time_zone_offset: int = 0
     ip_address: str = ""
+
+
+@dataclass(frozen=True)
+class OrderLine:
+    """`unit_amount` is with tax."""
+
+    name: str
+    quantity: int
+    unit_amount: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +65,14 @@ class Instruction:
     browser: Browser = field(default=Browser(), repr=False)
     # Of an authorization: take the money in the same call. The capture's evidence then has this `operation_id`.
     capture_at_once: bool = False
+    # Of an authorization: those that the hosted page offers, or the one of the token.
+    methods: Sequence[str] = (PaymentMethod.CARD,)
+    # They add up to `amount`. A capture or a refund has them if its method needs them.
+    order_lines: Sequence[OrderLine] = ()
+    customer_country: str = ""
+    # Have the provider keep what the buyer pays with, and give it as `Evidence.saved`.
+    save_method: bool = False
+    usage: str = Usage.BUYER_PRESENT
 
 
 class Result(models.TextChoices):
@@ -235,6 +252,10 @@ class Adapter(ABC):
 
     def read_back(self, payload: Secret) -> Reply:
         """Read from the provider the object that this event is about. See `reads_webhooks_back`."""
+        raise NotImplementedError
+
+    def remove_saved(self, saved: SavedToken, key: str) -> Reply:
+        """Have the provider forget it. A refusal is taken to mean that it has."""
         raise NotImplementedError
 
     def check_reference(self, subject: Subject, reference: str) -> str:

@@ -45,6 +45,18 @@ class Stage(models.TextChoices):
 
 # The failure code of a cancel that nobody asked for: the hold or the hosted page ran out.
 EXPIRED = "expired"
+# The failure code of a charge without the buyer, whose bank insists on a challenge.
+AUTHENTICATION_REQUIRED = "authentication_required"
+
+
+@dataclass(frozen=True)
+class SavedToken:
+    """What the provider has kept of a payment method, and under which of its customers."""
+
+    token: Secret
+    customer: str
+    # Of a card, as 2030-03.
+    expires: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,9 +83,12 @@ class Evidence:
     partial: bool = False
     failure_code: str = ""
     failure_message: str = ""
+    # A `PaymentMethod`, if the provider says how the buyer paid. A bank account has last digits, and no brand.
+    method: str = ""
     card_brand: str = ""
     card_last4: str = ""
     capture_before: datetime | None = None
+    saved: SavedToken | None = field(default=None, repr=False)
     action_url: Secret | None = None
     # The fields to post to `action_url`, as a JSON object. Without them it is opened by a GET.
     action_form: Secret | None = None
@@ -92,7 +107,7 @@ class Evidence:
         return {
             name: value.isoformat() if isinstance(value, datetime) else value
             for name, value in vars(self).items()
-            if value is not None and value != "" and not isinstance(value, Secret | Sale)
+            if value is not None and value != "" and not isinstance(value, Secret | SavedToken | Sale)
         }
 
     @classmethod

@@ -1,12 +1,10 @@
 """The base for a provider whose payments are only followed. It takes none through Tillbook's API."""
 
-from datetime import timedelta
-
 from core.secrets import Secret
 from providers.adapter import Adapter, Instruction, Reply, Result
-from providers.capabilities import MethodCapabilities
+from providers.capabilities import WITHOUT_HOLD
 
-METHODS = {"card": MethodCapabilities(delayed_capture=False, partial_capture=False, authorization_lasts=timedelta())}
+METHODS = {"card": WITHOUT_HOLD}
 
 
 class FollowedAdapter(Adapter):

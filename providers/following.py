@@ -21,6 +21,7 @@ class Sale:
     fields: Mapping[str, str] = field(default_factory=dict)
     description: str = ""
     customer_email: str = ""
+    method: str = ""
     card_brand: str = ""
     card_last4: str = ""
 

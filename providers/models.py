@@ -9,6 +9,10 @@ from core.ids import id_field
 from core.secrets import Secret, SecretField
 
 
+def cards_only() -> list[str]:
+    return ["card"]
+
+
 class ProviderAccount(models.Model):
     """A merchant's account at a card provider. It is live exactly when its merchant is."""
 
@@ -54,6 +58,13 @@ class ProviderAccount(models.Model):
         default=list,
         blank=True,
         help_text="Codes separated by commas, such as EUR,USD. Empty means all.",
+    )
+    methods = ArrayField(
+        models.CharField(max_length=25),
+        verbose_name="payment methods",
+        default=cards_only,
+        db_default=["card"],
+        blank=True,
     )
     created_at = models.DateTimeField("created", default=timezone.now, editable=False)
 

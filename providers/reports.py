@@ -48,6 +48,8 @@ class Purpose(StrEnum):
     TOP_UP_REVERSAL = "top_up_reversal"
     # The buyer has the money, and the provider has credited it back. Also the debit that may follow.
     UNCLEARED_REFUND = "uncleared_refund"
+    # A debit that was listed as money while it was under way, and the line that took it out again.
+    FAILED_DEBIT = "failed_debit"
     # Tells of money that another line moves, or that only a bank statement can prove.
     NOTICE = "notice"
     # These two are part of an operation that another line is matched to.

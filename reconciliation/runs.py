@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Max, Min, Q, QuerySet
+from django.db.models import F, Max, Min, Q, QuerySet
 from django.utils import timezone
 
 from access import audit
@@ -96,8 +96,10 @@ def _look_up_open_operations(setup: Setup) -> None:
     stale = Operation.objects.filter(
         account=setup.pk, status__in=OPEN, created_at__lt=timezone.now() - timedelta(minutes=1)
     )
-    answers = True
-    for payment_id in dict.fromkeys(stale.order_by("created_at").values_list("payment", flat=True)[:MOST_LOOKUPS]):
+    answers, debits_last = True, F("payment__result_expected_by").asc(nulls_first=True)
+    for payment_id in dict.fromkeys(
+        stale.order_by(debits_last, "created_at").values_list("payment", flat=True)[:MOST_LOOKUPS]
+    ):
         answers = answers and lookups.try_fetch_payment(payment_id)
         with changing(payment_id) as change:
             for operation in change.operations:

@@ -1,6 +1,8 @@
-"""The test cards. Every provider takes them by Stripe's token names."""
+"""The test cards, and the other ways to pay on a hosted page. Every provider takes them by the same names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from sandbox.days import DAY_SECONDS
 
 # Long enough that "later" is a separate step, short enough to watch in a demo.
 LATER_SECONDS = 3
@@ -24,6 +26,19 @@ class Card:
     refunds_fail: bool = False
     refunds_wait: bool = False
     gets_disputed: bool = False
+    method: str = "card"
+    # Of a debit: how long the buyer's bank takes, whether it then refuses, and how long after that it takes it back.
+    takes_seconds: int = 0
+    bounces: bool = False
+    returns_after_seconds: int = 0
+
+    @property
+    def is_card(self) -> bool:
+        return self.method in ("card", "apple_pay", "google_pay")
+
+    @property
+    def can_hold(self) -> bool:
+        return self.method not in ("ideal", "bancontact") and self.brand != "bancontact"
 
 
 GENERIC = Decline("card_declined", "generic_decline", "Your card was declined.")
@@ -32,6 +47,8 @@ EXPIRED = Decline("expired_card", "expired_card", "Your card has expired.")
 AUTHENTICATION_REQUIRED = Decline(
     "authentication_required", "authentication_required", "Your card was declined. It requires authentication."
 )
+REFUSED = Decline("payment_method_provider_decline", "generic_decline", "The payment was refused.")
+_DEBIT = Card("Debit that takes five days", "3000", brand="", method="sepa_debit", takes_seconds=5 * DAY_SECONDS)
 
 CARDS = {
     "pm_card_visa": Card("Visa", "4242"),
@@ -47,4 +64,24 @@ CARDS = {
     "pm_card_refundFail": Card("Refunds fail later", "5126", refunds_fail=True),
     "pm_card_pendingRefund": Card("Refunds are slow", "7726", refunds_wait=True),
     "pm_card_createDispute": Card("Disputed after capture", "0259", gets_disputed=True),
+    "pm_apple_pay": Card("Apple Pay, with a Visa", "4242", method="apple_pay"),
+    "pm_google_pay": Card("Google Pay, with a Mastercard", "4444", brand="mastercard", method="google_pay"),
+    "pm_ideal": Card("iDEAL", "", brand="", method="ideal"),
+    "pm_ideal_declined": Card("iDEAL, refused at the bank", "", brand="", method="ideal", decline=REFUSED),
+    "pm_bancontact": Card("Bancontact app", "", brand="", method="bancontact"),
+    "pm_klarna": Card("Klarna", "", brand="", method="klarna"),
+    "pm_klarna_declined": Card("Klarna, refused", "", brand="", method="klarna", decline=REFUSED),
+    "pm_sepa_debit": _DEBIT,
+    "pm_sepa_debit_bounces": replace(_DEBIT, label="Debit without funds", bounces=True),
+    "pm_sepa_debit_returned": replace(
+        _DEBIT, label="Debit that comes back after three weeks", returns_after_seconds=21 * DAY_SECONDS
+    ),
+    "pm_sepa_debit_quick": replace(_DEBIT, label="Debit that takes seconds", takes_seconds=LATER_SECONDS),
+    "pm_sepa_debit_quick_returned": replace(
+        _DEBIT,
+        label="Debit that takes seconds, and then comes back",
+        takes_seconds=LATER_SECONDS,
+        returns_after_seconds=3 * LATER_SECONDS,
+    ),
 }
+EUROS_ONLY = ("ideal", "bancontact", "sepa_debit")

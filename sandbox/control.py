@@ -31,7 +31,7 @@ MOST_SALES = 10_000
 MAX_LEAP_SECONDS = 10 * 365 * 24 * 3600
 DASHBOARD_FIELDS = [
     *("action", "payment_intent", "payment_id", "refund"),
-    *("amount", "status", "inquiry", "bare", "api_version"),
+    *("amount", "status", "inquiry", "bare", "api_version", "token"),
 ]
 
 

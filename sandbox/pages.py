@@ -1,6 +1,6 @@
 """What the pages that a buyer or a merchant sees have in common at every provider."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 from string import punctuation
 from urllib.parse import quote, urlencode, urlsplit
@@ -55,14 +55,14 @@ def message(title: str, text: str, status: int = 200) -> Response:
     return page(title, f"<p>{escape(text)}</p>", status)
 
 
-def card_form(error: str | None) -> str:
+def card_form(tokens: Sequence[str], error: str | None) -> str:
     options = "".join(
         f'<label><input type="radio" name="payment_method" value="{token}"{"" if position else " checked"}> '
-        f"{escape(card.label)}, ending {card.last4}</label>"
-        for position, (token, card) in enumerate(CARDS.items())
+        f"{escape(card.label)}{f', ending {card.last4}' * bool(card.last4)}</label>"
+        for position, (token, card) in enumerate((token, CARDS[token]) for token in tokens)
     )
     alert = f'<p role="alert">{escape(error)}</p>' if error else ""
-    fields = f"<fieldset><legend>Test card</legend>{options}</fieldset>"
+    fields = f"<fieldset><legend>Pay with</legend>{options}</fieldset>"
     return f'{alert}<form method="post">{fields}<button>Pay</button></form>'
 
 

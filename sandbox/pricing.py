@@ -13,6 +13,12 @@ HOME = "EUR"
 
 CAPTURE_FEE_SHARE = Decimal("0.015")
 CAPTURE_FEE_FIXED = 25
+FEES_BY_METHOD = {
+    "ideal": (Decimal(0), 29),
+    "bancontact": (Decimal(0), 35),
+    "sepa_debit": (Decimal(0), 35),
+    "klarna": (Decimal("0.03"), 35),
+}
 DISPUTE_FEE = 1500
 AVAILABLE_AFTER_DAYS = 2
 MAX_DRIFT_BASIS_POINTS = 50
@@ -41,8 +47,9 @@ def convert(money: Money, *, exponent: int, day: date) -> Settled:
     return Settled(_rounded(money.amount * rate), HOME, rate)
 
 
-def capture_fee(settled_amount: int) -> int:
-    return _rounded(settled_amount * CAPTURE_FEE_SHARE) + CAPTURE_FEE_FIXED
+def capture_fee(settled_amount: int, method: str = "card") -> int:
+    share, fixed = FEES_BY_METHOD.get(method, (CAPTURE_FEE_SHARE, CAPTURE_FEE_FIXED))
+    return _rounded(settled_amount * share) + fixed
 
 
 def major_units(amount: int, exponent: int) -> str:

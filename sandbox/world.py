@@ -48,7 +48,7 @@ class World:
                 "params": params,
                 "idempotency_key": request.headers.get("idempotency-key") or request.headers.get("paypal-request-id"),
                 "status": response.status if response else None,
-                "reply": json.loads(response.body) if response else None,
+                "reply": json.loads(response.body) if response and response.body else None,
             }
         )
 

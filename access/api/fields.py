@@ -59,6 +59,25 @@ class Whole(serializers.IntegerField):
         return data
 
 
+class Flag(serializers.BooleanField):
+    def to_internal_value(self, data: Any) -> bool:
+        if type(data) is not bool:
+            raise serializers.ValidationError("Give true or false.")
+        return data
+
+
+class Items(serializers.ListField):
+    """DRF would check every item before it counts them."""
+
+    def __init__(self, child: Any, most: int, **options: Any) -> None:
+        super().__init__(child=child, min_length=1, max_length=most, required=False, allow_null=True, **options)
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        if not isinstance(data, list) or len(data) > (self.max_length or 0):
+            raise serializers.ValidationError(f"Give a JSON array of at most {self.max_length} items.")
+        return super().to_internal_value(data)
+
+
 class Text(serializers.CharField):
     """Kept exactly as given. If it is optional, null and the empty string mean that it is absent."""
 

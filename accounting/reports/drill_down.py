@@ -8,7 +8,7 @@ from django.db.models.functions import Coalesce, Concat, Substr, TruncDate
 
 from accounting import figures, roll_forward
 from accounting.reports import measures, unsettled
-from accounting.reports.selection import DAY, NO_PAYMENT, Selection
+from accounting.reports.selection import DAY, NO_PAYMENT, NOT_A_CARD, Selection
 from ledger.models import Account, AccountKind, Entry, Journal
 from payments.effects.movements import journal_key
 from payments.models import Dispute, Kind, Operation
@@ -158,7 +158,11 @@ def _within(rows: Rows, moment: Any, selection: Selection) -> Rows:
 
 
 def _method(selection: Selection, path: str) -> Q:
-    return Q() if selection.method is None else Q(**{f"{path}card_brand": selection.method})
+    if selection.method is None:
+        return Q()
+    if selection.method.startswith(NOT_A_CARD):
+        return Q(**{f"{path}method": selection.method.removeprefix(NOT_A_CARD)})
+    return Q(**{f"{path}card_brand": selection.method, f"{path}method__in": ["", "card"]})
 
 
 def _account_ids(selection: Selection) -> list[str]:

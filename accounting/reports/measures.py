@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from accounting import figures, totals
 from accounting.models import TotalsMark
-from accounting.reports.selection import NO_PAYMENT, Selection
+from accounting.reports.selection import METHOD, NO_PAYMENT, Selection
 from core import sql
 from payments.commands.routing import REROUTED
 from payments.models import Kind
@@ -59,7 +59,7 @@ ARRIVALS = f"""
 """
 DISPUTED = f"""
     SELECT {{group}}, currency, count(*) FROM (
-        SELECT account_id, opened_at::date AS day, currency, card_brand AS method
+        SELECT account_id, opened_at::date AS day, currency, {METHOD} AS method
         FROM payments_dispute dispute JOIN payments_payment payment ON payment.id = payment_id
         WHERE stage <> 'inquiry' AND opened_at >= %(start)s AND opened_at < %(end)s
     ) dispute WHERE {WITHIN} GROUP BY 1, 2

@@ -8,6 +8,9 @@ from ledger.months import last_day_of
 from providers.models import ProviderAccount
 
 DAY = timedelta(days=1)
+# Reports count cards by their brand, and any other method by its name after this mark. `METHOD` is that in SQL.
+NOT_A_CARD = ":"
+METHOD = f"CASE WHEN payment.method IN ('', 'card') THEN card_brand ELSE '{NOT_A_CARD}' || payment.method END"
 # Stands for the method of what belongs to no payment, such as a monthly fee.
 NO_PAYMENT = "-"
 

@@ -4,13 +4,14 @@ from typing import Any, cast
 from django.contrib import admin
 from django.db.models import Func, JSONField, QuerySet
 from django.http import HttpRequest
+from django.utils import timezone
 from django.utils.html import format_html
 
 from backoffice import search
 from backoffice.forms import payments as forms
 from backoffice.forms.buyers import EraseBuyerForm, ExportBuyerForm
 from backoffice.forms.refund_batches import RefundSelectedForm
-from backoffice.operations import shown_operations
+from backoffice.operations import shown_operations, standing_of_payment
 from backoffice.queues import lapsing
 from backoffice.timeline import timeline
 from backoffice.ui import days
@@ -20,6 +21,7 @@ from backoffice.ui.cells import (
     Typed,
     code,
     column,
+    link_to,
     money,
     status,
     when,
@@ -30,17 +32,25 @@ from core.models import Alert
 from ops.buyers import erasure
 from ops.restoring import open_payments
 from payments.calls import lookups
-from payments.descriptions import describe_failure
+from payments.checkout.links import checkout_url
+from payments.descriptions import describe_failure, describe_method
 from payments.follow_up import owed_refunds
 from payments.metadata import compact
 from payments.models import Operation, Payment, Progress, conditions
-from payments.models.payment import Settlement
+from payments.models.payment import NOT_BY_CARD, Settlement
+from providers.capabilities import LABELS, PaymentMethod
 from providers.registry import adapter_class
 from reconciliation.models import Risk
 
 
 def card(payment: Payment) -> str:
-    return f"{payment.card_brand.title()} ···· {payment.card_last4}" if payment.card_last4 else ""
+    return (
+        describe_method("", payment.card_brand, payment.card_last4) if payment.card_brand and payment.card_last4 else ""
+    )
+
+
+def paid_with(payment: Payment) -> str:
+    return describe_method(payment.method, payment.card_brand, payment.card_last4)
 
 
 def amount(payment: Payment) -> str:
@@ -54,7 +64,7 @@ def amount(payment: Payment) -> str:
 def state(payment: Payment) -> str:
     flags = {"Disputed": payment.disputed_amount, "Buyer is owed": payment.owed_amount}
     trouble = ", ".join(flag for flag, is_set in flags.items() if is_set)
-    return with_note(status(payment), trouble) if trouble else status(payment)
+    return with_note(standing_of_payment(payment), trouble) if trouble else standing_of_payment(payment)
 
 
 def total(title: str, name: str, *, shows_zero: bool = True) -> Any:
@@ -69,6 +79,18 @@ def reported(title: str, name: str) -> Any:
         return money(getattr(settlement, name), settlement.currency) if settlement else money(None, payment.currency)
 
     return column(title, cell, export=lambda payment: Typed.of("", cell(payment).value))
+
+
+class MethodFilter(admin.SimpleListFilter):
+    title = parameter_name = "method"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return list(LABELS.items())
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Payment]) -> QuerySet[Payment]:
+        if self.value() == PaymentMethod.CARD:
+            return queryset.exclude(NOT_BY_CARD)
+        return queryset.filter(NOT_BY_CARD, method=self.value()) if self.value() else queryset
 
 
 class NeedsFilter(admin.SimpleListFilter):
@@ -97,11 +119,11 @@ class PaymentAdmin(BackofficeAdmin):
         column("Status", state, export=status),
         total("Refunded", "refunded_amount", shows_zero=False),
         column("Customer", lambda payment: payment.customer_email or payment.customer_id),
-        column("Card", card),
+        column("Paid with", paid_with, export=card, export_title="Card"),
         column("Merchant", lambda payment: payment.merchant),
         column("Created", lambda payment: when(payment.created_at)),
     ]
-    list_filter = ["status", ("merchant", OwnedFilter), NeedsFilter, *days.between("created_at")]
+    list_filter = ["status", MethodFilter, ("merchant", OwnedFilter), NeedsFilter, *days.between("created_at")]
     list_before_template = "backoffice/search.html"
     ordering, indexed_owner = ["-created_at"], "merchant"
     exportable = True
@@ -125,6 +147,7 @@ class PaymentAdmin(BackofficeAdmin):
             "Metadata",
             lambda payment: json.dumps(compact(payment.metadata), ensure_ascii=False) if payment.metadata else "",
         ),
+        column("Payment method", lambda payment: payment.method or "card" * bool(payment.card_last4)),
     ]
     amounts = [
         total("Authorized", "authorized_amount"),
@@ -143,7 +166,10 @@ class PaymentAdmin(BackofficeAdmin):
         "description",
         column("Customer", lambda payment: payment.customer_id),
         column("Email", lambda payment: payment.customer_email),
-        column("Card", card),
+        column("Paid with", paid_with),
+        column("Charged", lambda payment: payment.usage and payment.get_usage_display()),
+        column("Saved method", lambda payment: link_to(payment.saved_method, "Show it")),
+        column("Payment link", lambda payment: link_to(payment.link, "Show it")),
         column("Personal details", lambda p: p.erased_at and format_html("Erased {}", when(p.erased_at))),
         column("Created", lambda payment: when(payment.created_at)),
         column("Capture before", lambda p: p.status == Payment.Status.AUTHORIZED and when(p.capture_before)),
@@ -185,8 +211,12 @@ class PaymentAdmin(BackofficeAdmin):
     def get_page_context(self, request: HttpRequest, payment: Payment) -> dict[str, Any]:
         operations, disputes = shown_operations(payment), list(payment.disputes.order_by("opened_at", "pk"))
         is_quick = any(op.status == Operation.Status.PENDING and op.attempt_count < 3 for op in operations)
+        until = conditions.returnable_until(payment, operations)
         return notices(payment, operations) | {
             "amount": amount(payment),
+            "checkout_url": payment.awaits_confirmation and checkout_url(payment.pk),
+            "returnable_until": until if until and until > timezone.now() and not payment.disputed_amount else None,
+            "surplus_payments": list(payment.surplus_payments.all()) if payment.hosted else [],
             "operations": operations,
             "is_processing": any(operation.is_open for operation in operations),
             "erasure_waits": erasure.why_it_waits(payment),
@@ -194,7 +224,8 @@ class PaymentAdmin(BackofficeAdmin):
             "dispute_statuses": {dispute.status for dispute in disputes},
             "moments": timeline(payment, operations, disputes, staff_of(request)),
             "metadata": _flatten(compact(payment.metadata)),
-            "refresh_seconds": 2 if is_quick and payment.status != Payment.Status.REQUIRES_ACTION else 0,
+            "refresh_seconds": 2
+            * (is_quick and payment.status != Payment.Status.REQUIRES_ACTION and not payment.result_expected_by),
         }
 
 
@@ -222,9 +253,10 @@ def notices(payment: Payment, operations: list[Operation]) -> dict[str, Any]:
 
 
 def _why_no_buttons(payment: Payment, operations: list[Operation]) -> str:
-    if payment.status == Payment.Status.AUTHORIZED:
+    if payment.followed and payment.status == Payment.Status.AUTHORIZED:
         return "It is captured or canceled there. Where no webhook tells of its capture, the next report does."
-    return str((payment.refundable_amount and conditions.key_may_write.refusal(payment, operations)) or "")
+    lasting = (conditions.key_may_write, conditions.within_refund_window) if payment.refundable_amount else ()
+    return next((str(refusal) for one in lasting if (refusal := one.refusal(payment, operations))), "")
 
 
 def _flatten(value: Any, name: str = "") -> list[tuple[str, str]]:

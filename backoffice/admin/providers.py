@@ -15,6 +15,7 @@ from backoffice.ui.cells import (
 )
 from ops.models import ProviderCheck
 from providers import accounts
+from providers.capabilities import label_of
 from providers.health import health_of
 from providers.models import ProviderAccount
 from providers.registry import adapter_class
@@ -41,6 +42,7 @@ class ProviderAccountAdmin(BackofficeAdmin):
         column("Key", lambda account: account.api_key and account.read_only and "It may only read"),
         column("Webhook secret", _webhook_secret),
         column("Currencies", lambda account: ", ".join(account.currencies) or "All"),
+        column("Payment methods", lambda account: account.active and ", ".join(map(label_of, account.methods))),
         column("Calls a second", lambda account: account.requests_per_second or "No limit"),
         column("Takes new payments", lambda a: f"Yes, with priority {a.priority}" if a.active else "No"),
         column("Follows the shop's own payments", lambda account: "Yes" if account.follows else "No"),

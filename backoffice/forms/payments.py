@@ -46,7 +46,7 @@ class OperationRequestForm(PaymentForm):
 
 class RefundForm(OperationRequestForm):
     url_path, title, permission, is_primary = "refund", "Refund", "payments.refund_payment", True
-    notice = "The money goes back to the buyer's card. This cannot be undone."
+    notice = "The money goes back the way that the buyer paid. This cannot be undone."
     page_template = "backoffice/actions/refund.html"
 
     @cached_property
@@ -62,7 +62,7 @@ class RefundForm(OperationRequestForm):
         likely = min(payment.owed_amount or payment.refundable_amount, payment.refundable_amount)
         self.fields["amount"] = MoneyField(payment.currency, initial=None if self.doubts else likely)
         if self.doubts:
-            label = "This is another refund, which the buyer is to get on top of that"
+            label = "I have read that, and the buyer is to get this refund all the same"
             self.fields["confirmed"] = forms.BooleanField(label=label, required=False)
 
     def perform(self) -> Done:

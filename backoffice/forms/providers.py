@@ -39,6 +39,12 @@ class AccountForm(AccountSecrets, SettingsForm):
     trial: account_changes.Trial | None = None
 
     currencies = SimpleArrayField(forms.CharField(), required=False, help_text="Such as EUR,USD. Empty means all.")
+    methods = forms.MultipleChoiceField(
+        label="Payment methods",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Those that a payment may ask for. Turn each on at the provider too.",
+    )
     provider = forms.ChoiceField(choices=provider_choices, widget=forms.HiddenInput)
 
     class Meta:
@@ -75,7 +81,9 @@ class AccountForm(AccountSecrets, SettingsForm):
             plain = forms.CharField(initial=account and account.options.get(name), max_length=200, **common)
             own[f"{provider}_{name}"] = SecretInput(help_text=keep, keeps=True, **common) if setting.secret else plain
         self.fields |= {name: field for name, field in own.items() if field.label}
-        unneeded = ["active", "follows", "priority", "currencies"] * (not adapter.takes_payments)
+        offered = [(one.value, one.label) for one in adapter.capabilities.payment_methods]
+        self.fields["methods"].choices = offered  # type: ignore[attr-defined]
+        unneeded = ["active", "follows", "priority", "currencies", "methods"] * (not adapter.takes_payments)
         for name in unneeded + ["api_url", "requests_per_second"] * (not adapter.key_label):
             del self.fields[name]
         self.order_fields(["merchant", "name", "follows", "active", *own])

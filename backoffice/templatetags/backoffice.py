@@ -25,6 +25,7 @@ for function in (
         zones.local,
     ),
     *(cells.wrapping, disputes.deadline, disputes.standing, operations.outcome, operations.requester),
+    operations.standing_of_payment,
 ):
     register.filter(function)
 

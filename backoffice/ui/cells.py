@@ -44,6 +44,7 @@ def column(
     *,
     ordering: str | None = None,
     export: Callable[[Any], object] | None = None,
+    export_title: str = "",
 ) -> Any:
     """Short for a function under `@admin.display`, to put in `list_display` or `fieldsets`.
 
@@ -56,7 +57,8 @@ def column(
         is_empty = not shown or (isinstance(shown, Typed) and shown.value is None)
         return "\N{NO-BREAK SPACE}" if is_empty else wrapping(shown)
 
-    cell.__name__, cell.export = title.lower().replace(" ", "_"), export or value  # type: ignore[attr-defined]
+    cell.__name__ = title.lower().replace(" ", "_")
+    vars(cell).update(export=export or value, export_title=export_title)
     return cell
 
 

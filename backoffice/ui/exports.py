@@ -62,9 +62,12 @@ class ExportMixin(ModelAdmin):
         listed = [name for name in self.get_list_display(request) if name not in self.export_extras]
         columns = [*listed, column("Id", lambda row: str(row.pk)), *self.export_extras]
         columns.sort(key=lambda name: name is WHOSE)  # So that the others have the same places for everyone.
-        headers = [capfirst(str(label_for_field(name, self.model, self))) for name in columns]
+        headers = [self._header(name) for name in columns]
         cells = ([self._exported(name, row) for name in columns] for row in in_batches(rows))
         return respond(request, format, str(capfirst(self.opts.verbose_name_plural)), headers, cells)
+
+    def _header(self, name: Any) -> str:
+        return getattr(name, "export_title", "") or str(capfirst(str(label_for_field(name, self.model, self))))
 
     def _exported(self, name: Any, row: Any) -> object:
         return name.export(row) if hasattr(name, "export") else lookup_field(name, row, self)[2]

@@ -18,7 +18,7 @@ from access.models import Merchant
 from accounting import figures
 from accounting.reports import measures, ratios, unsettled
 from accounting.reports.measures import Measures, Table
-from accounting.reports.selection import NO_PAYMENT, Selection
+from accounting.reports.selection import NO_PAYMENT, NOT_A_CARD, Selection
 from backoffice.ui import exports
 from backoffice.ui.cells import Typed, money, number, when
 from backoffice.ui.choosers import MerchantChooser, chosen_merchant, merchants_of, today_of
@@ -29,6 +29,7 @@ from backoffice.views.figure_rows import opening
 from core import sql
 from ledger.months import last_day_of
 from payments.descriptions import describe_failure
+from providers.capabilities import label_of
 
 GROUPINGS = {
     "day": "Day",
@@ -158,6 +159,7 @@ def _groups(selection: Selection, by: str, table: Table) -> Iterator[tuple[str, 
             label, narrowed = names[group], {"account_id": group}
         elif by == "method":
             label = {NO_PAYMENT: "Of no payment", "": "Card, brand unknown"}.get(group, f"Card, {capfirst(group)}")
+            label = label_of(group.removeprefix(NOT_A_CARD)) if group.startswith(NOT_A_CARD) else label
             narrowed = {"method": group}
         yield label, replace(selection, currency=currency, **narrowed), cell
 

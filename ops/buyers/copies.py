@@ -25,6 +25,7 @@ from payments.models import (
     Origin,
     OwedSettlement,
     Payment,
+    PaymentLink,
     RefundBatch,
     TokenOwner,
 )
@@ -43,6 +44,7 @@ def erase(merchant_id: str, payments: Sequence[Payment]) -> None:
     """`payments` are as they were before their own rows were blanked."""
     addresses, own = finding.addresses_of(payments), Q(payment__in=payments)
     Receipt.objects.filter(own, payload__isnull=False).update(payload=None)
+    PaymentLink.objects.filter(payments__in=payments).update(description="")
     Operation.objects.filter(own, origin=Origin.STOREFRONT).exclude(reason="").update(reason="")
     _rewrite(Event.objects.filter(own), "data", personal_details.event_without, addresses)
     _rewrite(EvidenceRecord.objects.filter(own), "content", personal_details.evidence_without, addresses)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from access import audit
@@ -13,8 +14,8 @@ from core import outbox
 from core.models import Job
 from ops.buyers import copies, finding
 from ops.buyers.finding import Buyer
-from payments import personal_details
-from payments.models import Dispute, Operation, Payment
+from payments import personal_details, saved_methods
+from payments.models import Dispute, Operation, Payment, SavedMethod
 from payments.models.operation import OPEN
 from reconciliation.intake import originals
 from webhooks.models import Receipt
@@ -43,6 +44,7 @@ def erase_buyer(buyer: Buyer, *, actor: Actor, reason: str) -> Erasure:
     strays = finding.stray_webhooks(merchant_id, payments, addresses)  # The slow part, before any payment is locked.
     with transaction.atomic():
         erasure = erase_payments(merchant_id, [payment.pk for payment in payments])
+        saved_methods.remove(list(SavedMethod.objects.filter(payments__in=payments, removed_at=None)), actor=actor)
         outbox.enqueue(WHEN_SETTLED, *(payment.pk for payment, _ in erasure.waiting), lane=lane(merchant_id))
         summaries = {one.pk: f"Erased the personal details of order {one.order_id}" for one in erasure.erased}
         summaries |= {
@@ -68,6 +70,9 @@ def erase_payments(merchant_id: str, payment_ids: Sequence[str]) -> Erasure:
         erased_at=timezone.now(), **personal_details.BLANK
     )
     copies.erase(merchant_id, settled)
+    unused = SavedMethod.objects.filter(payments__in=settled, removed_at=None)
+    in_use = Payment.objects.filter(saved_method=OuterRef("pk"), erased_at=None)
+    saved_methods.remove(list(unused.exclude(Exists(in_use))), actor=SYSTEM)
     copies.forget_addresses(merchant_id, finding.addresses_of(settled))
     return Erasure(settled, [(payment, causes[payment.pk]) for payment in payments if payment.pk in causes])
 

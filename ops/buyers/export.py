@@ -14,9 +14,9 @@ from access.models import Approval, AuditEntry, QuotedEmail
 from ops.buyers import copies, finding
 from ops.buyers.finding import Buyer
 from payments import reads
-from payments.events.snapshots import Json, dispute_json, payment_json
+from payments.events.snapshots import Json, dispute_json, payment_json, saved_method_json
 from payments.events.stored import event_json
-from payments.models import Payment
+from payments.models import Payment, SavedMethod
 from reconciliation.models import Note, ReportLine
 from webhooks.models import Receipt
 
@@ -28,12 +28,14 @@ def export_buyer(buyer: Buyer, *, actor: Actor, reason: str) -> str:
     addresses, subjects = finding.addresses_of(payments, buyer.email), copies.subjects_of(payments)
     wholes = reads.read_payments(payment.pk for payment in payments)
     is_theirs = Q(payment__in=payments) | Q(pk__in=finding.stray_webhooks(merchant_id, payments, addresses))
+    saved = SavedMethod.objects.filter(payments__in=payments, removed_at=None).distinct().order_by("pk")
     document = {
         "merchant": buyer.merchant.name,
         "exported_at": timezone.now(),
         "customer_id": buyer.customer_id or None,
         "email": buyer.email or None,
         "payments": [_payment(wholes[payment.pk]) for payment in payments],
+        "saved_methods": [saved_method_json(one) for one in saved],
         "stored_answers": [answer for _, answer in finding.stored_answers(merchant_id, payments)],
         "provider_webhooks": [_webhook(receipt) for receipt in Receipt.objects.filter(is_theirs).order_by("pk")],
         "approvals": list(Approval.objects.filter(subject__in=subjects).values(*APPROVAL).order_by("pk")),
@@ -51,6 +53,8 @@ def _payment(whole: reads.WholePayment) -> Json:
     disputes = payment.disputes.order_by("pk")
     return payment_json(*whole) | {
         "provider_customer_id": payment.provider_customer_id or None,
+        "customer_country": payment.customer_country or None,
+        "order_lines": payment.order_lines,
         "browser": json.loads(payment.browser.reveal()) if payment.browser else None,
         "disputes": [dispute_json(one) | {"notes": list(one.notes.values("created_at", "text"))} for one in disputes],
         "settled_another_way": list(payment.owed_settlements.values("method", "amount", "reason")),

@@ -125,8 +125,11 @@ def _account(merchant: Merchant, profile: MerchantProfile, provider: str, sandbo
     )
     if account._state.adding and "webhook_user" in account.options:
         account.set_secret_option("webhook_password", Secret(derived(f"webhook {id}")))
-    if account._state.adding or account.api_url not in ("", sandbox_url):
-        account.api_url = sandbox_url
+    methods = [one.value for one in adapter_class(provider).capabilities.payment_methods]
+    offers_too_few = account.methods == ["card"] != methods  # As a demo of 0.1.0 does, whose shop took only cards.
+    account.methods = methods if offers_too_few else account.methods
+    if account._state.adding or offers_too_few or account.api_url not in ("", sandbox_url):
+        account.api_url = sandbox_url if account._state.adding or account.api_url else ""
         save_account(account, actor=SYSTEM)
     return account
 

@@ -17,6 +17,7 @@ from ops.demo.catalogue import CURRENCIES, MerchantProfile
 from ops.demo.sandbox import GOOD_CARDS, SandboxAccount
 from ops.demo.scheduler import run_jobs
 from payments.calls import lookups
+from payments.checkout.returns import note_return
 from payments.commands.creation import NewPayment, create_payment
 from payments.models import Payment
 from providers.models import ProviderAccount
@@ -47,7 +48,8 @@ class DemoMerchant:
         self._order_numbers = count(FIRST_ORDER)
         self._unstated_from: date = self.merchant.created_at.date()
 
-    def sell(self, *, currency: str = "", card: str = "", captures_itself: bool = True) -> Payment:
+    def sell(self, *, currency: str = "", card: str = "", captures_itself: bool = True, method: str = "") -> Payment:
+        """With a `method` other than a card, the buyer pays on the provider's page."""
         currency = currency or self.home_currency
         goods, euros = self.random.choice(list(self.profile.goods.items()))
         price = euros * self.random.uniform(0.8, 1.3) * CURRENCIES[currency].per_euro
@@ -56,7 +58,8 @@ class DemoMerchant:
             order_id=f"{self.profile.order_prefix}-{next(self._order_numbers)}",
             amount=round_price(price, currency),
             currency=currency,
-            payment_method=Secret(card or self.random.choice(GOOD_CARDS)),
+            payment_method=None if method else Secret(card or self.random.choice(GOOD_CARDS)),
+            offered_methods=[method] if method else None,
             captures_itself=captures_itself,
             customer_id=f"buyer-{buyer}",
             customer_email=f"buyer{buyer}@example.com",
@@ -64,6 +67,12 @@ class DemoMerchant:
         )
         payment = create_payment(self.merchant, new, actor=self.storefront).payment
         run_jobs()
+        if method:
+            payment.refresh_from_db()
+            assert payment.action_url
+            self.sandbox.pay_on_page(payment.action_url.reveal(), f"pm_{method}")
+            note_return(payment.pk, {})
+            run_jobs()
         return payment
 
     def part_of(self, payment: Payment) -> int:

@@ -23,9 +23,8 @@ def routine(demo_merchant: DemoMerchant, calendar: Calendar) -> Iterator[Script]
     yield _payouts(demo_merchant, calendar)
     yield _bookkeeping(demo_merchant, calendar)
     # Dealt from a deck and not drawn, so that even a short history has each of them.
-    fates = (
-        [_paid] * 11 + [_shipped] * 2 + [_declined] * 2 + [_shipped_in_part, _canceled, _returned, _returned_in_part]
-    )
+    fates = [_paid] * 7 + [_paid_another_way] * 4 + [_shipped, _declined] * 2
+    fates += [_shipped_in_part, _canceled, _returned, _returned_in_part]
     currencies = [currency for currency, share in demo_merchant.profile.currencies.items() for _ in range(share)]
     demo_merchant.random.shuffle(fates)
     demo_merchant.random.shuffle(currencies)
@@ -64,6 +63,12 @@ def _bookkeeping(demo_merchant: DemoMerchant, calendar: Calendar) -> Script:
 
 def _paid(demo_merchant: DemoMerchant, currency: str) -> Script:
     demo_merchant.sell(currency=currency)
+    yield from ()
+
+
+def _paid_another_way(demo_merchant: DemoMerchant, currency: str) -> Script:
+    methods = ["apple_pay", "google_pay", *["ideal", "ideal", "ideal", "bancontact"] * (currency == "EUR")]
+    demo_merchant.sell(currency=currency, method=demo_merchant.random.choice(methods))
     yield from ()
 
 

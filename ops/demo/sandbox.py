@@ -10,7 +10,7 @@ from django.conf import settings
 from core import http
 from providers.accounts import webhook_url
 from providers.models import ProviderAccount
-from providers.stripe.constants import NEEDED_EVENTS
+from providers.stripe.constants import DEBIT_EVENTS, NEEDED_EVENTS
 
 GOOD_CARDS = ("pm_card_visa", "pm_card_mastercard")
 DECLINED_CARDS = (
@@ -32,7 +32,7 @@ class ProviderProfile:
 
 
 PROVIDER_PROFILES = {
-    "stripe": ProviderProfile("Stripe sandbox", "sk_test_", "whsec_", NEEDED_EVENTS, {}),
+    "stripe": ProviderProfile("Stripe sandbox", "sk_test_", "whsec_", NEEDED_EVENTS + DEBIT_EVENTS, {}),
     "adyen": ProviderProfile(
         "Adyen sandbox", "adyen_test_", "", None, {"merchant_account": "DemoECOM", "webhook_user": "demo"}
     ),
@@ -64,6 +64,9 @@ class SandboxAccount:
     def sell(self, amount: int, currency: str, order: str) -> str:
         """As the shop's own plug-in would. Returns what `in_dashboard` knows the payment by."""
         return str(control(self._url, "sell", api_key=self._key, amount=amount, currency=currency, order=order)[0])
+
+    def pay_on_page(self, url: str, token: str) -> None:
+        http.send("POST", url, headers={}, body=f"payment_method={token}".encode())
 
     def in_dashboard(self, action: str, payment_id: str, **details: object) -> None:
         control(self._url, "dashboard", action=action, payment_id=payment_id, **details)

@@ -1,13 +1,16 @@
 """What a storefront may send. The docstring of a request body is its description in the OpenAPI document."""
 
-from django.core.validators import validate_ipv46_address
+from django.core.validators import RegexValidator, validate_ipv46_address
 from rest_framework import serializers
 
+from access.api.card_checks import refuse_card_number
 from access.api.fields import (
     Amount,
     Choice,
     Currency,
+    Flag,
     FreeText,
+    Items,
     Metadata,
     Seconds,
     StrictSerializer,
@@ -22,6 +25,9 @@ from access.customer_tokens import DEFAULT_LIFETIME_SECONDS, LONGEST_LIFETIME_SE
 from core.ids import MAX_LENGTH
 from payments.events import feed
 from payments.models import Dispute, Operation, Payment
+from providers.capabilities import PaymentMethod, Usage
+
+validate_country = RegexValidator(r"^[A-Z]{2}$", "Give an ISO 3166 country code in upper case, such as NL.")
 
 
 class Browser(StrictSerializer):
@@ -37,8 +43,16 @@ class Browser(StrictSerializer):
     ip_address = Text(45, validators=[validate_ipv46_address], help_text="Where the buyer's request came from.")
 
 
+class OrderLine(StrictSerializer):
+    """Shipping is a line too. A discount is part of the prices."""
+
+    name = Text(200, required=True, validators=[refuse_card_number], help_text="Shown to the buyer.")
+    quantity = Whole(min_value=1, max_value=999_999, help_text="How many.")
+    unit_amount = Amount(help_text="The price of one, with tax, in minor units.")
+
+
 class NewPayment(StrictSerializer):
-    """A payment to take for one order, with a provider's token or on the provider's page."""
+    """A payment to take for one order: on the provider's page, with a saved method or with a provider's token."""
 
     order_id = Text(200, required=True, help_text="Your id of the order. An order has one payment at a time.")
     amount = Amount(help_text="In minor units of ISO 4217: 1050 is 10.50 EUR, 1050 JPY or 1.050 KWD.")
@@ -49,6 +63,13 @@ class NewPayment(StrictSerializer):
         allow_blank=False,
         help_text="A token of the provider. Without one, the buyer pays on the provider's page.",
     )
+    payment_method_types = Items(
+        Choice(PaymentMethod.values), 20, help_text="What the provider's page offers. By default, cards."
+    )
+    order_lines = Items(OrderLine(), 100, help_text="They must add up to the amount. Klarna needs them.")
+    save_method = Flag(required=False, help_text="Keep what the buyer pays with, for `customer_id`. Ask them first.")
+    saved_method_id = Text(MAX_LENGTH, allow_blank=False, help_text="Charge this saved method of `customer_id`.")
+    usage = Choice(Usage.values, required=False, help_text="Of a saved method or a token. By default `buyer_present`.")
     browser = Browser(required=False, allow_null=True)
     capture = Choice(["manual", "automatic"], default="manual", help_text="`automatic` captures once it is authorized.")
     return_url = Text(2000, validators=[validate_web_url], help_text="On one of the merchant's return hosts.")
@@ -57,6 +78,7 @@ class NewPayment(StrictSerializer):
         200, validators=[validate_token], help_text="The provider's customer that a saved card is under."
     )
     customer_email = Text(254, validators=[validate_email], help_text="The buyer's address.")
+    customer_country = Text(2, validators=[validate_country], help_text="Where the buyer lives, such as NL.")
     description = FreeText(help_text="Shown to the buyer on the provider's page.")
     metadata = Metadata(required=False, allow_null=True, help_text="Any JSON object, up to 8 KiB and 5 levels.")
 
@@ -90,6 +112,14 @@ class NewCustomerToken(StrictSerializer):
         default=DEFAULT_LIFETIME_SECONDS,
         help_text="The token's lifetime in seconds.",
     )
+
+
+class NoBody(StrictSerializer):
+    """It has no fields."""
+
+
+class SavedMethodQuery(PageQuery):
+    customer_id = Text(200, required=True, help_text="Whose saved methods.")
 
 
 class PaymentQuery(PageQuery):

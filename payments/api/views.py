@@ -25,6 +25,7 @@ from payments.events import feed
 from payments.events.snapshots import Json, dispute_json, operation_json, payment_json, refund_json
 from payments.events.stored import event_json
 from payments.models import Dispute, Event, Operation, Payment, Refund
+from providers.capabilities import Usage
 from providers.models import ProviderAccount
 
 PAYMENT_FILTERS = {"after": "pk__lt", "created_from": "created_at__gte", "created_before": "created_at__lt"}
@@ -63,7 +64,11 @@ class PaymentsView(ShowsPayments, IdempotentView):
 
     def perform(self, body: dict[str, Any], request: idempotency.Request) -> idempotency.Answer:
         token, browser, capture = body.pop("payment_method", None), body.pop("browser", None), body.pop("capture")
+        methods, usage = body.pop("payment_method_types", None), body.pop("usage", "")
         new = NewPayment(
+            offered_methods=methods and list(dict.fromkeys(methods)),
+            saves_method=body.pop("save_method", False),
+            usage="" if usage == Usage.BUYER_PRESENT else usage,
             payment_method=Secret(token) if token else None,
             browser=Secret(json.dumps(browser)) if browser else None,
             captures_itself=capture == "automatic",

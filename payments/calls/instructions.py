@@ -7,8 +7,9 @@ from core.secrets import Secret
 from payments.changes import Change
 from payments.checkout.links import provider_return_url
 from payments.effects.authorizations import captures_at_once
-from payments.models import Kind, Operation
-from providers.adapter import Browser, Instruction
+from payments.models import Kind, Operation, Payment
+from providers.adapter import Browser, Instruction, OrderLine
+from providers.capabilities import PaymentMethod, Usage
 from providers.evidence import Subject
 from providers.registry import adapter_class
 
@@ -45,9 +46,24 @@ def instruction_for(change: Change, operation: Operation, *, key: str = "") -> I
         expires_at=checkout_end(change) if is_authorization and payment.hosted else None,
         browser=Browser(**json.loads(payment.browser.reveal())) if payment.browser else Browser(),
         capture_at_once=is_authorization and captures_at_once(payment),
+        methods=payment.offered_methods or (PaymentMethod.CARD,),
+        order_lines=_order_lines(payment, operation),
+        customer_country=payment.customer_country,
+        save_method=payment.saves_method,
+        # One that has waited for its buyer is sent only once they are there.
+        usage=(payment.status == Payment.Status.CREATED and payment.usage) or Usage.BUYER_PRESENT,
     )
 
 
 def checkout_end(change: Change) -> datetime:
     shortest, longest = adapter_class(change.account.provider).capabilities.checkout_minutes
     return change.now + timedelta(minutes=min(max(settings.CHECKOUT_MINUTES, shortest), longest))
+
+
+def _order_lines(payment: Payment, operation: Operation) -> list[OrderLine]:
+    """A storefront does not say which lines a part is for, so a part is one line."""
+    if operation.kind != Kind.AUTHORIZE and "order_lines" not in payment.capabilities.needs:
+        return []
+    if operation.kind == Kind.AUTHORIZE or (payment.order_lines and operation.amount == payment.amount):
+        return [OrderLine(**line) for line in payment.order_lines or ()]
+    return [OrderLine(f"Order {payment.order_id}", 1, operation.amount)]

@@ -8,7 +8,8 @@ from core.money import format_money
 from payments.calls import forgotten_refunds
 from payments.calls.instructions import checkout_end, instruction_for
 from payments.changes import NEEDS_A_PERSON, Change
-from payments.effects.cancels import ABANDONED, ABANDONED_MESSAGE
+from payments.effects import ABANDONED, PROVIDER_ERROR
+from payments.effects.cancels import ABANDONED_MESSAGE
 from payments.evidence import apply_evidence
 from payments.models import Kind, Operation, Progress, Source, Step
 from providers.adapter import Adapter, Result
@@ -27,6 +28,8 @@ LOOKUP_LASTS = timedelta(minutes=1)
 # down, and that webhook gets time to be sent again.
 WAS_DOWN_AFTER = timedelta(minutes=5)
 WEBHOOK_GRACE = timedelta(minutes=15)
+# For a debit that is under way, in case its webhook is lost.
+DEBIT_CHECK_SECONDS = 6 * 3600
 VOIDS = (Kind.CANCEL, Kind.RELEASE)
 HEARD = (Result.ANSWERED, Result.REFUSED)
 
@@ -44,7 +47,7 @@ def next_step(change: Change, operation: Operation, adapter: Adapter, done: list
         can_ask = adapter.capabilities.lookup or adapter.can_look_up(instruction_for(change, operation))
         if not can_ask:
             _wait_for_missed_webhook(change, operation)
-        _consider_giving_up(change, operation, has_looked=has_seen or not can_ask)
+        _consider_giving_up(change, operation, has_looked=has_seen or not can_ask or change.payment.awaits_confirmation)
     elif operation.kind == Kind.CANCEL:
         _cancel_if_nothing_was_sent(change, operation)
     elif operation.kind == Kind.REFUND:
@@ -62,6 +65,12 @@ def next_step(change: Change, operation: Operation, adapter: Adapter, done: list
 
 
 def next_check(change: Change, operation: Operation, *, runs: int) -> datetime:
+    payment = change.payment
+    if operation.kind == Kind.AUTHORIZE and not operation.giving_up:
+        if payment.awaits_confirmation and payment.checkout_expires_at:
+            return max(payment.checkout_expires_at, change.now + LOOKUP_LASTS)
+        if payment.result_expected_by:
+            return retry_at(runs, first_seconds=2, longest_seconds=DEBIT_CHECK_SECONDS)
     if operation.progress == Progress.UNSENT or operation.last_result == Result.UNAUTHORIZED:
         return retry_at(runs, first_seconds=1, longest_seconds=60)
     if operation.progress == Progress.IN_DOUBT or operation.giving_up:
@@ -69,7 +78,7 @@ def next_check(change: Change, operation: Operation, *, runs: int) -> datetime:
     if operation.kind != Kind.AUTHORIZE:
         return retry_at(runs, first_seconds=2, longest_seconds=3600)
     at = retry_at(runs, first_seconds=2, longest_seconds=300 if operation.progress == Progress.ACCEPTED else 10)
-    expires_at = change.payment.checkout_expires_at
+    expires_at = payment.checkout_expires_at
     return min(at, expires_at) if expires_at and expires_at > change.now else at
 
 
@@ -101,7 +110,7 @@ def _steps(change: Change, operation: Operation, adapter: Adapter, done: list[St
     if operation.progress == Progress.UNSENT:
         if operation.kind != Kind.AUTHORIZE:
             return [] if _must_wait_for_authorization(change, adapter) else [write]
-        if change.open_of_kind(Kind.CANCEL):
+        if change.open_of_kind(Kind.CANCEL) or change.payment.awaits_confirmation:
             return []
         return [Step.PREPARE] if adapter.needs_preparing(instruction_for(change, operation)) else [write]
     if write in done:
@@ -139,13 +148,13 @@ def _consider_giving_up(change: Change, operation: Operation, *, has_looked: boo
     payment = change.payment
     if operation.progress == Progress.ACCEPTED and payment.checkout_expires_at is None:
         payment.checkout_expires_at = checkout_end(change)
-    if operation.giving_up or change.open_of_kind(Kind.CANCEL) or not has_looked:
+    if operation.giving_up or payment.result_expected_by or change.open_of_kind(Kind.CANCEL) or not has_looked:
         return
     sent_for = change.now - (operation.first_sent_at or operation.created_at)
     if payment.checkout_expires_at and change.now >= payment.checkout_expires_at:
         _give_up(operation, ABANDONED, ABANDONED_MESSAGE)
     elif operation.progress == Progress.STUCK and sent_for >= STUCK_AUTHORIZATION_WAIT:
-        _give_up(operation, "provider_error", "The provider could not process the payment. Nothing was charged.")
+        _give_up(operation, PROVIDER_ERROR, "The provider could not process the payment. Nothing was charged.")
 
 
 def _give_up(operation: Operation, code: str, message: str) -> None:
@@ -187,7 +196,7 @@ def _stop_if_charged_back(change: Change, refund: Operation) -> None:
 def _alert_if_unresolved(change: Change, operation: Operation) -> None:
     settles_itself = operation.kind in (Kind.AUTHORIZE, *VOIDS)
     is_stuck = operation.progress == Progress.STUCK and not settles_itself
-    is_overdue = change.now > operation.created_at + ALERT_AFTER.get(operation.kind, USUAL_ALERT_AFTER)
+    is_overdue = change.now > _expected_by(change, operation)
     if operation.alerted or operation.progress == Progress.UNSENT or not (is_stuck or is_overdue):
         return
     payment = change.payment
@@ -201,3 +210,9 @@ def _alert_if_unresolved(change: Change, operation: Operation) -> None:
         advice="Do not repeat it. The provider's word can still settle it, or two people can record what they find in "
         "the provider's dashboard.",
     )
+
+
+def _expected_by(change: Change, operation: Operation) -> datetime:
+    if operation.kind != Kind.AUTHORIZE:
+        return operation.created_at + ALERT_AFTER.get(operation.kind, USUAL_ALERT_AFTER)
+    return change.payment.result_expected_by or (operation.first_sent_at or operation.created_at) + USUAL_ALERT_AFTER

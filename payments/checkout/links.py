@@ -4,9 +4,10 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.core.signing import BadSignature, Signer
+from django.db.models import Q
 from django.utils import timezone
 
-from payments.models import Payment
+from payments.models import Payment, PaymentLink
 
 # The longest that a hosted page lives, and an hour to come back from it.
 LASTS = timedelta(hours=25)
@@ -21,12 +22,25 @@ def provider_return_url(payment_id: str) -> str:
 
 
 def payment_for(token: str) -> Payment | None:
+    """One that waits for its buyer for longer has its link until an hour after that."""
+    now = timezone.now()
+    is_recent = Q(created_at__gt=now - LASTS) | Q(checkout_expires_at__gt=now - timedelta(hours=1))
+    return Payment.objects.select_related("merchant").filter(is_recent, pk=_id_in(token)).first()
+
+
+def link_url(link: PaymentLink) -> str:
+    return f"{checkout_url(link.pk)}/link"
+
+
+def link_for(token: str) -> PaymentLink | None:
+    return PaymentLink.objects.select_related("merchant").filter(pk=_id_in(token)).first()
+
+
+def _id_in(token: str) -> str:
     try:
-        payment_id = _signer().unsign(token)
+        return _signer().unsign(token)
     except BadSignature:
-        return None
-    recent = Payment.objects.select_related("merchant").filter(created_at__gt=timezone.now() - LASTS)
-    return recent.filter(pk=payment_id).first()
+        return ""
 
 
 def _signer() -> Signer:

@@ -2,72 +2,49 @@
 
 import json
 import secrets
-from collections.abc import Callable
-from functools import wraps
 from urllib.parse import urlencode, urlsplit
 
-from django.db import OperationalError
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_GET
 
 from core.money import format_money
 from core.secrets import Secret
 from payments.checkout import links
-from payments.checkout.returns import note_return
+from payments.checkout.pages import HEADERS, POLICY, buyer_page, redirect
+from payments.checkout.returns import note_confirmation, note_return
 from payments.models import Kind, Payment
 from payments.reads import operations_of
 
-POLICY = "Content-Security-Policy"
-HEADERS = {
-    "Cache-Control": "no-store",
-    "Referrer-Policy": "no-referrer",
-    POLICY: "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
-    "X-Robots-Tag": "noindex",
-}
 # An answer usually takes a second or two. A tab that is left open asks less often.
 QUICK_LOOKS = 15
 SLOW_LOOK_SECONDS = 5
 
 
-def buyer_page(view: Callable[[HttpRequest, Payment], HttpResponse]) -> Callable[[HttpRequest, str], HttpResponse]:
-    @require_GET
-    def show(request: HttpRequest, token: str) -> HttpResponse:
-        try:
-            payment = links.payment_for(token)
-            return view(request, payment) if payment else render(request, "checkout/gone.html", status=404)
-        except OperationalError:
-            return render(request, "checkout/unavailable.html", status=503)
-
-    @wraps(view)
-    def page(request: HttpRequest, token: str) -> HttpResponse:
-        request.path = request.path.replace(token, "TOKEN")  # Django logs the path of a request that fails.
-        response = show(request, token)
-        for name, value in HEADERS.items():
-            response.setdefault(name, value)
-        return response
-
-    return page
-
-
-@buyer_page
+@buyer_page(links.payment_for, "GET")
 def start(request: HttpRequest, payment: Payment) -> HttpResponse:
     if url := _where_to_pay(payment):
-        return _posting(request, url, payment.action_form) if payment.action_form else _redirect(url)
+        return _posting(request, url, payment.action_form) if payment.action_form else redirect(url)
     return _progress(request, payment)
 
 
-@buyer_page
+@buyer_page(links.payment_for, "GET")
 def come_back(request: HttpRequest, payment: Payment) -> HttpResponse:
     """A return is only a reason to ask the provider now. The redirect drops its query, which holds a secret."""
     if payment.is_unauthorized:
         note_return(payment.pk, request.GET)
-    return _redirect(f"{links.checkout_url(payment.pk)}/status")
+    return redirect(f"{links.checkout_url(payment.pk)}/status")
 
 
-@buyer_page
+@buyer_page(links.payment_for, "GET")
 def status(request: HttpRequest, payment: Payment) -> HttpResponse:
     return _progress(request, payment)
+
+
+@buyer_page(links.payment_for, "POST")
+def confirm(request: HttpRequest, payment: Payment) -> HttpResponse:
+    """A POST, since mail scanners open links."""
+    note_confirmation(payment.pk, request.headers)
+    return redirect(links.checkout_url(payment.pk))
 
 
 def _where_to_pay(payment: Payment) -> str:
@@ -92,13 +69,14 @@ def _is_ending(payment: Payment) -> bool:
 
 def _progress(request: HttpRequest, payment: Payment) -> HttpResponse:
     shop_url = _shop_url(payment)
-    if shop_url and not payment.is_unauthorized:
-        return _redirect(shop_url)
+    if shop_url and (payment.result_expected_by or not payment.is_unauthorized):
+        return redirect(shop_url)
     context = {
         "payment": payment,
         "amount": format_money(payment.amount, payment.currency),
         "shop_url": shop_url,
         "pay_url": links.checkout_url(payment.pk) if _where_to_pay(payment) else "",
+        "confirm_url": f"{links.checkout_url(payment.pk)}/confirm",
         "is_ending": _is_ending(payment),
         "refresh": _refresh(request),
     }
@@ -117,7 +95,3 @@ def _shop_url(payment: Payment) -> str:
     if url.hostname not in payment.merchant.return_hosts:
         return ""
     return url._replace(query="&".join(filter(None, [url.query, urlencode({"payment_id": payment.pk})]))).geturl()
-
-
-def _redirect(url: str) -> HttpResponse:
-    return HttpResponseRedirect(url, status=303)

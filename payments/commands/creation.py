@@ -12,7 +12,7 @@ from core.secrets import Secret
 from payments.changes import Change
 from payments.commands import routing, saved_tokens
 from payments.commands.modifications import origin_of
-from payments.models import Kind, Payment
+from payments.models import Kind, Payment, SavedMethod
 from payments.models.payment import CLOSED
 from providers.models import ProviderAccount
 
@@ -35,6 +35,13 @@ class NewPayment:
     customer_email: str = ""
     description: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
+    offered_methods: list[str] | None = None
+    order_lines: list[dict[str, Any]] | None = None
+    customer_country: str = ""
+    saves_method: bool = False
+    saved_method_id: str | None = None
+    usage: str = ""
+    link_id: str | None = None
 
 
 def create_payment(
@@ -52,9 +59,11 @@ def draft_payment(
 ) -> Change:
     """On one given account, or routed among all the merchant's. Nothing is stored until the change is written."""
     _check_return_url(merchant, new.return_url)
-    payment = rows.new(
-        Payment, merchant=merchant, livemode=merchant.livemode, hosted=new.payment_method is None, **vars(new)
-    )
+    _check_together(new)
+    hosted = not (new.payment_method or new.saved_method_id)
+    payment = rows.new(Payment, merchant=merchant, livemode=merchant.livemode, hosted=hosted, **vars(new))
+    if new.saved_method_id:
+        _take_from_saved(payment)
     payment.account, why = (
         (accounts, "") if isinstance(accounts, ProviderAccount) else routing.choose_account(payment, accounts)
     )
@@ -63,6 +72,33 @@ def draft_payment(
     saved_tokens.claim_token(change)
     change.writes.on_violation("one_payment_per_order", partial(_refuse_second_payment, payment))
     return change
+
+
+def _check_together(new: NewPayment) -> None:
+    """Fields are named as the API has them."""
+    is_hosted = not (new.payment_method or new.saved_method_id)
+    if new.saved_method_id and (new.payment_method or new.provider_customer_id):
+        raise InvalidField("saved_method_id", "A saved method takes no payment_method and no provider_customer_id.")
+    for name, is_given in [("payment_method_types", new.offered_methods), ("save_method", new.saves_method)]:
+        if is_given and not is_hosted:
+            raise InvalidField(name, "This is for the provider's page, and not for a token or a saved method.")
+    if new.usage and is_hosted:
+        raise InvalidField("usage", "A charge without the buyer needs a saved_method_id or a payment_method.")
+    if (new.saves_method or new.saved_method_id) and not new.customer_id:
+        raise InvalidField("customer_id", "A saved method belongs to a customer. Give their id.")
+    if (
+        new.order_lines
+        and (total := sum(one["quantity"] * one["unit_amount"] for one in new.order_lines)) != new.amount
+    ):
+        raise InvalidField("order_lines", f"They add up to {total}, and the amount is {new.amount}.")
+
+
+def _take_from_saved(payment: Payment) -> None:
+    own = SavedMethod.objects.filter(merchant=payment.merchant_id, customer_id=payment.customer_id, removed_at=None)
+    if (saved := own.filter(pk=payment.saved_method_id).first()) is None:
+        raise InvalidField("saved_method_id", "This customer has no such saved method. It may have been removed.")
+    payment.saved_method, payment.offered_methods, payment.method = saved, [saved.method], saved.method
+    payment.payment_method, payment.provider_customer_id = saved.token, saved.provider_customer_id
 
 
 def _refuse_second_payment(payment: Payment) -> NoReturn:

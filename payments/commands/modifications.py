@@ -27,8 +27,8 @@ def request_capture(
         if amount > payment.authorized_amount:
             authorized = format_money(payment.authorized_amount, payment.currency)
             raise InvalidField("amount", f"Only {authorized} is authorized.")
-        if amount < payment.authorized_amount and not adapter.capabilities.method(payment.card_brand).partial_capture:
-            raise InvalidField("amount", f"{adapter.label} can capture this card only in full.")
+        if amount < payment.authorized_amount and not payment.capabilities.partial_capture:
+            raise InvalidField("amount", f"{adapter.label} can capture this payment only in full.")
         adapter.units.to_provider(amount, payment.currency)
         return open_operation(change, Kind.CAPTURE, amount, actor, reason)
 

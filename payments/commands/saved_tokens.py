@@ -4,6 +4,7 @@ import hmac
 from typing import NoReturn
 
 from core.errors import InvalidField
+from core.secrets import Secret
 from core.writes import Write
 from payments.changes import Change
 from payments.models import TokenOwner
@@ -25,9 +26,12 @@ def claim_token(change: Change) -> None:
     token = payment.payment_method
     if token is None or adapter_for(payment.account).is_test_token(token):
         return
-    digest = hmac.digest(payment.merchant_id.encode(), token.reveal().encode(), "sha256").hex()
-    change.writes.add(CLAIM, {"digest": digest, "customer_id": payment.customer_id})
+    change.writes.add(CLAIM, {"digest": digest_of(payment.merchant_id, token), "customer_id": payment.customer_id})
     change.writes.on_violation(TokenOwner._meta.db_table, _refuse)
+
+
+def digest_of(merchant_id: str, token: Secret) -> str:
+    return hmac.digest(merchant_id.encode(), token.reveal().encode(), "sha256").hex()
 
 
 def _refuse() -> NoReturn:

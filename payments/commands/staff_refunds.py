@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.utils import timezone
+
 from access import approvals
 from access.audit import Actor
 from access.models import Approval, Staff
@@ -10,12 +12,13 @@ from core.money import format_money
 from payments.changes import changing
 from payments.commands.modifications import check_refund, open_operation
 from payments.models import Kind, Operation, Origin, OwedSettlement, Payment
+from payments.models.conditions import returnable_until
 
 REFUND = "payment.refund"
 
 
 def reasons_to_confirm(payment: Payment, operations: Sequence[Operation]) -> dict[str, str]:
-    """Money that the buyer may have without its showing as refunded, by the id of what says so."""
+    """Money that the buyer may have, or get, without its showing as refunded, by the id of what says so."""
     reasons = {}
     for refund in (operation for operation in operations if operation.kind == Kind.REFUND):
         money = format_money(refund.amount, payment.currency)
@@ -23,6 +26,11 @@ def reasons_to_confirm(payment: Payment, operations: Sequence[Operation]) -> dic
             reasons[refund.pk] = f"A refund of {money} has no known outcome. The buyer may have it already."
         elif refund.awaits_retry:
             reasons[refund.pk] = f"A refund of {money} came back, and the provider may send it again by itself."
+    if (until := returnable_until(payment, operations)) and until > timezone.now():
+        reasons["returnable"] = (
+            f"The buyer's bank can take this debit back until {until:%Y-%m-%d}, even after a refund. "
+            "The buyer would then have the money twice."
+        )
     for paid in (one for one in payment.owed_settlements.all() if one.method == OwedSettlement.Method.PAID):
         money = format_money(paid.amount, payment.currency)
         reasons[f"settlement:{paid.pk}"] = f"{paid.recorded_by} recorded that the buyer was paid {money} another way."
@@ -39,7 +47,7 @@ def request_staff_refund(
         doubts = reasons_to_confirm(payment, change.operations)
         if doubts and not confirmed:
             raise InvalidField(
-                "confirmed", f"{' '.join(doubts.values())} Tick this only if this refund is owed as well."
+                "confirmed", f"{' '.join(doubts.values())} Tick this only if this refund is owed all the same."
             )
         by_staff = (
             r for r in change.of_kind(Kind.REFUND) if r.origin == Origin.STAFF and (r.is_open or r.is_in_effect)

@@ -34,7 +34,12 @@ def opened(dispute: Dispute) -> None:
 
 
 def lost(dispute: Dispute) -> None:
-    _raise(LOST, dispute, f"{_name(dispute)} was lost", f"{_why(dispute)} The buyer's bank keeps the money.")
+    payment = dispute.payment
+    if payment.capabilities.returnable_for:
+        title = f"The debit of {format_money(dispute.amount, payment.currency)} on order {payment.order_id} came back"
+        _raise(LOST, dispute, title, f"{_why(dispute)} That is final. Ask the buyer to pay another way.")
+    else:
+        _raise(LOST, dispute, f"{_name(dispute)} was lost", f"{_why(dispute)} The buyer's bank keeps the money.")
 
 
 def end(dispute: Dispute) -> None:

@@ -1,6 +1,6 @@
 """Why a payment is disputed, in plain words."""
 
-# By the name that an adapter may give as `Evidence.reason`, then by Visa's, Mastercard's and Amex's codes.
+# By the name that an adapter may give as `Evidence.reason`, then by Visa's, Mastercard's, Amex's and SEPA's codes.
 _REASONS = {
     "The cardholder says that they did not make this payment.": (
         "fraudulent 10.1 10.2 10.3 10.4 10.5 4837 4840 4849 4870 4871 F24 F29 4540"
@@ -16,10 +16,11 @@ _REASONS = {
     "The buyer says that the amount or the currency was wrong.": "12.3 12.5 4831 4846 P05 P23 4507",
     "The bank says that the payment was not properly authorized.": "11.1 11.2 11.3 4808 A01 A02 A08 4521",
     "The buyer has a complaint about the order.": "general customer_initiated 4853",
-    "The account holder says that they did not allow this debit.": "debit_not_authorized",
-    "The buyer's account did not have enough money.": "insufficient_funds",
-    "The buyer's account details were wrong.": "incorrect_account_details",
-    "The buyer's bank could not process the payment.": "bank_cannot_process check_returned",
+    "The account holder says that they did not allow this debit.": "debit_not_authorized MD01",
+    "The buyer's account did not have enough money.": "insufficient_funds AM04",
+    "The account holder has had the debit returned, and need give no cause.": "MD06 MS02",
+    "The buyer's account details were wrong.": "incorrect_account_details AC01",
+    "The buyer's bank could not process the payment.": "bank_cannot_process check_returned AC04 AC06 AG01 MS03",
     "The bank says that the payment broke the card scheme's rules.": "noncompliant",
 }
 REASONS = {name: text for text, names in _REASONS.items() for name in names.split()}

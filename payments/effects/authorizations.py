@@ -1,6 +1,10 @@
+from dataclasses import replace
+
+from payments import saved_methods
 from payments.changes import Change
-from payments.effects import Mismatch
+from payments.effects import ABANDONED, PROVIDER_ERROR, Mismatch, challenges
 from payments.models import Kind, Operation, Origin, Payment, Progress
+from providers.capabilities import MethodCapabilities
 from providers.evidence import Evidence, Verdict
 from providers.registry import adapter_class
 
@@ -9,7 +13,7 @@ AUTOMATIC_CAPTURE = "Automatic capture."
 
 def apply(change: Change, evidence: Evidence) -> bool:
     if change.payment.followed and not change.payment.is_unauthorized:  # Its holds are its own system's business.
-        return evidence.verdict is Verdict.SUCCEEDED and note_card(change.payment, evidence)
+        return evidence.verdict is Verdict.SUCCEEDED and note_method(change, evidence)
     if evidence.amount not in (None, change.payment.amount):
         raise Mismatch("its amount is not the payment's")
     if evidence.verdict is Verdict.SUCCEEDED:
@@ -17,14 +21,19 @@ def apply(change: Change, evidence: Evidence) -> bool:
     waiting = next(iter(change.open_of_kind(Kind.AUTHORIZE)), None)
     if waiting is None or not is_about(change.payment, evidence):
         return False
+    if challenges.is_demanded(change, evidence):
+        return challenges.ask_buyer(change, waiting, evidence)
     match evidence.verdict:
         case Verdict.FAILED:
+            _note_debit(change.payment, evidence)
             fail(change, waiting, evidence.failure_code, evidence.failure_message)
             return True
         case Verdict.DECLINED:
             return _declined(change, waiting, evidence)
         case Verdict.NEEDS_BUYER:
             return _needs_buyer(change, waiting, evidence)
+    if capabilities_for(change.payment, evidence).result_takes and evidence.method:
+        return _debit_is_under_way(change, waiting, evidence)
     return not change.payment.hosted and _bind(change.payment, evidence)
 
 
@@ -38,9 +47,14 @@ def is_about(payment: Payment, evidence: Evidence) -> bool:
 
 
 def captures_at_once(payment: Payment) -> bool:
-    """Whether its authorization asks for the money too. A hosted page can be paid late or twice, so it only holds."""
+    """Whether its authorization asks for the money too. A hosted page can be paid twice, so it holds if it can."""
     can = adapter_class(payment.account.provider).capabilities.captures_at_once
     return can and payment.captures_itself and not payment.hosted
+
+
+def capabilities_for(payment: Payment, evidence: Evidence) -> MethodCapabilities:
+    known = adapter_class(payment.provider).capabilities
+    return known.method(evidence.card_brand, evidence.method) if evidence.method else payment.capabilities
 
 
 def authorize(change: Change, operation: Operation, evidence: Evidence) -> None:
@@ -50,10 +64,9 @@ def authorize(change: Change, operation: Operation, evidence: Evidence) -> None:
     change.succeed(operation)
     payment.authorized_amount = payment.amount
     payment.authorize()
-    note_card(payment, evidence)
-    if payment.capture_before is None:
-        method = adapter_class(change.account.provider).capabilities.method(payment.card_brand)
-        payment.capture_before = (evidence.occurred_at or change.now) + method.authorization_lasts
+    note_method(change, evidence)
+    if payment.capture_before is None and (lasts := payment.capabilities.authorization_lasts):
+        payment.capture_before = (evidence.occurred_at or change.now) + lasts
     change.emit("payment.authorized", operation)
 
 
@@ -77,7 +90,7 @@ def _succeeded(change: Change, evidence: Evidence) -> bool:
         return True
     reference = evidence.payment_reference or payment.provider_reference
     if any(known.is_in_effect and known.reference == reference for known in change.of_kind(Kind.AUTHORIZE)):
-        return is_about(payment, evidence) and note_card(payment, evidence)
+        return is_about(payment, evidence) and note_method(change, evidence)
     _surplus(change, evidence, reference)
     return True
 
@@ -99,7 +112,7 @@ def _surplus(change: Change, evidence: Evidence, reference: str) -> None:
     change.succeed(change.add(Kind.AUTHORIZE, payment.amount, Origin.PROVIDER, follows=first, reference=reference))
     if payment.is_closed and is_about(payment, evidence):
         _bind(payment, evidence)
-        note_card(payment, evidence)
+        note_method(change, replace(evidence, saved=None))
         payment.authorized_amount = payment.amount
     # A cancel that never left this system has voided nothing at the provider.
     voided = any(
@@ -115,6 +128,9 @@ def _surplus(change: Change, evidence: Evidence, reference: str) -> None:
 def _declined(change: Change, operation: Operation, evidence: Evidence) -> bool:
     """On a hosted page the buyer can try another card. Otherwise the payment fails, once it has been voided."""
     code = evidence.failure_code[:100] or "card_declined"
+    if change.payment.hosted and change.payment.result_expected_by:  # It may be of an earlier try. A lookup tells.
+        change.wake(operation)
+        return False
     if operation.giving_up or operation.failure_code == code:
         return False
     operation.failure_code, operation.failure_message = code, evidence.failure_message
@@ -129,15 +145,42 @@ def _needs_buyer(change: Change, operation: Operation, evidence: Evidence) -> bo
     # A challenge inside the hosted page is that page's own business.
     if payment.hosted and not evidence.checkout_reference:
         return False
-    if payment.status != Payment.Status.CREATED or operation.giving_up or not evidence.action_url:
+    if payment.action_url or payment.result_expected_by or operation.giving_up or not evidence.action_url:
         return False
     _bind(payment, evidence)
     payment.checkout_reference = evidence.checkout_reference
     payment.action_url, payment.action_form = evidence.action_url, evidence.action_form
     operation.progress = Progress.ACCEPTED
-    payment.await_buyer()
-    change.emit("payment.requires_action", operation)
+    if payment.status == Payment.Status.CREATED:  # Otherwise the buyer has come by the link that they were sent.
+        payment.await_buyer()
+        change.emit("payment.requires_action", operation)
     return True
+
+
+def _debit_is_under_way(change: Change, operation: Operation, evidence: Evidence) -> bool:
+    """The checkout is over, and can no longer be ended. Only the provider's word settles it."""
+    payment = change.payment
+    was_declined = operation.giving_up and operation.failure_code not in (ABANDONED, PROVIDER_ERROR)
+    if payment.result_expected_by or was_declined:
+        return False
+    _note_debit(payment, evidence)
+    payment.result_expected_by, payment.action_url = change.now + payment.capabilities.result_takes, None
+    operation.progress, operation.giving_up = Progress.ACCEPTED, False
+    operation.failure_code = operation.failure_message = ""
+    if operation.status == Operation.Status.UNKNOWN:
+        operation.mark_under_way()
+    for cancel in change.open_of_kind(Kind.CANCEL):
+        change.fail(cancel, "debit_under_way", "The buyer had paid, and the debit is with their bank.")
+        change.emit("cancel.failed", cancel)
+    change.emit("payment.processing", operation)
+    return True
+
+
+def _note_debit(payment: Payment, evidence: Evidence) -> None:
+    """The provider's reports list it whether it succeeds or not."""
+    if evidence.method and capabilities_for(payment, evidence).result_takes:
+        _bind(payment, evidence)
+        payment.method, payment.card_last4 = evidence.method, evidence.card_last4[-4:]
 
 
 def _bind(payment: Payment, evidence: Evidence) -> bool:
@@ -146,9 +189,12 @@ def _bind(payment: Payment, evidence: Evidence) -> bool:
     return is_news
 
 
-def note_card(payment: Payment, evidence: Evidence) -> bool:
-    if payment.card_last4 or not evidence.card_last4:
-        return False
-    payment.card_brand, payment.card_last4 = evidence.card_brand[:30], evidence.card_last4[-4:]
-    payment.capture_before = evidence.capture_before or payment.capture_before
-    return True
+def note_method(change: Change, evidence: Evidence) -> bool:
+    """How the buyer has paid. The first word on each detail stands."""
+    payment = change.payment
+    is_news = bool(evidence.method) and not payment.method
+    payment.method = payment.method or evidence.method[:25]
+    if evidence.card_last4 and not payment.card_last4:
+        payment.card_brand, payment.card_last4 = evidence.card_brand[:30], evidence.card_last4[-4:]
+        payment.capture_before, is_news = evidence.capture_before or payment.capture_before, True
+    return (payment.saves_method and saved_methods.keep(change, evidence)) or is_news

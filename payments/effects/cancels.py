@@ -1,10 +1,9 @@
 from payments.changes import Change
-from payments.effects import DoesNotFit
+from payments.effects import ABANDONED, DoesNotFit
 from payments.effects.authorizations import is_about
 from payments.models import Kind, Operation, Origin, Progress
 from providers.evidence import EXPIRED, Evidence, Verdict
 
-ABANDONED = "checkout_abandoned"
 ABANDONED_MESSAGE = "The buyer did not finish paying in time."
 
 

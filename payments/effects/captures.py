@@ -25,7 +25,7 @@ class Capture(Movement):
             raise Mismatch("its amount is not the payment's")
         self.evidence = replace(self.evidence, operation_id=self._automatic_capture(authorization).pk)
         moved = super().apply()
-        return authorizations.note_card(self.payment, self.evidence) or moved
+        return authorizations.note_method(self.change, self.evidence) or moved
 
     def find(self) -> Operation | None:
         """A payment has one capture, so a line that does not say whose it is can only be the one that we sent."""
@@ -69,6 +69,8 @@ class Capture(Movement):
         for release in self.change.open_of_kind(Kind.RELEASE):
             if release.reference == payment.provider_reference:
                 cancels.fail(self.change, release, "already_captured", "The payment had already been captured.")
+        if payment.saves_method or not payment.method:
+            authorizations.note_method(self.change, self.evidence)
         payment.capture()
         payment.update_refund_status()
         if operation.follows_id:
@@ -97,13 +99,15 @@ class Capture(Movement):
 
     def _taken_by(self) -> Operation | None:
         """The authorization that made this capture. A report's line names none, and can only be the one we wait for."""
-        evidence = self.evidence
-        if evidence.verdict is not Verdict.SUCCEEDED or not authorizations.captures_at_once(self.payment):
+        evidence, payment = self.evidence, self.payment
+        if evidence.verdict is not Verdict.SUCCEEDED or payment.followed:
             return None
+        was_asked = authorizations.captures_at_once(payment) and not evidence.external
+        takes_money = was_asked or not authorizations.capabilities_for(payment, evidence).delayed_capture
         for authorization in self.change.of_kind(Kind.AUTHORIZE):
             is_awaited = authorization.is_open and authorization.amount == evidence.amount
-            if evidence.operation_id == authorization.pk or (is_awaited and not evidence.operation_id):
-                return None if evidence.external else authorization
+            if evidence.operation_id == authorization.pk or (takes_money and is_awaited and not evidence.operation_id):
+                return authorization
         return None
 
     def _automatic_capture(self, authorization: Operation) -> Operation:

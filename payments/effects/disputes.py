@@ -1,6 +1,7 @@
 """A dispute lowers what can be refunded. Its money is booked from the provider's report, which has the true amounts."""
 
 from copy import copy
+from dataclasses import replace
 from datetime import timedelta
 
 from access import approvals
@@ -15,6 +16,8 @@ from providers.evidence import Evidence, Stage, Verdict
 
 # A chargeback's webhook is dated no later than its report line, but for a report's time zone and its batching.
 LINE_SLACK = timedelta(days=2)
+# A debit that comes back cannot be defended, however the provider words it.
+UNDECIDED = (Verdict.OPENED, Verdict.PENDING, Verdict.NOTED)
 
 
 def apply(change: Change, evidence: Evidence) -> bool:
@@ -23,6 +26,8 @@ def apply(change: Change, evidence: Evidence) -> bool:
         return _warn(change, evidence)
     if not (captured := totals.ever_captured(change.operations)):
         raise DoesNotFit("we have not heard of its capture")
+    if payment.capabilities.returnable_for and evidence.stage is Stage.CHARGEBACK and evidence.verdict in UNDECIDED:
+        evidence = replace(evidence, verdict=Verdict.LOST)
     disputes = list(payment.disputes.prefetch_related("updates").order_by("opened_at", "pk"))
     content = evidence.to_json()
     if evidence.occurred_at and any(u.content == content for known in disputes for u in known.updates.all()):

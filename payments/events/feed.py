@@ -23,7 +23,8 @@ from payments.reads import WholePayment
 
 TYPES = {
     "payment.requires_action": "The buyer has to pay on the provider's page, or pass a challenge.",
-    "payment.authorized": "The amount is held on the card.",
+    "payment.processing": "The buyer has given a debit, whose result takes days. Do not ship yet.",
+    "payment.authorized": "The amount is held, or is about to be captured.",
     "payment.expiring": "The hold lapses within a day.",
     "payment.captured": "The money is taken: ship. It comes once per payment, and not while the payment is held.",
     "payment.failed": "The payment is over, and nothing is held or taken.",

@@ -8,7 +8,8 @@ from payments import rules
 from payments.checkout.links import checkout_url
 from payments.disputes.reasons import describe_reason
 from payments.metadata import compact
-from payments.models import Dispute, Operation, Origin, Payment
+from payments.models import Dispute, Operation, Origin, Payment, SavedMethod
+from payments.models.conditions import returnable_until
 from payments.models.payment import UNAUTHORIZED
 
 Json = dict[str, Any]
@@ -23,6 +24,7 @@ def payment_json(payment: Payment, operations: Sequence[Operation]) -> Json:
 
 def stored_payment_json(payment: Payment, operations: Sequence[Operation]) -> Json:
     """Without the operations and the fee, and without the buyer's link, which is not to be stored in clear."""
+    has_card = payment.card_last4 and (payment.card_brand or not payment.method)
     return {
         "id": payment.pk,
         "order_id": payment.order_id,
@@ -43,7 +45,7 @@ def stored_payment_json(payment: Payment, operations: Sequence[Operation]) -> Js
         "checkout_url": None,
         "capture": "automatic" if payment.captures_itself else "manual",
         "capture_before": timestamp(payment.capture_before),
-        "card": {"brand": payment.card_brand, "last4": payment.card_last4} if payment.card_last4 else None,
+        "card": {"brand": payment.card_brand, "last4": payment.card_last4} if has_card else None,
         "failure": _failure(payment),
         "customer_id": payment.customer_id or None,
         "customer_email": payment.customer_email or None,
@@ -55,7 +57,11 @@ def stored_payment_json(payment: Payment, operations: Sequence[Operation]) -> Js
         "origin": "provider" if operations and operations[0].origin == Origin.PROVIDER else "api",
         "provider": payment.provider,
         "provider_reference": payment.provider_reference or None,
-        "payment_method_type": "card",
+        "payment_method_type": payment.method or (payment.offered_methods or ["card"])[0],
+        "saved_method_id": payment.saved_method_id,
+        "result_expected_by": timestamp(payment.result_expected_by),
+        "returnable_until": timestamp(returnable_until(payment, operations)),
+        "confirmed_before_funds": payment.capabilities.confirms_before_funds,
         "fee": None,
         "net": None,
         "settlement_currency": None,
@@ -66,7 +72,7 @@ def with_links(payment: Json) -> Json:
     if payment["status"] not in UNAUTHORIZED:
         return payment
     url = checkout_url(payment["id"])
-    needs_buyer = payment["status"] == Payment.Status.REQUIRES_ACTION
+    needs_buyer = payment["status"] == Payment.Status.REQUIRES_ACTION and not payment.get("result_expected_by")
     return payment | {"checkout_url": url, "next_action": {"type": "redirect", "url": url} if needs_buyer else None}
 
 
@@ -102,6 +108,19 @@ def dispute_json(dispute: Dispute) -> Json:
         "reason_description": describe_reason(dispute.reason, dispute.reason_code),
         "needs_response": dispute.needs_response,
         "respond_by": timestamp(dispute.respond_by),
+    }
+
+
+def saved_method_json(saved: SavedMethod) -> Json:
+    return {
+        "id": saved.pk,
+        "customer_id": saved.customer_id or None,
+        "type": saved.method,
+        "brand": saved.card_brand or None,
+        "last4": saved.card_last4 or None,
+        "expires": saved.expires or None,
+        "removed": saved.removed_at is not None,
+        "created_at": timestamp(saved.created_at),
     }
 
 

@@ -28,6 +28,11 @@ STATE = [
     "capture_before",
     "card",
     "failure",
+    "payment_method_type",
+    "saved_method_id",
+    "result_expected_by",
+    "returnable_until",
+    "confirmed_before_funds",
 ]
 REVERSED = "reversed"
 

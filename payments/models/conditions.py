@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
+
+from django.utils import timezone
 
 from core.errors import Refusal
 from payments.models.kinds import Kind
+from providers.capabilities import label_of
 
 if TYPE_CHECKING:
     from payments.models.operation import Operation
@@ -71,3 +75,30 @@ def key_may_write(payment: "Payment", operations: Iterable["Operation"]) -> Refu
     if not payment.key_may_write:
         return Refusal("Tillbook has no key that may refund on this account. Refund it in the shop or at the provider.")
     return None
+
+
+@Condition
+def no_debit_under_way(payment: "Payment", operations: Iterable["Operation"]) -> Refusal | None:
+    if payment.result_expected_by:
+        return Refusal("The debit is with the buyer's bank, and cannot be stopped. Refund it once it is captured.")
+    return None
+
+
+@Condition
+def within_refund_window(payment: "Payment", operations: Iterable["Operation"]) -> Refusal | None:
+    window = payment.capabilities.refund_window
+    if window and (at := captured_at(operations)) and timezone.now() > at + window:
+        return Refusal(
+            f"{label_of(payment.method)} can be refunded for {window.days} days. Repay the buyer another way."
+        )
+    return None
+
+
+def captured_at(operations: Iterable["Operation"]) -> datetime | None:
+    return next((one.occurred_at for one in operations if one.kind == Kind.CAPTURE and one.is_in_effect), None)
+
+
+def returnable_until(payment: "Payment", operations: Iterable["Operation"]) -> datetime | None:
+    """Until then the buyer's bank can take the money back without giving a cause."""
+    lasts = payment.capabilities.returnable_for
+    return at + lasts if lasts and (at := captured_at(operations)) else None

@@ -145,6 +145,10 @@ class Operation(HasStatus):
     def mark_unknown(self) -> None:
         pass
 
+    @transition(field=status, source=OperationStatus.UNKNOWN, target=OperationStatus.PENDING)
+    def mark_under_way(self) -> None:
+        """The provider has a debit whose result takes days. That is known, so it is no unknown outcome."""
+
     @transition(field=status, source=OPEN, target=OperationStatus.SUCCEEDED)
     def succeed(self) -> None:
         self.failure_code = self.failure_message = ""

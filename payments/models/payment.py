@@ -1,6 +1,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import Lower
@@ -13,7 +14,11 @@ from core.ids import id_field
 from core.money import MAX_AMOUNT
 from core.secrets import SecretField
 from payments.models import conditions
+from payments.models.link import PaymentLink
+from payments.models.saved_method import SavedMethod
+from providers.capabilities import MethodCapabilities, Usage
 from providers.models import ProviderAccount
+from providers.registry import adapter_class
 
 
 class PaymentStatus(models.TextChoices):
@@ -40,6 +45,7 @@ UNCAPTURED = [*UNAUTHORIZED, PaymentStatus.AUTHORIZED]
 PAID = [PaymentStatus.CAPTURED, PaymentStatus.PARTIALLY_REFUNDED, PaymentStatus.REFUNDED]
 CLOSED = [PaymentStatus.FAILED, PaymentStatus.CANCELED]
 CAPTURED_IN_PART = Q(captured_amount__gt=0, captured_amount__lt=F("amount"))
+NOT_BY_CARD = ~Q(method__in=["", "card"])
 
 
 class Settlement(NamedTuple):
@@ -83,6 +89,18 @@ class Payment(HasStatus):
     customer_email = models.CharField("email", max_length=254, blank=True, db_collation="C")
     description = models.TextField(blank=True)
     metadata = models.JSONField(default=dict, blank=True)
+    customer_country = models.CharField(max_length=2, blank=True, db_default="")
+    order_lines = models.JSONField(null=True, blank=True)
+    # Those that the hosted page offers, or the one that is saved. None means cards.
+    offered_methods = ArrayField(models.CharField(max_length=25), null=True)
+    saves_method = models.BooleanField(default=False, db_default=False)
+    # The one that it is charged to, or that it has saved.
+    saved_method = models.ForeignKey(SavedMethod, models.PROTECT, null=True, related_name="payments", db_index=False)
+    # Empty if the buyer is present.
+    usage = models.CharField(max_length=15, blank=True, db_default="", choices=Usage)
+    link = models.ForeignKey(PaymentLink, models.PROTECT, null=True, related_name="payments", db_index=False)
+    # The payment whose page was paid once too often. This one is that money, which goes back.
+    surplus_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="surplus_payments", db_index=False)
     erased_at = models.DateTimeField(null=True, help_text="When the buyer's personal details were erased.")
 
     authorized_amount = models.BigIntegerField(default=0)
@@ -101,6 +119,9 @@ class Payment(HasStatus):
     returned = SecretField()
     checkout_expires_at = models.DateTimeField(null=True)
     capture_before = models.DateTimeField(null=True)
+    awaits_confirmation = models.BooleanField(default=False, db_default=False, help_text="By a buyer who is absent.")
+    result_expected_by = models.DateTimeField(null=True, help_text="Set while a debit is under way.")
+    method = models.CharField(max_length=25, blank=True, db_default="", help_text="Empty until the provider has said.")
     card_brand = models.CharField(max_length=30, blank=True)
     card_last4 = models.CharField(max_length=4, blank=True)
     failure_code = models.CharField(max_length=100, blank=True)
@@ -159,6 +180,10 @@ class Payment(HasStatus):
             models.Index(fields=["order_id"], name="payment_by_order"),
             models.Index(Lower("order_id"), name="payment_by_order_in_any_case"),
             models.Index(fields=["captured_amount"], condition=CAPTURED_IN_PART, name="payment_by_partial_capture"),
+            models.Index(fields=["method", "created_at"], condition=NOT_BY_CARD, name="payment_by_method"),
+            models.Index(fields=["saved_method"], condition=Q(saved_method__isnull=False), name="payment_by_saved"),
+            models.Index(fields=["link"], condition=Q(link__isnull=False), name="payment_by_link"),
+            models.Index(fields=["surplus_of"], condition=Q(surplus_of__isnull=False), name="surplus_payments"),
             models.Index(fields=["owed_since"], condition=Q(owed_amount__gt=0), name="owed_payments"),
             models.Index(fields=["provider_reference"], name="payment_by_reference"),
             models.Index(fields=["capture_before"], condition=Q(status="authorized"), name="payment_by_lapse"),
@@ -181,6 +206,11 @@ class Payment(HasStatus):
     @property
     def key_may_write(self) -> bool:
         return not self.account.read_only if self.read_key_may_write is None else self.read_key_may_write
+
+    @property
+    def capabilities(self) -> MethodCapabilities:
+        """Those of a card, until its method is known."""
+        return adapter_class(self.provider).capabilities.method(self.card_brand, self.method)
 
     @property
     def refundable_amount(self) -> int:
@@ -216,7 +246,7 @@ class Payment(HasStatus):
     @transition(
         field=status,
         source=UNCAPTURED,
-        conditions=[conditions.not_followed, conditions.no_capture_or_cancel_under_way],
+        conditions=[conditions.not_followed, conditions.no_capture_or_cancel_under_way, conditions.no_debit_under_way],
         custom={
             "action": PaymentAction.CANCEL,
             "refusal": "This payment is already {status}.",
@@ -229,7 +259,12 @@ class Payment(HasStatus):
     @transition(
         field=status,
         source=PAID,
-        conditions=[conditions.no_parked_evidence, conditions.something_left_to_refund, conditions.key_may_write],
+        conditions=[
+            conditions.no_parked_evidence,
+            conditions.something_left_to_refund,
+            conditions.key_may_write,
+            conditions.within_refund_window,
+        ],
         custom={
             "action": PaymentAction.REFUND,
             "refusal": "Only a captured payment can be refunded, and this one is {status}.",
@@ -273,4 +308,5 @@ class Payment(HasStatus):
     def _finish_checkout(self, code: str = "", message: str = "") -> None:
         """The token, the browser and the challenge are of no further use, so they are not kept."""
         self.payment_method = self.browser = self.action_url = self.action_form = self.returned = None
+        self.awaits_confirmation, self.result_expected_by = False, None
         self.failure_code, self.failure_message = code, message

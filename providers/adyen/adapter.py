@@ -4,18 +4,31 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import IO
+from urllib.parse import quote
 
 from core.secrets import Secret
 from providers.adapter import Adapter, Instruction, Reply, Result, SetupCheck, WebhookEvent
 from providers.adyen import client, disputes, reports, setup, shoppers, webhooks
 from providers.adyen.client import Json
-from providers.adyen.constants import CAPABILITIES, LINE_PURPOSES, SETTINGS, UNITS
+from providers.adyen.constants import CAPABILITIES, LINE_PURPOSES, METHOD_TYPES, SETTINGS, UNITS
 from providers.adyen.report_files import BANK_TEXT
 from providers.adyen.results import EvidenceReader
-from providers.evidence import Evidence, Stage, Subject, Verdict
+from providers.capabilities import Usage
+from providers.evidence import Evidence, SavedToken, Stage, Subject, Verdict
 from providers.following import OrderField
 
 MODIFICATIONS = {Subject.CAPTURE: "captures", Subject.REFUND: "refunds"}
+PROCESSING_MODELS: dict[str, str] = {
+    Usage.BUYER_PRESENT: "CardOnFile",
+    Usage.SUBSCRIPTION: "Subscription",
+    Usage.UNSCHEDULED: "UnscheduledCardOnFile",
+}
+# The storefront has asked for the buyer's consent. This model has the bank challenge them, as later charges need.
+SAVING = {
+    "storePaymentMethodMode": "enabled",
+    "shopperInteraction": "Ecommerce",
+    "recurringProcessingModel": "UnscheduledCardOnFile",
+}
 
 
 class AdyenAdapter(Adapter):
@@ -63,7 +76,10 @@ class AdyenAdapter(Adapter):
         body = self._authorization(instruction) | {
             "mode": "hosted",
             "expiresAt": expires_at,
-            "allowedPaymentMethods": ["scheme"],
+            "allowedPaymentMethods": [type for name in instruction.methods for type in METHOD_TYPES[name]],
+            "countryCode": instruction.customer_country,
+            "lineItems": _line_items(instruction),
+            **(SAVING if instruction.save_method else {}),
         }
         return self._call("/sessions", instruction, body, EvidenceReader.session)
 
@@ -71,20 +87,22 @@ class AdyenAdapter(Adapter):
         if instruction.subject is not Subject.AUTHORIZATION:
             path = f"/payments/{instruction.payment_reference}/{MODIFICATIONS[instruction.subject]}"
             body = {"amount": _amount(instruction), "reference": instruction.operation_id}
-            return self._call(path, instruction, body, EvidenceReader.received)
+            return self._call(
+                path, instruction, body | {"lineItems": _line_items(instruction)}, EvidenceReader.received
+            )
         token = instruction.payment_method.reveal() if instruction.payment_method else ""
-        stored_card = {
-            "paymentMethod": {"type": "scheme", "storedPaymentMethodId": token},
+        body = self._authorization(instruction) | {
+            "paymentMethod": {"type": METHOD_TYPES[instruction.methods[0]][0], "storedPaymentMethodId": token},
             "shopperInteraction": "ContAuth",
-            "recurringProcessingModel": "CardOnFile",
+            "recurringProcessingModel": PROCESSING_MODELS[instruction.usage],
+            **(shoppers.browser(instruction) if instruction.usage == Usage.BUYER_PRESENT else {}),
         }
-        body = self._authorization(instruction) | stored_card | shoppers.browser(instruction)
         return self._call("/payments", instruction, body, EvidenceReader.payment)
 
     def void(self, instruction: Instruction) -> Reply:
         """Adyen cannot close a page or a challenge, so a payment that is not authorized is ended on our side.
 
-        That is safe because capture is manual: a hold that comes later takes no money, and is released.
+        A hold that comes later is released. Money that comes later, by a method without one, is refunded.
         """
         body = {"reference": instruction.operation_id}
         if instruction.payment_reference:
@@ -119,6 +137,10 @@ class AdyenAdapter(Adapter):
 
     def read_webhook_event(self, payload: Secret) -> tuple[Evidence, ...]:
         return webhooks.read(self.account, payload)
+
+    def remove_saved(self, saved: SavedToken, key: str) -> Reply:
+        query = {"shopperReference": saved.customer, "merchantAccount": self.account.options["merchant_account"]}
+        return client.delete(self.account, f"/storedPaymentMethods/{quote(saved.token.reveal(), '')}", query)
 
     def check_reference(self, subject: Subject, reference: str) -> str:
         is_psp_reference = re.fullmatch("[A-Z0-9]{16}", reference)
@@ -167,3 +189,15 @@ class AdyenAdapter(Adapter):
 
 def _amount(instruction: Instruction) -> Json:
     return {"value": UNITS.to_provider(instruction.amount, instruction.currency), "currency": instruction.currency}
+
+
+def _line_items(instruction: Instruction) -> list[Json] | None:
+    return [
+        {
+            "id": str(number),
+            "description": line.name,
+            "quantity": line.quantity,
+            "amountIncludingTax": UNITS.to_provider(line.unit_amount, instruction.currency),
+        }
+        for number, line in enumerate(instruction.order_lines, 1)
+    ] or None

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable
 from typing import Any
+from urllib.parse import urlencode
 
 from core import http
 from providers import bodies
@@ -49,6 +50,20 @@ def call(
         if token := body.get("paymentMethod", {}).get("storedPaymentMethodId"):
             note = note.replace(token, "[hidden]")
     return Reply(result, note=note, code=f"adyen_{code}", digest=digest)
+
+
+def delete(account: ProviderAccount, path: str, query: Json) -> Reply:
+    """It is safe to repeat, so only a success and a refusal need telling from the rest."""
+    headers = {"X-API-Key": account.api_key.reveal() if account.api_key else ""}
+    try:
+        response = http.send("DELETE", f"{base_url(account)}{path}?{urlencode(query)}", headers=headers)
+    except (http.NotSent, http.NoAnswer) as error:
+        return Reply(Result.UNKNOWN, note=f"Adyen cannot be reached: {error}.")
+    if response.status == 204:
+        return Reply(Result.ANSWERED)
+    answer = _parsed(response.body)
+    result, note = _classify_error(response.status, str(answer.get("errorCode", "")), answer.get("errorType"))
+    return Reply(result, note=note)
 
 
 def base_url(account: ProviderAccount) -> str:

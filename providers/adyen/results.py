@@ -11,12 +11,11 @@ from django.utils import timezone
 from core.secrets import Secret
 from providers.adapter import Instruction
 from providers.adyen.client import Json
-from providers.adyen.constants import UNITS
-from providers.evidence import Evidence, Subject, Verdict
+from providers.adyen.constants import CAPABILITIES, METHOD_TYPES, UNITS
+from providers.evidence import Evidence, SavedToken, Subject, Verdict
 
-BRANDS = {"mc": "mastercard", "bcmc": "bancontact", "bcmc_mobile": "bancontact"}
-# These are paid as cards, but have no separate capture: Adyen takes the money whatever the request asks for.
-CAPTURED_AT_ONCE = {"bancontact"}
+BRANDS = {"mc": "mastercard", "bcmc": "bancontact"}
+METHODS = {type: method for method, types in METHOD_TYPES.items() for type in types}
 # The codes that the rest of Tillbook has plain words for.
 REFUSALS = {
     "refused": "card_declined",
@@ -48,7 +47,7 @@ class EvidenceReader:
             stated = (
                 amount_of(answer) if "amount" in answer else self._asked if result == "Authorised" else {"amount": 0}
             )
-            details = stated | card_of(answer.get("additionalData"), (answer.get("paymentMethod") or {}).get("brand"))
+            details = stated | method_of(answer.get("additionalData"), (answer.get("paymentMethod") or {}).get("brand"))
             yield capture_if_immediate(
                 replace(about, verdict=Verdict.SUCCEEDED, payment_reference=answer["pspReference"], **details)
             )
@@ -77,8 +76,8 @@ class EvidenceReader:
 
 
 def capture_if_immediate(authorization: Evidence) -> Evidence:
-    """A capture proves its authorization too."""
-    if authorization.card_brand not in CAPTURED_AT_ONCE:
+    """Without a hold, Adyen takes the money whatever the request asks for. A capture proves its authorization too."""
+    if CAPABILITIES.method(name=authorization.method).delayed_capture:
         return authorization
     reference = authorization.payment_reference
     return replace(authorization, subject=Subject.CAPTURE, operation_id="", reference=reference, external=True)
@@ -89,9 +88,27 @@ def amount_of(thing: Json) -> dict[str, Any]:
     return {"amount": UNITS.from_provider(int(thing["amount"].get("value") or 0), currency), "currency": currency}
 
 
-def card_of(additional: Json | None, brand: str | None) -> dict[str, Any]:
-    brand = brand or (additional or {}).get("paymentMethod") or ""
-    return {"card_brand": BRANDS.get(brand, brand), "card_last4": (additional or {}).get("cardSummary") or ""}
+def method_of(additional: Json | None, type: str | None) -> dict[str, Any]:
+    """`type` is a card's brand or another method. A wallet follows its card's brand, as in `visa_applepay`."""
+    additional = additional or {}
+    type = type or additional.get("paymentMethod") or ""
+    last4, wallet = additional.get("cardSummary") or "", (additional.get("paymentMethodVariant") or type).split("_")[-1]
+    method = METHODS.get(type) or METHODS.get(wallet) or ("card" if last4 else "")
+    brand = BRANDS.get(type) or ("" if type in METHODS else type.removesuffix(f"_{wallet}"))
+    return {
+        "method": method,
+        "card_brand": BRANDS.get(brand, brand),
+        "card_last4": last4 or additional.get("iban", "")[-4:],
+    }
+
+
+def saved_in(additional: Json) -> SavedToken | None:
+    token, customer = (
+        additional.get(f"tokenization.{name}") or additional.get(f"recurring.{older}")
+        for name, older in [("storedPaymentMethodId", "recurringDetailReference"), ("shopperReference",) * 2]
+    )
+    month, _, year = additional.get("expiryDate", "").partition("/")
+    return SavedToken(Secret(token), customer, year and f"{year}-{month:0>2}") if token and customer else None
 
 
 def decline_fields(reason: str) -> dict[str, Any]:

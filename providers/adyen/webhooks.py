@@ -13,7 +13,7 @@ from providers import bodies
 from providers.adapter import BadWebhook, WebhookEvent
 from providers.adyen import disputes
 from providers.adyen.client import Json
-from providers.adyen.results import amount_of, capture_if_immediate, card_of, decline_fields
+from providers.adyen.results import amount_of, capture_if_immediate, decline_fields, method_of, saved_in
 from providers.evidence import EXPIRED, Evidence, Subject, Verdict
 from providers.following import Sale
 from providers.models import ProviderAccount
@@ -93,7 +93,8 @@ def read(account: ProviderAccount, payload: Secret) -> tuple[Evidence, ...]:
     if verdict is Verdict.DECLINED:
         return (replace(evidence, payment_reference="", **decline_fields(reason or "the buyer did not finish")),)
     if subject is Subject.AUTHORIZATION:
-        return (capture_if_immediate(replace(evidence, **card_of(additional, item.get("paymentMethod")))),)
+        paid_with = method_of(additional, item.get("paymentMethod"))
+        return (capture_if_immediate(replace(evidence, saved=saved_in(additional), **paid_with)),)
     if subject is Subject.DISPUTE:
         return (disputes.read(evidence, item),)
     if verdict is not Verdict.SUCCEEDED:
@@ -109,7 +110,7 @@ def _sale(evidence: Evidence, item: Json) -> Sale:
         created_at=datetime.fromisoformat(item["eventDate"]),
         fields={"merchantReference": item.get("merchantReference") or "", **tags},
         customer_email=additional.get("shopperEmail") or "",
-        **card_of(additional, item.get("paymentMethod")),
+        **method_of(additional, item.get("paymentMethod")),
     )
 
 

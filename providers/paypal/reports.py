@@ -119,7 +119,7 @@ class PayPalReports:
             fields=dict(zip(ORDER_FIELDS, (row.order_id, row.description), strict=True)),
             description=info.get("transaction_subject", ""),
             customer_email=(transaction.get("payer_info") or {}).get("email_address", ""),
-            card_brand="paypal",
+            method="paypal",
         )
         return replace(row, sale=sale)
 

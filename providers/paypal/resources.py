@@ -25,7 +25,7 @@ def capture(account_id: str, resource: Json) -> Iterator[Evidence]:
         about = _about(account_id, Subject.CAPTURE, resource["id"], resource["id"], resource["amount"])
         made_at = datetime.fromisoformat(resource["create_time"])
         fields = {name: resource.get(name) or "" for name in ORDER_FIELDS}
-        sale = Sale(amount=about.amount or 0, created_at=made_at, fields=fields, card_brand="paypal")
+        sale = Sale(amount=about.amount or 0, created_at=made_at, fields=fields, method="paypal")
         yield replace(about, occurred_at=made_at, external=True, sale=sale)
 
 

@@ -6,20 +6,20 @@ from dataclasses import replace
 
 from core.secrets import Secret
 from providers.adapter import Adapter, Instruction, Reply, Result, SetupCheck, WebhookEvent
-from providers.evidence import Evidence, Stage, Subject, Verdict
+from providers.capabilities import Usage
+from providers.evidence import Evidence, SavedToken, Stage, Subject, Verdict
 from providers.following import OrderField
 from providers.models import ProviderAccount
 from providers.reports import ReportSource
-from providers.stripe import setup, webhooks
+from providers.stripe import parameters, setup, webhooks
 from providers.stripe.categories import LINE_PURPOSES
 from providers.stripe.client import Client, Json, StripeError
 from providers.stripe.constants import (
     API_VERSION,
     CAPABILITIES,
     CAPTURE_TAG,
+    DEBIT_EVENTS,
     NEEDED_EVENTS,
-    OPERATION_TAG,
-    PAYMENT_TAG,
     UNITS,
 )
 from providers.stripe.objects import EvidenceReader
@@ -34,7 +34,7 @@ ID_PREFIXES = {Subject.REFUND: ("re_", "pyr_")}
 
 class StripeAdapter(Adapter):
     label = "Stripe"
-    webhook_instructions = {"API version": API_VERSION, "Events": " ".join(NEEDED_EVENTS)}
+    webhook_instructions = {"API version": API_VERSION, "Events": " ".join([*NEEDED_EVENTS, *DEBIT_EVENTS])}
     capabilities = CAPABILITIES
     units = UNITS
     test_token = "pm_card_visa"
@@ -93,6 +93,13 @@ class StripeAdapter(Adapter):
     def read_webhook_event(self, payload: Secret) -> tuple[Evidence, ...]:
         return webhooks.read(self.account.pk, payload)
 
+    def remove_saved(self, saved: SavedToken, key: str) -> Reply:
+        def detach() -> Iterable[Evidence]:
+            self._client.post(f"/v1/payment_methods/{saved.token.reveal()}/detach", key)
+            return ()
+
+        return self._client.reply(detach)
+
     def check_reference(self, subject: Subject, reference: str) -> str:
         prefixes = ID_PREFIXES.get(subject, ("pi_",))
         return "" if reference.startswith(prefixes) else f"Stripe's id of a {subject} starts with {prefixes[0]}."
@@ -123,38 +130,11 @@ class StripeAdapter(Adapter):
         return reply
 
     def _create_intent(self, instruction: Instruction) -> Iterable[Evidence]:
-        intent = self._client.post(
-            "/v1/payment_intents",
-            instruction.key,
-            amount=_amount(instruction),
-            currency=instruction.currency.lower(),
-            allowed_payment_method_types=["card"],
-            customer=instruction.provider_customer_id or None,
-            **_intent_data(instruction),
-        )
+        intent = self._client.post("/v1/payment_intents", instruction.key, **parameters.intent(instruction))
         return self._reader().new_intent(intent)
 
     def _create_session(self, instruction: Instruction) -> Iterable[Evidence]:
-        price = {
-            "currency": instruction.currency.lower(),
-            "unit_amount": _amount(instruction),
-            "product_data": {"name": instruction.description[:250] or f"Order {instruction.order_id}"},
-        }
-        session = self._client.post(
-            "/v1/checkout/sessions",
-            instruction.key,
-            mode="payment",
-            line_items=[{"price_data": price, "quantity": 1}],
-            allowed_payment_method_types=["card"],
-            client_reference_id=instruction.payment_id,
-            customer=instruction.provider_customer_id or None,
-            customer_email=None if instruction.provider_customer_id else instruction.customer_email or None,
-            success_url=_revealed(instruction.return_url),
-            cancel_url=_revealed(instruction.return_url),
-            expires_at=instruction.expires_at and int(instruction.expires_at.timestamp()),
-            metadata=_tags(instruction),
-            payment_intent_data=_intent_data(instruction),
-        )
+        session = self._client.post("/v1/checkout/sessions", instruction.key, **parameters.session(instruction))
         return self._reader().session(session)
 
     def _confirm(self, instruction: Instruction) -> Iterable[Evidence]:
@@ -164,6 +144,7 @@ class StripeAdapter(Adapter):
                 instruction.key,
                 payment_method=_revealed(instruction.payment_method),
                 return_url=_revealed(instruction.return_url),
+                off_session=instruction.usage != Usage.BUYER_PRESENT or None,
                 expand=WITH_CHARGE,
             )
         except StripeError as error:
@@ -177,7 +158,11 @@ class StripeAdapter(Adapter):
         tags = {CAPTURE_TAG: instruction.operation_id}
         return self._reader().intent(
             self._client.post(
-                path, instruction.key, amount_to_capture=_amount(instruction), metadata=tags, expand=WITH_CAPTURE
+                path,
+                instruction.key,
+                amount_to_capture=parameters.amount(instruction),
+                metadata=tags,
+                expand=WITH_CAPTURE,
             )
         )
 
@@ -186,8 +171,8 @@ class StripeAdapter(Adapter):
             "/v1/refunds",
             instruction.key,
             **_of_payment(instruction.payment_reference),
-            amount=_amount(instruction),
-            metadata=_tags(instruction),
+            amount=parameters.amount(instruction),
+            metadata=parameters.tags(instruction),
         )
         return self._reader().refund(refund)
 
@@ -213,7 +198,9 @@ class StripeAdapter(Adapter):
     def _read(self, instruction: Instruction) -> Iterable[Evidence]:
         if instruction.subject is Subject.REFUND:
             return self._refunds(instruction.payment_reference)
-        if instruction.payment_reference:
+        # Only its page tells whether a debit that has failed can be followed by another try.
+        is_on_page = instruction.subject is Subject.AUTHORIZATION and instruction.checkout_reference
+        if instruction.payment_reference and not is_on_page:
             return self._intent(instruction.payment_reference)
         path = f"/v1/checkout/sessions/{instruction.checkout_reference}"
         return self._reader().session(self._client.get(path, expand=[f"payment_intent.{WITH_CAPTURE[0]}"]))
@@ -242,31 +229,6 @@ class StripeAdapter(Adapter):
 
 def _of_payment(reference: str) -> Json:
     return {"charge" if reference.startswith(("ch_", "py_")) else "payment_intent": reference}
-
-
-def _amount(instruction: Instruction) -> int:
-    return UNITS.to_provider(instruction.amount, instruction.currency)
-
-
-def _tags(instruction: Instruction) -> Json:
-    return {
-        PAYMENT_TAG: instruction.payment_id,
-        OPERATION_TAG: instruction.operation_id,
-        "order_id": instruction.order_id,
-    }
-
-
-def _intent_data(instruction: Instruction) -> Json:
-    """The capture method is set on the intent and not by its confirm, so that every confirm is the same request.
-
-    An intent that an earlier version made for manual capture is then still confirmed under its key, and captured after.
-    `automatic_async` would leave the charge without its balance transaction for up to an hour.
-    """
-    return {
-        "capture_method": "automatic" if instruction.capture_at_once else "manual",
-        "description": instruction.description or None,
-        "metadata": _tags(instruction),
-    }
 
 
 def _revealed(secret: Secret | None) -> str | None:

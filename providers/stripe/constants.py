@@ -1,16 +1,43 @@
 """What Stripe can do, and how it counts money."""
 
+from dataclasses import replace
 from datetime import timedelta
 
-from providers.capabilities import Capabilities, MethodCapabilities
+from providers.capabilities import EUROS, WITHOUT_HOLD, Capabilities, MethodCapabilities
 from providers.units import Units
 
 API_URL = "https://api.stripe.com"
 API_VERSION = "2026-12-16.endive"
 
+_CARD = MethodCapabilities(
+    delayed_capture=True, partial_capture=True, authorization_lasts=timedelta(days=7), can_be_saved=True
+)
+_HALF_A_YEAR = timedelta(days=180)
+_BANK_REDIRECT = replace(WITHOUT_HOLD, refund_window=_HALF_A_YEAR, can_be_disputed=False, currencies=EUROS)
+
 CAPABILITIES = Capabilities(
     methods={
-        "card": MethodCapabilities(delayed_capture=True, partial_capture=True, authorization_lasts=timedelta(days=7))
+        **dict.fromkeys(["card", "apple_pay", "google_pay"], _CARD),
+        **dict.fromkeys(["ideal", "bancontact"], _BANK_REDIRECT),
+        "sepa_debit": replace(
+            WITHOUT_HOLD,
+            result_takes=timedelta(days=20),  # 14 business days.
+            refund_window=_HALF_A_YEAR,
+            returnable_for=timedelta(weeks=8),
+            currencies=EUROS,
+            largest_amount=1_000_000,
+            can_be_saved=True,
+        ),
+        "klarna": MethodCapabilities(
+            delayed_capture=True,
+            partial_capture=True,
+            authorization_lasts=timedelta(days=27),  # Until midnight UTC of the 28th day.
+            refund_window=_HALF_A_YEAR,
+            currencies=frozenset(
+                {*EUROS, "AUD", "CAD", "CHF", "CZK", "DKK", "GBP", "NOK", "NZD", "PLN", "RON", "SEK", "USD"}
+            ),
+            needs=("order_lines",),
+        ),
     },
     keys_last=timedelta(hours=24),
     lookup=True,
@@ -19,6 +46,9 @@ CAPABILITIES = Capabilities(
     checkout_minutes=(31, 23 * 60),  # Its hosted pages live from 30 minutes to 24 hours.
     captures_at_once=True,
 )
+
+# To Stripe a wallet is a card, and a page that takes one takes the other.
+WALLETS = ("apple_pay", "google_pay")
 
 _WHOLE = ["BIF", "CLP", "DJF", "GNF", "JPY", "KMF", "KRW", "MGA", "PYG", "RWF", "VND", "VUV", "XAF", "XOF", "XPF"]
 _THOUSANDTHS = ["BHD", "JOD", "KWD", "OMR", "TND"]
@@ -49,3 +79,5 @@ NEEDED_EVENTS = (
     "charge.dispute.funds_withdrawn",
     "charge.dispute.funds_reinstated",
 )
+# Needed only by an account that offers a method whose result takes days.
+DEBIT_EVENTS = ("payment_intent.processing",)

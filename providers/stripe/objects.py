@@ -8,10 +8,10 @@ from typing import Any
 from django.utils import timezone
 
 from core.secrets import Secret
-from providers.evidence import EXPIRED, Evidence, Stage, Subject, Verdict
+from providers.evidence import EXPIRED, Evidence, SavedToken, Stage, Subject, Verdict
 from providers.following import Sale
 from providers.stripe.client import Json, without_secrets
-from providers.stripe.constants import CAPTURE_TAG, OPERATION_TAG, PAYMENT_TAG, UNITS
+from providers.stripe.constants import CAPTURE_TAG, OPERATION_TAG, PAYMENT_TAG, UNITS, WALLETS
 
 REFUND_VERDICTS = {"succeeded": Verdict.SUCCEEDED, "failed": Verdict.FAILED, "canceled": Verdict.FAILED}
 DISPUTE_STATUSES = {
@@ -39,12 +39,18 @@ class EvidenceReader:
     def intent(self, intent: Json) -> Iterator[Evidence]:
         charge = _expanded(intent, "latest_charge")
         about = self._about(intent, Subject.AUTHORIZATION, payment_reference=intent["id"])
-        about = replace(about, partial=isinstance(intent.get("latest_charge"), str), **_card(charge))
+        about = replace(about, partial=isinstance(intent.get("latest_charge"), str), **_method(charge))
         about = about if about.payment_id else replace(about, sale=sale_of(intent, charge))
         status, error = intent["status"], intent.get("last_payment_error")
-        if status == "succeeded" and about.operation_id and intent.get("capture_method") == "automatic":
-            # Our confirm took the money, so there never was a hold to tell of.
-            yield self._capture(intent, about, about.operation_id, made_at=self._time_of(charge))
+        about = replace(about, saved=_saved(intent, charge)) if intent.get("setup_future_usage") else about
+        takes_money = about.operation_id and intent.get("capture_method") == "automatic"
+        if status == "succeeded" and takes_money and not _tag(intent, CAPTURE_TAG):
+            # There never was a hold to tell of, unless a mixed page made one and it was captured in the dashboard.
+            options = (intent.get("payment_method_options") or {}).values()
+            may_have_held = any((one or {}).get("capture_method") == "manual" for one in options)
+            yield self._capture(
+                intent, about, "" if may_have_held else about.operation_id, made_at=self._time_of(charge)
+            )
             return
         was_authorized = charge.get("status") == "succeeded"
         if status in ("requires_capture", "succeeded") or (status == "canceled" and was_authorized):
@@ -71,7 +77,9 @@ class EvidenceReader:
         page = session | {"amount": session["amount_total"]}
         about = self._about(page, Subject.AUTHORIZATION, checkout_reference=session["id"])
         if isinstance(intent := session.get("payment_intent"), dict):
-            yield from self.intent(intent)
+            for evidence in self.intent(intent):
+                is_last_try = evidence.verdict is Verdict.DECLINED and session["status"] == "complete"
+                yield replace(evidence, verdict=Verdict.FAILED) if is_last_try else evidence
         if session["status"] == "open":
             yield replace(about, verdict=Verdict.NEEDS_BUYER, action_url=Secret(session["url"]))
         elif session["status"] == "expired":
@@ -178,7 +186,7 @@ def _tag(resource: Json, name: str) -> str:
 
 def sale_of(payment: Json, charge: Json) -> Sale:
     """`payment` is an intent, or its charge, which has a copy of its description and metadata."""
-    description, card = payment.get("description") or "", _card(charge)
+    description, card = payment.get("description") or "", _method(charge)
     tags = {f"metadata.{name}": str(value) for name, value in (payment.get("metadata") or {}).items()}
     return Sale(
         amount=UNITS.from_provider(payment["amount"] or 0, (payment["currency"] or "").upper()),
@@ -186,8 +194,9 @@ def sale_of(payment: Json, charge: Json) -> Sale:
         fields=tags | {"description": description},
         description=description,
         customer_email=payment.get("receipt_email") or _expanded(charge, "billing_details").get("email") or "",
-        card_brand=card.get("card_brand", ""),
-        card_last4=card.get("card_last4", ""),
+        method=card["method"],
+        card_brand=card["card_brand"],
+        card_last4=card["card_last4"],
     )
 
 
@@ -202,12 +211,26 @@ def _expanded(resource: Json, name: str) -> Json:
     return resource[name] if isinstance(resource.get(name), dict) else {}
 
 
-def _card(charge: Json) -> Json:
-    card = _expanded(_expanded(charge, "payment_method_details"), "card")
-    if not card:
-        return {}
+def _details(charge: Json) -> tuple[str, Json]:
+    details = _expanded(charge, "payment_method_details")
+    type = details.get("type") or "card" * ("card" in details)
+    return type, _expanded(details, type)
+
+
+def _method(charge: Json) -> Json:
+    type, details = _details(charge)
+    wallet = _expanded(details, "wallet").get("type")
     return {
-        "card_brand": card.get("brand") or "",
-        "card_last4": card.get("last4") or "",
-        "capture_before": from_timestamp(card["capture_before"]) if card.get("capture_before") else None,
+        "method": wallet if wallet in WALLETS else type,
+        "card_brand": (details.get("brand") or "") * (type == "card"),
+        "card_last4": details.get("last4") or "",
+        "capture_before": from_timestamp(details["capture_before"]) if details.get("capture_before") else None,
     }
+
+
+def _saved(intent: Json, charge: Json) -> SavedToken | None:
+    if charge.get("status") != "succeeded" or not (intent.get("customer") and intent.get("payment_method")):
+        return None
+    details = _details(charge)[1]
+    expires = f"{details['exp_year']}-{details['exp_month']:02}" if details.get("exp_year") else ""
+    return SavedToken(Secret(intent["payment_method"]), intent["customer"], expires)

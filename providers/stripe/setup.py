@@ -11,7 +11,7 @@ from providers.adapter import Result, SetupCheck
 from providers.evidence import Evidence
 from providers.models import ProviderAccount
 from providers.stripe.client import MALFORMED_ANSWER_ERRORS, UNREADABLE, Client, Json, StripeError
-from providers.stripe.constants import API_VERSION, NEEDED_EVENTS
+from providers.stripe.constants import API_VERSION, CAPABILITIES, DEBIT_EVENTS, NEEDED_EVENTS
 
 OLDEST_READABLE_VERSION = "2025-03-31"
 
@@ -39,7 +39,7 @@ def check_setup(account: ProviderAccount, webhook_url: str) -> Iterator[SetupChe
         yield SetupCheck(False, UNREADABLE)
     else:
         yield (
-            _check_endpoint(endpoints[0])
+            _check_endpoint(endpoints[0], account)
             if endpoints
             else SetupCheck(False, f"Add the webhook endpoint {webhook_url}.")
         )
@@ -71,11 +71,12 @@ def may_write(account: ProviderAccount) -> bool:
     return client.reply(refund_nothing).result is not Result.UNAUTHORIZED
 
 
-def _check_endpoint(endpoint: Json) -> SetupCheck:
-    events = endpoint["enabled_events"]
+def _check_endpoint(endpoint: Json, account: ProviderAccount) -> SetupCheck:
+    takes_debits = any(CAPABILITIES.method(name=name).result_takes for name in account.methods)
+    events, needed = endpoint["enabled_events"], NEEDED_EVENTS + (DEBIT_EVENTS if takes_debits else ())
     if endpoint["status"] != "enabled":
         return SetupCheck(False, "The webhook endpoint is disabled at Stripe.")
-    if missing := [event for event in NEEDED_EVENTS if event not in events and "*" not in events]:
+    if missing := [event for event in needed if event not in events and "*" not in events]:
         return SetupCheck(False, f"The webhook endpoint must also receive: {', '.join(missing)}.")
     if not endpoint["api_version"]:
         default = "The webhook endpoint follows the account's default API version, which may be old and can change."

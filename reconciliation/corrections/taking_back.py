@@ -31,7 +31,7 @@ ADD_RELATED = """
     WITH payments AS MATERIALIZED (
         SELECT DISTINCT payment_id FROM reconciliation_match dependent
         WHERE account_id = %(account)s AND payment_id IS NOT NULL
-          AND (purpose IN ('uncaptured', 'installment', 'uncleared_refund')
+          AND (purpose IN ('uncaptured', 'installment', 'uncleared_refund', 'failed_debit')
                OR (state = 'repaired' AND problem = 'duplicate_reference'))
           AND EXISTS (SELECT FROM reconciliation_match chosen JOIN taken USING (line_id)
                       WHERE chosen.payment_id = dependent.payment_id AND state IN ('matched', 'booked'))

@@ -21,7 +21,9 @@ UNPAID_LOOKBACK = timedelta(days=120)
 
 
 def unexplained(setup: Setup) -> Iterator[Discrepancy]:
-    in_suspense = Match.objects.filter(account=setup.pk, state=State.UNEXPLAINED)
+    """The line of a debit that is under way waits in suspense for its result, and is no discrepancy."""
+    under_way = Q(payment__result_expected_by__isnull=False, problem=DiscrepancyKind.STALE_STATUS)
+    in_suspense = Match.objects.filter(account=setup.pk, state=State.UNEXPLAINED).exclude(under_way)
     for match in in_suspense.select_related("line", "payment", "operation").iterator(chunk_size=2_000):
         yield _about(setup, match)
 

@@ -23,6 +23,7 @@ ACCOUNTS: dict[str, AccountKind] = {
     Purpose.TRANSFER: AccountKind.OTHER_SYSTEM,
     Purpose.CUSTOMER_FUNDS: AccountKind.CUSTOMER_FUNDS,
     Purpose.CONVERSION: AccountKind.CONVERSION,
+    Purpose.FAILED_DEBIT: AccountKind.SUSPENSE,
     Purpose.UNCLEARED_REFUND: AccountKind.UNCLEARED_REFUNDS,
 }
 # A payout or a top-up is booked as a payout, whichever report names it first. A carry leaves the balance where it was.

@@ -33,7 +33,14 @@ def settle_open_operations(setup: Setup) -> None:
         .values("payment"),
     )
     for match in of_open_authorizations.select_related("line", "payment__account"):
-        if match.payment and captures_at_once(match.payment) and amount_of(match) == match.payment.amount:
+        payment = match.payment
+        # The line of a debit is there from its start, and proves nothing.
+        if (
+            payment
+            and captures_at_once(payment)
+            and amount_of(match) == payment.amount
+            and not payment.capabilities.result_takes
+        ):
             apply_line(match)
 
 

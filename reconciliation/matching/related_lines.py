@@ -69,6 +69,17 @@ REPEATED_REFUNDS = """
         FROM reconciliation_match known JOIN reconciliation_reportline line ON line.id = known.line_id
         WHERE known.payment_id = repeats.payment_id AND known.purpose = 'uncleared_refund')
 """
+# A provider may list a debit as money while it is under way. If it fails, another line takes that out again.
+FAILED_DEBITS = """
+    WITH lines AS MATERIALIZED (
+        SELECT line_id, payment_id, currency, gross FROM decided
+        WHERE state IN ('new', 'unexplained') AND problem = 'stale_status' AND operation_id IS NULL
+          AND category IN ('capture', 'capture_reversal')
+          AND (SELECT status IN ('failed', 'canceled') FROM payments_payment WHERE id = payment_id)
+    )
+    UPDATE decided SET state = 'booked', purpose = 'failed_debit'
+    WHERE line_id IN (SELECT unnest(array_agg(line_id)) FROM lines GROUP BY payment_id, currency HAVING sum(gross) = 0)
+"""
 
 
 def match_related_lines(provider: str) -> None:
@@ -76,3 +87,4 @@ def match_related_lines(provider: str) -> None:
     if marker := adapter_class(provider).installment_marker:
         sql.rows(INSTALLMENTS, {"marker": marker.lower()})
     sql.rows(REPEATED_REFUNDS)
+    sql.rows(FAILED_DEBITS)

@@ -56,10 +56,10 @@ DECIDE = """
         FROM batch OFFSET 0
     ), traced AS (
         SELECT named.*, CASE WHEN named_id IS NULL THEN coalesce(
-            (SELECT id FROM payments_payment WHERE id = named.named_payment AND account_id = %(account)s
-               AND (provider_reference = '' OR named.payment_reference IN ('', provider_reference))),
             (SELECT id FROM payments_payment WHERE provider_reference = named.payment_reference
-               AND named.payment_reference <> '' AND account_id = %(account)s LIMIT 1)
+               AND named.payment_reference <> '' AND account_id = %(account)s LIMIT 1),
+            (SELECT id FROM payments_payment WHERE id = named.named_payment AND account_id = %(account)s
+               AND (provider_reference = '' OR named.payment_reference IN ('', provider_reference)))
         ) END AS found_payment
         FROM named OFFSET 0
     ), claimed AS (

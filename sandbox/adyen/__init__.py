@@ -1,4 +1,4 @@
-"""Adyen's wire protocol, as far as card payments need it."""
+"""Adyen's wire protocol, as far as Tillbook needs it."""
 
 API_PREFIX = "/checkout/v72/"
 

@@ -5,10 +5,9 @@ from collections.abc import Callable, Mapping
 from urllib.parse import parse_qsl
 
 from sandbox import pages
-from sandbox.adyen import disputes, payments, sessions
+from sandbox.adyen import disputes, methods, payments, sessions
 from sandbox.adyen.account import PAYMENT, SESSION, Account, acting
 from sandbox.adyen.currencies import display
-from sandbox.cards import CARDS
 from sandbox.wire import Json, Request, Response
 from sandbox.world import World
 
@@ -40,8 +39,8 @@ def _hosted_page(account: Account, session: Json, form: Form) -> Response:
         return pages.message("This page has expired", "Go back to the shop to start again.", 410)
     if form is None:
         return _card_form(session, _last_refusal(account, session))
-    if form.get("payment_method") not in CARDS:
-        return _card_form(session, "Choose one of the test cards.", 400)
+    if form.get("payment_method") not in _offered(session):
+        return _card_form(session, "Choose one of these.", 400)
     payment = payments.start(account, session, form["payment_method"])
     if payment["status"] == "challenged":
         return pages.redirect(payments.challenge_url(account, payment))
@@ -87,8 +86,13 @@ def _last_refusal(account: Account, session: Json) -> str | None:
     return f"Your card was declined: {tries[-1]['refusal'][1]}." if tries and tries[-1]["refusal"] else None
 
 
+def _offered(session: Json) -> list[str]:
+    """A session of version 0.1.0 has no list."""
+    return list(session.get("offers") or methods.offered(session))
+
+
 def _card_form(session: Json, error: str | None, status: int = 200) -> Response:
-    return pages.page(f"Pay {display(session['amount'])}", pages.card_form(error), status)
+    return pages.page(f"Pay {display(session['amount'])}", pages.card_form(_offered(session), error), status)
 
 
 PAGES: dict[str, tuple[str, Page | None]] = {

@@ -54,5 +54,8 @@ def _book(account: Account, payment: Json, taken: Json) -> None:
     account.save(payment, capture=taken["id"], captured=taken["amount"]["value"])
     account.move(Kind.CAPTURE, payment, taken)
     entries.for_capture(account, payment, taken)
-    if CARDS[payment["card"]].gets_disputed and not disputes.of_payment(account, payment):
-        account.schedule(disputes.OPEN, payment, after_seconds=LATER_SECONDS)
+    card = CARDS[payment["card"]]
+    # Adyen has confirmed a debit long before the bank answers, so even a lack of funds comes as a chargeback.
+    if (card.gets_disputed or card.bounces or card.returns_after_seconds) and not disputes.of_payment(account, payment):
+        after = card.takes_seconds + card.returns_after_seconds or LATER_SECONDS
+        account.schedule(disputes.OPEN, payment, after_seconds=after)

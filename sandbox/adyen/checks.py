@@ -63,6 +63,10 @@ def _metadata(value: object) -> bool:
     )
 
 
+_LINE_ITEM = _object(
+    id=_text(), description=lambda value: isinstance(value, str), quantity=_whole, amountIncludingTax=_whole
+)
+
 FIELDS: dict[str, Check] = {
     "additionalData": _strings,
     "allowedPaymentMethods": lambda value: isinstance(value, list) and all(map(_text(), value)),
@@ -77,13 +81,14 @@ FIELDS: dict[str, Check] = {
     "countryCode": _text(2),
     "details": _object(redirectResult=_text(20_000)),
     "expiresAt": _text(),
+    "lineItems": lambda value: isinstance(value, list) and all(map(_LINE_ITEM, value)),
     "merchantAccount": _text(80),
     "merchantOrderReference": _text(),
     "merchantRefundReason": _one_of("FRAUD", "CUSTOMER REQUEST", "RETURN", "DUPLICATE", "OTHER"),
     "metadata": _metadata,
     "mode": _one_of("embedded", "hosted"),
     "origin": _text(80),
-    "paymentMethod": _object(type=_one_of("scheme"), storedPaymentMethodId=_text(64)),
+    "paymentMethod": _object(type=_one_of("scheme", "sepadirectdebit"), storedPaymentMethodId=_text(64)),
     "paymentReference": _text(80),
     "recurringProcessingModel": _one_of("CardOnFile", "Subscription", "UnscheduledCardOnFile"),
     "reference": _text(80),
@@ -93,4 +98,5 @@ FIELDS: dict[str, Check] = {
     "shopperInteraction": _one_of("Ecommerce", "ContAuth", "Moto", "POS"),
     "shopperLocale": _text(),
     "shopperReference": lambda value: _text()(value) and len(str(value)) >= 3,
+    "storePaymentMethodMode": _one_of("askForConsent", "disabled", "enabled"),
 }

@@ -48,7 +48,8 @@ def _modification(payment: Json, order: Json, default: int) -> Json:
 def _authorize(account: Account, subject: Json, order: Json) -> Json:
     """A page or a challenge that is already over is paid again, as a new payment."""
     if subject["object"] == SESSION:
-        return payments.start(account, subject, "pm_card_visa")
+        offered = subject.get("offers") or ["pm_card_visa"]
+        return payments.start(account, subject, choice(order, "token", offered) if "token" in order else offered[0])
     if subject["proof"] is None:
         raise Rejected("The payment has no session or challenge")
     payment = subject if subject["status"] == "challenged" else payments.start(account, subject, subject["card"])

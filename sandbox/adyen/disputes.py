@@ -8,6 +8,7 @@ from sandbox.adyen import entries
 from sandbox.adyen.account import DISPUTE, ENTRY, PAYMENT, Account, timestamp
 from sandbox.adyen.errors import Rejected
 from sandbox.adyen.notifications import notify
+from sandbox.cards import CARDS
 from sandbox.days import DAY_SECONDS
 from sandbox.pricing import DISPUTE_FEE
 from sandbox.wire import Json
@@ -15,6 +16,7 @@ from sandbox.wire import Json
 OPEN = "adyen.open_dispute"
 PAGE_PATH = "/adyen/ca/payments/"
 REASON, REASON_CODE = "Other Fraud-Card Absent Environment", " 10.4"
+DEBIT_BOUNCED, DEBIT_RETURNED = ("AM04", "Insufficient Funds"), ("MD06", "Refund Request By End Customer")
 DEFENSE_SECONDS = 14 * DAY_SECONDS
 FINAL = ("won", "lost")
 # Until a risk setting is turned on, these name only the payment.
@@ -27,13 +29,18 @@ def open_for(
     """By default for all that was captured: a bank takes no account of refunds or other disputes."""
     if payment["status"] != "captured":
         raise Rejected("The payment has not been captured, so it cannot be disputed")
+    card = CARDS[payment["card"]]
+    if not card.can_hold:
+        raise Rejected(f"A payment by {payment['brand']} cannot be disputed")
     amount = payment["amount"] | {"value": value or payment["captured"]}
     if amount["value"] > payment["captured"]:
         raise Rejected("The disputed amount is greater than what was captured")
     fields = {"reference": None, "amount": amount, "payment": payment["id"], "status": "inquiry", "bare": bare}
     dispute = account.add(DISPUTE, fields, parent=payment["id"])
     account.world.timers.clear(OPEN, payment["id"])
-    if inquiry:
+    if card.takes_seconds:
+        _return_debit(account, payment, dispute, DEBIT_BOUNCED if card.bounces else DEBIT_RETURNED)
+    elif inquiry:
         _tell(account, dispute, "REQUEST_FOR_INFORMATION", "Unresponded", rfiReasonCode="6341", **_deadline(account))
     else:
         escalate(account, dispute)
@@ -102,6 +109,14 @@ def newest_undecided(account: Account, payment: Json) -> Json:
 def charged_back(account: Account, payment: Json) -> int:
     """What the buyer's bank has taken and not given back."""
     return sum(d["amount"]["value"] for d in of_payment(account, payment) if d["status"] in ("open", "lost"))
+
+
+def _return_debit(account: Account, payment: Json, dispute: Json, cause: tuple[str, str]) -> None:
+    """It cannot be defended, so no event follows."""
+    account.save(dispute, status="lost")
+    entries.withdraw(account, "Chargeback", payment, dispute, fee=DISPUTE_FEE)
+    code, reason = cause
+    notify(account, "CHARGEBACK", payment, dispute, reason=reason, additionalData={"chargebackReasonCode": code})
 
 
 def _deadline(account: Account) -> dict[str, str]:

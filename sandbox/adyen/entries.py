@@ -8,6 +8,7 @@ pays the merchant itself.
 from sandbox import pricing
 from sandbox.adyen.account import ENTRY, Account
 from sandbox.adyen.currencies import EXPONENTS
+from sandbox.cards import CARDS
 from sandbox.days import day_of, midnight
 from sandbox.pricing import Money, Settled
 from sandbox.wire import Json
@@ -18,7 +19,7 @@ SUBJECT = ("payment", "reference", "brand", "modification", "modification_refere
 
 def for_capture(account: Account, payment: Json, capture: Json) -> Json:
     money = Money(capture["amount"]["value"], capture["amount"]["currency"])
-    fee = pricing.capture_fee(convert(money, account.now).amount)
+    fee = pricing.capture_fee(convert(money, account.now).amount, CARDS[payment["card"]].method)
     return _record(account, "Settled", _subject(payment, capture) | amounts(money, account.now, fee=fee))
 
 

@@ -7,6 +7,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from urllib.parse import parse_qsl
 
 from sandbox.adyen import checks, downloads, routes
 from sandbox.adyen.account import Account, account_for, acting
@@ -45,7 +46,8 @@ class Gateway:
         self._keys = Keys(world.store, world.clock)
 
     def call(self, request: Request) -> Response:
-        body, key = _parsed(request.body), request.headers.get("idempotency-key")
+        body = dict(parse_qsl(request.query)) if request.method == "DELETE" else _parsed(request.body)
+        key = request.headers.get("idempotency-key")
         response = None
         try:
             response = self._respond(request, partial(_api_attempt, request, body))
@@ -121,7 +123,8 @@ def _api_attempt(request: Request, body: Json | None, account_id: str) -> Attemp
     def work(account: Account) -> Response:
         if "merchantAccount" in fields:
             account.name_merchant(fields["merchantAccount"])
-        return json_response(route.work(account, fields), route.status)
+        answer = route.work(account, fields)
+        return json_response(answer, route.status) if answer else Response(route.status)
 
     key = request.headers.get("idempotency-key")
     return Attempt(account_id, route.call, Key(account_id, key) if key else None, work)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sandbox.adyen import holds
+from sandbox.adyen import holds, methods
 from sandbox.adyen.account import PAYMENT, Account, new_psp_reference
 from sandbox.adyen.errors import Rejected
 from sandbox.adyen.notifications import notify
@@ -33,6 +33,7 @@ def _receive(code: str, change: Change, account: Account, payment: Json, request
     try:
         if payment["status"] == "unknown":
             raise Rejected("Transaction not found")
+        methods.check_lines(payment, request)
         change(account, payment, modification)
     except Rejected as rejection:
         notify(account, code, payment, modification, success=False, reason=str(rejection))

@@ -5,39 +5,40 @@ A payment's `status` is `challenged`, `refused`, `authorised`, `captured`, `canc
 
 import secrets
 
-from sandbox.adyen import captures, holds
+from sandbox.adyen import captures, holds, methods
 from sandbox.adyen.account import PAYMENT, Account, new_psp_reference
 from sandbox.adyen.errors import AdyenError
 from sandbox.adyen.notifications import notify
-from sandbox.cards import CARDS, EXPIRED, GENERIC, INSUFFICIENT_FUNDS
+from sandbox.cards import CARDS, EXPIRED, GENERIC, INSUFFICIENT_FUNDS, REFUSED
 from sandbox.movements import Kind
 from sandbox.wire import Json
 
 CHALLENGE_PATH = "/adyen/challenge/"
-BRANDS = {"visa": "visa", "mastercard": "mc", "bancontact": "bcmc"}
-# Bancontact has no separate capture, whatever the request asks for.
-CAPTURED_AT_ONCE = ("bcmc",)
-REFUSALS = {GENERIC: ("2", "Refused"), EXPIRED: ("6", "Expired Card"), INSUFFICIENT_FUNDS: ("12", "Not enough balance")}
+REFUSALS = {
+    GENERIC: ("2", "Refused"),
+    REFUSED: ("2", "Refused"),
+    EXPIRED: ("6", "Expired Card"),
+    INSUFFICIENT_FUNDS: ("12", "Not enough balance"),
+}
 NOT_AUTHENTICATED = ("11", "3D Not Authenticated")
 AUTHENTICATION_REQUIRED = ("38", "Authentication required")
 NEEDED_FOR_A_CHALLENGE = {"browserInfo", "channel", "origin"}
-TERMS = ("amount", "merchantAccount", "reference", "returnUrl", "manual", "session")
+TERMS = ("amount", "merchantAccount", "reference", "returnUrl", "manual", "session", "stores_for")
 
 
 def terms_of(request: Json) -> Json:
     """What a payment takes from the request, or from the session, that starts it."""
     manual = request.get("additionalData", {}).get("manualCapture") == "true"
-    return {name: request.get(name) for name in TERMS} | {"manual": manual}
+    stores_for = request.get("shopperReference") if request.get("storePaymentMethodMode") == "enabled" else None
+    return {name: request.get(name) for name in TERMS} | {"manual": manual, "stores_for": stores_for}
 
 
 def start(account: Account, terms: Json, token: str, *, can_challenge: bool = True) -> Json:
-    if token not in CARDS:
-        raise AdyenError("800", "Contract not found")
     card = CARDS[token]
     payment = account.add(
         PAYMENT,
-        {name: terms[name] for name in TERMS}
-        | {"card": token, "brand": BRANDS[card.brand], "status": "challenged", "refusal": None, "proof": None},
+        {name: terms.get(name) for name in TERMS}
+        | {"card": token, "brand": methods.brand_of(card), "status": "challenged", "refusal": None, "proof": None},
     )
     if card.needs_authentication and not can_challenge:
         _refuse(account, payment, AUTHENTICATION_REQUIRED)
@@ -77,7 +78,10 @@ def result(account: Account, payment: Json) -> Json:
         if payment.get("awaits_form"):
             action |= {"method": "POST", "data": payment["awaits_form"]}
         return {"resultCode": "RedirectShopper", "action": action | {"url": challenge_url(account, payment)}}
-    reply = {"pspReference": payment["id"], "merchantReference": payment["reference"], "additionalData": _card(payment)}
+    reply = {"pspReference": payment["id"], "merchantReference": payment["reference"]}
+    if CARDS[payment["card"]].takes_seconds:
+        return reply | {"resultCode": "Received"}
+    reply["additionalData"] = methods.details(payment) | {"paymentMethod": payment["brand"]}
     if payment["refusal"]:
         code, reason = payment["refusal"]
         return reply | {"resultCode": "Refused", "refusalReason": reason, "refusalReasonCode": code}
@@ -89,9 +93,10 @@ def _authorise(account: Account, payment: Json) -> None:
     account.save(payment, authorised_at=account.now)
     holds.place(account, payment)
     account.move(Kind.AUTHORIZE, payment, payment)
-    is_held = payment["manual"] and payment["brand"] not in CAPTURED_AT_ONCE
+    is_held = payment["manual"] and CARDS[payment["card"]].can_hold
     operations = ["CANCEL", "CAPTURE", "REFUND"] if is_held else ["REFUND"]
-    notify(account, "AUTHORISATION", payment, payment, additionalData=_additional(payment), operations=operations)
+    additional = _additional(payment) | methods.store(account, payment)
+    notify(account, "AUTHORISATION", payment, payment, additionalData=additional, operations=operations)
     if not is_held:
         captures.take(account, payment, {"id": new_psp_reference(), "reference": None, "amount": payment["amount"]})
 
@@ -102,10 +107,6 @@ def _refuse(account: Account, payment: Json, refusal: tuple[str, str]) -> None:
     notify(account, "AUTHORISATION", payment, payment, success=False, reason=refusal[1], additionalData=additional)
 
 
-def _card(payment: Json) -> Json:
-    return {"cardSummary": CARDS[payment["card"]].last4, "paymentMethod": payment["brand"]}
-
-
 def _additional(payment: Json) -> Json:
     session = {"checkoutSessionId": payment["session"]} if payment["session"] else {}
-    return {"cardSummary": CARDS[payment["card"]].last4} | session
+    return methods.details(payment) | session

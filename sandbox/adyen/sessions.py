@@ -3,7 +3,7 @@
 import secrets
 from datetime import datetime
 
-from sandbox.adyen import payments
+from sandbox.adyen import methods, payments
 from sandbox.adyen.account import PAYMENT, SESSION, Account, timestamp
 from sandbox.adyen.errors import AdyenError
 from sandbox.days import DAY_SECONDS
@@ -16,9 +16,13 @@ DEFAULT_SECONDS = 3600
 def create(account: Account, request: Json) -> Json:
     if request.get("mode") != "hosted":
         raise AdyenError("702", "The sandbox has sessions only in the mode 'hosted'.", status=400)
+    if "lineItems" in request and not methods.adds_up(request):
+        raise AdyenError("702", "The line items do not add up to the amount.")
+    if "storePaymentMethodMode" in request and not request.keys() >= {"shopperReference", "recurringProcessingModel"}:
+        raise AdyenError("217", "Storing needs 'shopperReference' and 'recurringProcessingModel'.")
     session_id, expires = f"CS{secrets.token_hex(11).upper()}", _expiry(account, request)
     terms = payments.terms_of(request) | {"session": session_id}
-    session = account.add(SESSION, terms | {"id": session_id, "expires": expires})
+    session = account.add(SESSION, terms | {"id": session_id, "expires": expires, "offers": methods.offered(request)})
     return request | {"id": session_id, "expiresAt": timestamp(expires), "url": url_of(account, session)}
 
 

@@ -5,6 +5,7 @@ from html import escape
 from sandbox.shop.catalogue import BOOKS
 from sandbox.shop.progress import Progress
 from sandbox.shop.store import Order
+from sandbox.shop.tillbook_client import WAYS, Json
 
 STYLE = """
 body { max-width: 60rem; margin: 0 auto; padding: 0 1rem 2rem; background: #faf7f2; color: #26221c;
@@ -30,26 +31,28 @@ button { padding: .5rem 1rem; border: 0; border-radius: 6px; background: #1f5c45
          cursor: pointer }
 button:disabled { background: #ece7dd; color: #6b6254; cursor: default }
 button.quiet { padding: .1rem .6rem; background: #ece7dd; color: inherit; font-size: .875rem }
+fieldset { margin: 0 0 .75rem; padding: 0; border: 0 }
+label { display: block; padding: .15rem 0 }
 footer { margin-top: 1.5rem }
 [role=alert] { padding: .5rem .75rem; border-radius: 6px; background: #fdf0d5 }
 """
 
 
-def front(stock: dict[str, int], order: Order | None, notice: str = "") -> str:
+def front(stock: dict[str, int], order: Order | None, cards: list[Json], notice: str = "") -> str:
     shelf = "".join(_book(name, stock[name]) for name in BOOKS)
     alert = f'<p role="alert">{escape(notice)}</p>' if notice else ""
-    cart = _lines(order, editable=True) + _pay_button(order) if order and order.cart else "<p>It is empty.</p>"
+    cart = _lines(order, editable=True) + _pay_form(order, cards) if order and order.cart else "<p>It is empty.</p>"
     restock = '<form method="post" action="/restock"><button class="quiet">Restock the shelves</button></form>'
     return _page(
         "Books", f'<div class="shelf">{shelf}</div><section><h2>Your cart</h2>{alert}{cart}</section>', restock
     )
 
 
-def order_page(order: Order, progress: Progress) -> str:
+def order_page(order: Order, progress: Progress, cards: list[Json]) -> str:
     may_pay = progress.may_pay and order.cart
     markup = (
         f'<section><small>Order {order.id}</small><h1 role="status">{progress.heading}</h1><p>{progress.detail}</p>'
-        f"{_lines(order, editable=False)}{_pay_button(order) if may_pay else ''}"
+        f"{_lines(order, editable=False)}{_pay_form(order, cards) if may_pay else ''}"
         f'<p><a href="/">{"Change the cart" if may_pay else "Back to the books"}</a></p></section>'
     )
     return _page(progress.heading, markup, refresh=progress.may_change)
@@ -83,11 +86,21 @@ def _lines(order: Order, *, editable: bool) -> str:
     return f"<table>{rows}<tfoot><tr><th>Total</th><td>{_euros(order.total)}</td></tr></tfoot></table>"
 
 
-def _pay_button(order: Order) -> str:
+def _pay_form(order: Order, cards: list[Json]) -> str:
+    ways = {
+        card["id"]: f"{escape(card['brand'].title())} ending {escape(card['last4'])} "
+        f'<button class="quiet" form="forget" name="card" value="{card["id"]}">Forget it</button>'
+        for card in cards
+    }
+    choices = "".join(
+        f'<label><input type="radio" name="way" value="{way}"{"" if position else " checked"}> {label}</label>'
+        for position, (way, label) in enumerate((ways | WAYS).items())
+    )
     return (
         f'<form method="post" action="/checkout"><input type="hidden" name="order" value="{order.id}">'
-        f'<input type="hidden" name="key" value="{order.checkout_key}">'
-        f"<button>Check out for {_euros(order.total)}</button></form>"
+        f'<input type="hidden" name="key" value="{order.checkout_key}"><fieldset><legend>Pay with</legend>{choices}'
+        f"</fieldset><button>Check out for {_euros(order.total)}</button></form>"
+        '<form method="post" action="/forget" id="forget"></form>'
     )
 
 

@@ -6,11 +6,21 @@ from typing import Any
 import urllib3
 from standardwebhooks import Webhook
 
-from sandbox.shop.catalogue import CURRENCY
+from sandbox.shop.catalogue import BOOKS, CURRENCY
 from sandbox.shop.store import Order, Reservation, State, Store
 
 Json = dict[str, Any]
 
+CARD, REMEMBERED_CARD = "card", "remember"
+# By name, what the buyer is offered. A way to pay is one of these, or the id of a saved card.
+WAYS = {
+    CARD: "Card, Apple Pay or Google Pay",
+    REMEMBERED_CARD: "Card, and remember it for next time",
+    "ideal": "iDEAL",
+    "bancontact": "Bancontact",
+    "sepa_debit": "SEPA Direct Debit",
+    "klarna": "Klarna",
+}
 ENDED = ("failed", "canceled")
 PAID = ("captured", "partially_refunded")
 SHIP_ON = ("payment.captured", "payment.released")
@@ -33,15 +43,24 @@ class TillbookClient:
         """Newest first. Only the newest can be anything but failed or canceled."""
         return list(self._call("GET", f"/payments?order_id={order.id}&limit=100")["results"])
 
-    def check_out(self, order: Order, return_url: str) -> str:
+    def saved_cards(self, customer_id: str) -> list[Json]:
+        return list(self._call("GET", f"/saved_methods?customer_id={customer_id}")["results"]) if customer_id else []
+
+    def forget_card(self, customer_id: str, card_id: str) -> None:
+        if any(card["id"] == card_id for card in self.saved_cards(customer_id)):
+            self._call("POST", f"/saved_methods/{card_id}/remove", {}, key=f"remove-{card_id}")
+
+    def check_out(self, order: Order, return_url: str, way: str = CARD, customer_id: str = "") -> str:
         """Where to send the buyer: to pay, or to the order's page if there is nothing to pay now."""
         deadline = time.monotonic() + CANCEL_WAIT_SECONDS
         while (payments := self.payments(order)) and payments[0]["status"] not in ENDED:
-            if _checkout_key(payments[0]) == order.checkout_key:  # Already paid, or in progress.
-                return payments[0]["checkout_url"] or return_url
+            last = payments[0]
+            is_another_way = last["metadata"].get("way", CARD) != way and last["next_action"]
+            if _checkout_key(last) == order.checkout_key and not is_another_way:  # Already paid, or in progress.
+                return last["checkout_url"] or return_url
             if time.monotonic() > deadline or self._store.order(order.id) != order:
                 return return_url
-            self._give_up(payments[0], Reservation.CART_CHANGED)
+            self._give_up(last, "another way to pay" if is_another_way else Reservation.CART_CHANGED)
             time.sleep(0.2)
         new = {
             "order_id": order.id,
@@ -49,10 +68,12 @@ class TillbookClient:
             "currency": CURRENCY,
             "description": order.description,
             "return_url": return_url,
-            "metadata": {"checkout": order.checkout_key},
+            "metadata": {"checkout": order.checkout_key, "way": way},
+            "customer_id": customer_id,
+            **_terms(way, order),
         }
         # A double click sends one key twice. A try after an ended payment needs another, or it would get that one back.
-        key = f"{order.checkout_key}-after-{payments[0]['id'] if payments else 'none'}"
+        key = f"{order.checkout_key}-{way}-after-{payments[0]['id'] if payments else 'none'}"
         return self._call("POST", "/payments", new, key=key).get("checkout_url") or return_url
 
     def cart_changed(self, order: Order) -> None:
@@ -112,6 +133,20 @@ class TillbookClient:
         if response.status >= 300 and response.status != 409:
             raise NoAnswer(f"{method} {path} got {response.status}: {response.data[:500]!r}")
         return dict(response.json())
+
+
+def _terms(way: str, order: Order) -> Json:
+    """Where there is a hold, the stock is checked before the capture. Elsewhere a sold-out order is refunded."""
+    if way in (CARD, REMEMBERED_CARD):
+        return {"save_method": way == REMEMBERED_CARD}
+    if way not in WAYS:
+        return {"saved_method_id": way}
+    lines = [{"name": BOOKS[b].title, "quantity": n, "unit_amount": BOOKS[b].price} for b, n in order.cart.items()]
+    return {
+        "payment_method_types": [way],
+        "order_lines": lines,
+        "capture": "manual" if way == "klarna" else "automatic",
+    }
 
 
 def _checkout_key(payment: Json) -> str:

@@ -1,6 +1,8 @@
 """The shop's routes, on loopback only."""
 
+import hashlib
 import logging
+import re
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
@@ -11,9 +13,9 @@ from sandbox.shop import pages
 from sandbox.shop.catalogue import BOOKS
 from sandbox.shop.progress import progress_of
 from sandbox.shop.store import State, Store
-from sandbox.shop.tillbook_client import NoAnswer, TillbookClient
+from sandbox.shop.tillbook_client import CARD, Json, NoAnswer, TillbookClient
 
-COOKIE = "demo_shop_order"
+COOKIE, CUSTOMER = "demo_shop_order", "demo_shop_customer"
 MAX_BODY_BYTES = 1 << 20
 HEADERS = {
     "Content-Type": "text/html; charset=utf-8",
@@ -61,7 +63,11 @@ class Handler(BaseHTTPRequestHandler):
             case "/cart/add" | "/cart/remove" if form.get("book") in BOOKS:
                 self._change_cart(form["book"], 1 if self.path == "/cart/add" else -1)
             case "/checkout":
-                self._check_out(form.get("order", ""), form.get("key", ""))
+                self._check_out(form.get("order", ""), form.get("key", ""), form.get("way", CARD))
+            case "/forget":
+                with suppress(NoAnswer):  # The card is then still listed.
+                    self.server.tillbook.forget_card(self._customer(), form.get("card", ""))
+                self._answer(303, Location="/")
             case "/restock":
                 self.server.store.restock()
                 self._answer(303, Location="/")
@@ -74,7 +80,7 @@ class Handler(BaseHTTPRequestHandler):
     def _front(self, notice: str = "", status: int = 200) -> None:
         order = self.server.store.order(self._cookie())
         cart = order if order and order.state is State.OPEN else None
-        self._answer(status, pages.front(self.server.store.stock(), cart, notice))
+        self._answer(status, pages.front(self.server.store.stock(), cart, self._cards() if cart else [], notice))
 
     def _order(self, order_id: str) -> None:
         if (order := self.server.store.order(order_id)) is None:
@@ -85,7 +91,8 @@ class Handler(BaseHTTPRequestHandler):
         except NoAnswer as error:
             log.warning("%s", error)
             payments = None
-        self._answer(200, pages.order_page(order, progress_of(order, payments)))
+        progress = progress_of(order, payments)
+        self._answer(200, pages.order_page(order, progress, self._cards() if progress.may_pay else []))
 
     def _change_cart(self, book: str, by: int) -> None:
         order = self.server.store.change_cart(self._cookie(), book, by)
@@ -95,13 +102,16 @@ class Handler(BaseHTTPRequestHandler):
             log.warning("%s", error)
         self._answer(303, Location="/", Set_Cookie=f"{COOKIE}={order.id}; Path=/; HttpOnly; SameSite=Lax")
 
-    def _check_out(self, order_id: str, key: str) -> None:
+    def _check_out(self, order_id: str, key: str, way: str) -> None:
         order = self.server.store.order(order_id)
         if order is None or not order.cart or order.checkout_key != key:
             self._front("Your cart has changed since that page was shown. Check the total.", 409)
             return
+        # The shop has no logins: a customer is a browser. A double click must name the same one twice.
+        customer_id = self._customer() or hashlib.sha256(order.checkout_key.encode()).hexdigest()[:24]
         try:
-            self._answer(303, Location=self.server.tillbook.check_out(order, f"{self.server.url}/orders/{order.id}"))
+            url = self.server.tillbook.check_out(order, f"{self.server.url}/orders/{order.id}", way, customer_id)
+            self._answer(303, Location=url, Set_Cookie=f"{CUSTOMER}={customer_id}; Path=/; HttpOnly; SameSite=Lax")
         except NoAnswer as error:
             log.warning("%s", error)
             self._front("We cannot take payments right now. Try again in a moment.", 503)
@@ -117,10 +127,18 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self._answer(200)
 
-    def _cookie(self) -> str:
+    def _cards(self) -> list[Json]:
+        with suppress(NoAnswer):
+            return self.server.tillbook.saved_cards(self._customer())
+        return []
+
+    def _customer(self) -> str:
+        return given if re.fullmatch("[0-9a-f]{24}", given := self._cookie(CUSTOMER)) else ""
+
+    def _cookie(self, wanted: str = COOKIE) -> str:
         """`SimpleCookie` gives up at the first odd one, and every program on 127.0.0.1 shares the browser's jar."""
         pairs = (each.strip().partition("=") for each in self.headers.get("Cookie", "").split(";"))
-        return next((value for name, _, value in pairs if name == COOKIE), "")
+        return next((value for name, _, value in pairs if name == wanted), "")
 
     def _answer(self, status: int, text: str = "", **headers: str) -> None:
         body = text.encode()

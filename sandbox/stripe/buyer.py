@@ -8,6 +8,7 @@ from sandbox import pages
 from sandbox.cards import CARDS
 from sandbox.stripe import checkout, disputes, intents
 from sandbox.stripe.account import Account, acting
+from sandbox.stripe.cards import type_of
 from sandbox.stripe.currencies import display
 from sandbox.wire import Json, Request, Response
 from sandbox.world import World
@@ -38,8 +39,8 @@ def _hosted_page(account: Account, session: Json, form: Form) -> Response:
         return _to_success_url(session)
     if form is None:
         return _card_form(session, _last_error(checkout.intent_of(account, session)))
-    if form.get("payment_method") not in CARDS:
-        return _card_form(session, "Choose one of the test cards.", 400)
+    if form.get("payment_method") not in _offered(session):
+        return _card_form(session, "Choose one of these.", 400)
     intent = checkout.pay(account, session, form["payment_method"])
     if intent["next_action"]:
         return pages.redirect(intent["next_action"]["redirect_to_url"]["url"])
@@ -91,10 +92,14 @@ def _last_error(intent: Json | None) -> str | None:
     return intent["last_payment_error"]["message"] if intent and intent["last_payment_error"] else None
 
 
+def _offered(session: Json) -> list[str]:
+    return [token for token, card in CARDS.items() if type_of(card) in session["payment_method_types"]]
+
+
 def _card_form(session: Json, error: str | None, status: int = 200) -> Response:
     parts = [
         f"<p>{escape(', '.join(session['_products']))}</p>",
-        pages.card_form(error),
+        pages.card_form(_offered(session), error),
         f'<p><a href="{escape(session["cancel_url"])}">Back to the shop</a></p>' if session["cancel_url"] else "",
     ]
     return pages.page(f"Pay {display(session['amount_total'], session['currency'])}", "".join(parts), status)

@@ -18,6 +18,9 @@ def open_for(account: Account, intent: Json, amount: int | None = None, *, inqui
     if intent["status"] != "succeeded":
         raise StripeError(f"PaymentIntent {intent['id']} has not been captured, so it cannot be disputed.")
     charge = charges.latest(account, intent)
+    method = charge["payment_method_details"]["type"]
+    if method in ("ideal", "bancontact"):
+        raise StripeError(f"A payment by {method} cannot be disputed.")
     amount = amount or charge["amount_captured"]
     check_step(amount, charge["currency"], "amount")
     if amount > charge["amount_captured"]:
@@ -36,13 +39,16 @@ def open_for(account: Account, intent: Json, amount: int | None = None, *, inqui
         "livemode": False,
         "metadata": {},
         "payment_intent": intent["id"],
-        "reason": "fraudulent",
+        "reason": "debit_not_authorized" if method == "sepa_debit" else "fraudulent",
         "status": "warning_needs_response",
     }
     account.add(dispute, parent=intent["id"])
     account.save(charge, disputed=True)
     account.world.timers.clear(OPEN, intent["id"])
-    if inquiry:
+    if method == "sepa_debit":  # It is lost from the start.
+        _charge_back(account, dispute, "charge.dispute.created", status="lost")
+        account.emit("charge.dispute.closed", dispute)
+    elif inquiry:
         account.emit("charge.dispute.created", dispute)
     else:
         _charge_back(account, dispute, "charge.dispute.created")
@@ -96,8 +102,8 @@ def _deadline(account: Account) -> Json:
     return {"due_by": account.now + EVIDENCE_SECONDS, "has_evidence": False, "past_due": False, "submission_count": 0}
 
 
-def _charge_back(account: Account, dispute: Json, event_type: str) -> None:
+def _charge_back(account: Account, dispute: Json, event_type: str, *, status: str = "needs_response") -> None:
     dispute["balance_transactions"].append(transactions.shown(account, transactions.for_dispute(account, dispute)))
-    account.save(dispute, status="needs_response", is_charge_refundable=False, evidence_details=_deadline(account))
+    account.save(dispute, status=status, is_charge_refundable=False, evidence_details=_deadline(account))
     account.emit(event_type, dispute)
     account.emit("charge.dispute.funds_withdrawn", dispute)

@@ -2,9 +2,9 @@
 
 from sandbox import cards
 from sandbox.movements import Kind
-from sandbox.stripe import charges, disputes, transactions
+from sandbox.stripe import charges, debits, disputes, transactions
 from sandbox.stripe.account import Account, new_id, public
-from sandbox.stripe.cards import card_for
+from sandbox.stripe.cards import card_for, check_owner, save, type_of
 from sandbox.stripe.checks import merged_metadata
 from sandbox.stripe.currencies import check_chargeable, check_step
 from sandbox.stripe.errors import ParameterError, StripeError
@@ -26,7 +26,7 @@ def create(account: Account, params: Json, *, session_id: str | None = None) -> 
         if name in params and not params.get("confirm"):
             raise ParameterError(f"The parameter `{name}` cannot be passed unless `confirm` is set to true.", name)
     if token := params.get("payment_method"):
-        card_for(token)
+        card_for(account, token)
     intent_id = new_id("pi")
     intent: Json = {
         "id": intent_id,
@@ -51,8 +51,10 @@ def create(account: Account, params: Json, *, session_id: str | None = None) -> 
         "metadata": merged_metadata({}, params.get("metadata", {})),
         "next_action": None,
         "payment_method": token,
-        "payment_method_types": ["card"],
+        "payment_method_options": params.get("payment_method_options"),
+        "payment_method_types": params.get("allowed_payment_method_types", ["card"]),
         "receipt_email": params.get("receipt_email"),
+        "setup_future_usage": params.get("setup_future_usage"),
         "statement_descriptor_suffix": params.get("statement_descriptor_suffix"),
         "status": "requires_confirmation" if token else "requires_payment_method",
         "_session": session_id,
@@ -70,11 +72,14 @@ def confirm(account: Account, intent: Json, params: Json) -> None:
     token = params.get("payment_method", intent["payment_method"])
     if token is None:
         raise unexpected_state(intent, "You cannot confirm this PaymentIntent because it's missing a payment method.")
-    card = card_for(token)
+    card = card_for(account, token)
+    check_owner(account, token, intent["customer"])
     for name in ("allowed_payment_method_types", "capture_method", "receipt_email"):
         intent[name] = params.get(name, intent[name])
-    if "card" not in (intent["allowed_payment_method_types"] or ["card"]):
-        raise ParameterError("A card is not among the allowed payment method types.", "payment_method")
+    if type_of(card) not in (intent["allowed_payment_method_types"] or ["card"]):
+        raise ParameterError(f"A {type_of(card)} is not among the allowed payment method types.", "payment_method")
+    if card.method in cards.EUROS_ONLY and (intent["currency"], intent["capture_method"] == "manual") != ("eur", False):
+        raise ParameterError(f"A {card.method} is in euros, and is captured automatically.", "payment_method")
     intent.update(payment_method=token, last_payment_error=None, next_action=None, _return_url=params.get("return_url"))
     if card.decline:
         _decline(account, intent, card.decline)
@@ -166,14 +171,20 @@ def _require(intent: Json, statuses: tuple[str, ...], verb: str) -> None:
 
 
 def _authorize(account: Account, intent: Json) -> None:
+    card = card_for(account, intent["payment_method"])
+    if intent.get("setup_future_usage") and intent["customer"] and intent["payment_method"] in cards.CARDS:
+        intent["payment_method"] = save(account, intent["payment_method"], intent["customer"])
     charge = charges.create(account, intent, None)
     intent["latest_charge"] = charge["id"]
+    if card.takes_seconds:
+        debits.begin(account, intent, charge, card)
+        return
     account.move(Kind.AUTHORIZE, intent, intent["amount"])
-    if intent["capture_method"] != "manual":
+    if not charges.is_held(intent, type_of(card)):
         _collect(account, intent, charge, intent["amount"], "charge.succeeded")
         return
     account.save(intent, status="requires_capture", amount_capturable=intent["amount"])
-    account.schedule(LAPSE, intent, due=charge["payment_method_details"]["card"]["capture_before"])
+    account.schedule(LAPSE, intent, due=charges.lapses_at(charge))
     account.emit("charge.succeeded", charge)
     account.emit("payment_intent.amount_capturable_updated", intent)
 
@@ -185,7 +196,7 @@ def _collect(account: Account, intent: Json, charge: Json, amount: int, charge_e
     account.move(Kind.CAPTURE, intent, amount)
     account.emit(charge_event, charge)
     account.emit("payment_intent.succeeded", intent)
-    if cards.CARDS[charge["payment_method"]].gets_disputed:
+    if card_for(account, charge["payment_method"]).gets_disputed:
         account.schedule(disputes.OPEN, intent, due=account.world.clock.now() + cards.LATER_SECONDS)
 
 

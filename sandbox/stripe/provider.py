@@ -15,6 +15,7 @@ from sandbox.stripe import (
     buyer,
     checkout,
     dashboard,
+    debits,
     disputes,
     expansion,
     intents,
@@ -36,6 +37,7 @@ Step = Callable[[Account, Json], object]
 # Whatever makes one of these pointless clears its timer, so none meets an object in the wrong state.
 TIMED_STEPS: dict[str, tuple[str, Step]] = {
     intents.LAPSE: ("payment_intent", intents.lapse),
+    debits.END: ("payment_intent", debits.end),
     disputes.OPEN: ("payment_intent", disputes.open_for),
     refunds.SETTLE: ("refund", refunds.settle),
     refunds.FAIL: ("refund", refunds.fail),

@@ -4,6 +4,7 @@ from sandbox import cards
 from sandbox.movements import Kind
 from sandbox.stripe import charges, disputes, transactions
 from sandbox.stripe.account import Account, new_id
+from sandbox.stripe.cards import card_for
 from sandbox.stripe.checks import merged_metadata
 from sandbox.stripe.currencies import check_step, display
 from sandbox.stripe.errors import StripeError
@@ -11,6 +12,7 @@ from sandbox.wire import Json
 
 SETTLE = "stripe.settle_refund"
 FAIL = "stripe.fail_refund"
+REFUND_SECONDS = 180 * 24 * 3600
 
 
 def create(account: Account, intent: Json, params: Json) -> Json:
@@ -26,7 +28,7 @@ def create(account: Account, intent: Json, params: Json) -> Json:
             code="amount_too_large",
             param="amount",
         )
-    card = cards.CARDS[charge["payment_method"]]
+    card = card_for(account, charge["payment_method"])
     refund = _new(account, charge, amount, params)
     later = account.world.clock.now() + cards.LATER_SECONDS
     if card.refunds_wait:
@@ -120,6 +122,8 @@ def _refundable_charge(account: Account, intent: Json) -> Json:
     charge = charges.latest(account, intent)
     if not all(dispute["is_charge_refundable"] for dispute in disputes.of_intent(account, intent)):
         raise StripeError(f"Charge {charge['id']} has been charged back; cannot refund it.", code="charge_disputed")
+    if charge["payment_method_details"]["type"] != "card" and account.now > charge["created"] + REFUND_SECONDS:
+        raise StripeError(f"Charge {charge['id']} is more than 180 days old, and can no longer be refunded.")
     if charge["refunded"]:
         raise StripeError(f"Charge {charge['id']} has already been refunded.", code="charge_already_refunded")
     return charge

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from sandbox.faults import Call
-from sandbox.stripe import checkout, expansion, intents, reads, refunds, schemas
+from sandbox.stripe import cards, checkout, expansion, intents, reads, refunds, schemas
 from sandbox.stripe.account import Account
 from sandbox.stripe.checks import Check
 from sandbox.stripe.errors import Declined, ParameterError, StripeError
@@ -101,6 +101,7 @@ ROUTES = [
     Route("POST", "/v1/refunds", "refund", schemas.CREATE_REFUND, _create_refund, Call.REFUND),
     Route("POST", "/v1/checkout/sessions", SESSION, schemas.CREATE_SESSION, checkout.create, Call.CREATE),
     Route("POST", "/v1/checkout/sessions/{id}/expire", SESSION, schemas.RETRIEVE, _expire_session, Call.CANCEL),
+    Route("POST", "/v1/payment_methods/{id}/detach", cards.KIND, schemas.RETRIEVE, cards.detach, Call.CANCEL),
     Route("GET", "/v1/payment_intents", INTENT, schemas.LIST, reads.list_intents, many=True),
     Route("GET", "/v1/payment_intents/search", INTENT, schemas.SEARCH, reads.search_intents, many=True),
     Route("GET", "/v1/refunds", "refund", schemas.LIST_REFUNDS, reads.list_refunds, many=True),

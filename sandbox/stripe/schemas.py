@@ -107,12 +107,16 @@ CREATE_SESSION = fields(
         "cancel_url": url,
         "client_reference_id": string(200),
         "customer": _customer,
+        "customer_creation": one_of("always", "if_required"),
         "customer_email": email,
         "expires_at": integer(),
         "line_items": array(fields({"price_data": _PRICE, "quantity": integer(1)}, ["price_data", "quantity"])),
         "metadata": metadata,
         "mode": one_of("payment"),
-        "payment_intent_data": fields(_INTENT_DATA),
+        "payment_intent_data": fields({**_INTENT_DATA, "setup_future_usage": one_of("off_session", "on_session")}),
+        "payment_method_options": fields(
+            dict.fromkeys(["card", "klarna"], fields({"capture_method": one_of("manual")}))
+        ),
         "success_url": url,
         "ui_mode": one_of("hosted_page"),
     },

@@ -14,7 +14,7 @@ from sandbox.wire import Json
 
 KIND = "balance_transaction"
 PROCESSING_FEES = "Stripe processing fees"
-SOURCE_KINDS = {"ch": "charge", "re": "refund", "du": "dispute", "po": "payout"}
+SOURCE_KINDS = {"ch": "charge", "py": "charge", "re": "refund", "du": "dispute", "po": "payout"}
 
 
 def record(
@@ -68,17 +68,23 @@ def convert(money: Money, moment: int) -> Settled:
 
 def for_capture(account: Account, charge: Json, amount: int) -> Json:
     money = Money(amount, charge["currency"].upper())
-    settled = convert(money, account.now)
+    settled, method = convert(money, account.now), charge["payment_method_details"]["type"]
     return record(
         account,
         settled,
-        type="charge",
+        type="charge" if method == "card" else "payment",
         category="charge",
         description=charge["description"],
         source=charge["id"],
-        fee=pricing.capture_fee(settled.amount),
+        fee=pricing.capture_fee(settled.amount, method),
         facing=money,
     )
+
+
+def for_failed_debit(account: Account, charge: Json) -> Json:
+    """The fee is not returned."""
+    taken = account.get(KIND, charge["balance_transaction"])
+    return _give_back(account, taken, type="payment_failure_refund", category="charge_failure", description="FAILED")
 
 
 def for_refund(account: Account, refund: Json) -> Json:

@@ -20,7 +20,12 @@ BASE_PATH = "/checkout/v72"
 
 def assert_conforms(exchange):
     """Check the request and the reply of one item of the sandbox's `GET /_control/requests`."""
-    schema = _schema(_operation(exchange)["requestBody"])
+    operation = _operation(exchange)
+    if "requestBody" in operation:
+        schema = _schema(operation["requestBody"])
+    else:
+        query = {one["name"]: one["schema"] for one in operation["parameters"] if one["in"] == "query"}
+        schema = {"properties": query, "required": list(query), "additionalProperties": False}
     _check(CHECKOUT, schema, exchange["params"], f"The request {exchange['method']} {exchange['path']}")
     assert_reply_conforms(exchange)
 
@@ -34,7 +39,7 @@ def assert_reply_conforms(exchange):
     if exchange["status"] < 400:
         response = _operation(exchange)["responses"].get(str(exchange["status"]))
         assert response, f"{subject} has a status that is not in Adyen's spec"
-        schema = _schema(response)
+        schema = _schema(response) if "content" in response else {"type": "null"}
     _check(CHECKOUT, schema, exchange["reply"], subject)
 
 

@@ -42,7 +42,7 @@ class Provider:
         self.webhook_secret = self.new_webhook_secret()
         self.account = ProviderAccount(
             merchant=merchant,
-            name=f"{self.NAME.title()} of {merchant}",
+            name=fields.pop("name", f"{self.NAME.title()} of {merchant}"),
             provider=self.NAME,
             api_key=Secret(self.api_key),
             webhook_secret=Secret(self.webhook_secret),
@@ -104,6 +104,9 @@ class Provider:
     def configure(self, **fields):
         """Change the account on our side."""
         ProviderAccount.objects.filter(pk=self.account.pk).update(**fields)
+
+    def offer_every_method(self):
+        self.configure(methods=self.capabilities.payment_methods)
 
     def use_wrong_key(self):
         self.configure(api_key=Secret(f"{self.KEY_PREFIX}revoked"))
@@ -262,6 +265,17 @@ PROVIDERS = {provider.NAME: provider for provider in (Provider, AdyenProvider)}
 
 def providers_with(**capabilities):
     return [name for name in PROVIDERS if capabilities.items() <= vars(adapter_class(name).capabilities).items()]
+
+
+def methods_with(can=lambda method: True):
+    """Marks a scenario for each provider and method of which `can` is true."""
+    pairs = [
+        (name, method.value)
+        for name in PROVIDERS
+        for method in adapter_class(name).capabilities.payment_methods
+        if can(adapter_class(name).capabilities.methods[method])
+    ]
+    return pytest.mark.parametrize(("shop", "method"), pairs, indirect=["shop"])
 
 
 def only_with(**capabilities):

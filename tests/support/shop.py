@@ -52,6 +52,21 @@ class Shop:
         body = {"order_id": str(uuid.uuid4()), "amount": amount, "currency": currency, "payment_method": token}
         return _accepted(self.post("/payments", body | fields), 201)
 
+    def create_on_page(self, *methods, amount=10_000, **fields):
+        """With all that any method needs. The page is open when it returns."""
+        lines = [{"name": "Tea", "quantity": 2, "unit_amount": 1_000}]
+        lines.append({"name": "Pot", "quantity": 1, "unit_amount": amount - 2_000})
+        buyer = {"customer_id": "buyer-1", "customer_email": "buyer@example.com", "customer_country": "NL"}
+        terms = {"payment_method_types": methods, "order_lines": lines, "capture": "automatic"} | buyer | fields
+        self.provider.offer_every_method()
+        return self._reaching("requires_action", self.create(amount, token=None, **terms))
+
+    def paid_on_page(self, method, token="", **fields):
+        payment = self.create_on_page(method, **fields)
+        self.provider.pay_on_page(payment, token or {"card": "pm_card_visa"}.get(method, f"pm_{method}"))
+        self._workers.drain()
+        return self.read(payment)
+
     def capture(self, payment, **body):
         return _accepted(self.post(f"/payments/{payment['id']}/capture", body), 202)
 

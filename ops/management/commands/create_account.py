@@ -12,6 +12,7 @@ from ops import following
 from ops.account_changes import try_credentials
 from ops.commands import TillbookCommand, find_merchant, read_secret
 from providers.accounts import check_account, save_account, webhook_url
+from providers.capabilities import PaymentMethod
 from providers.models import ProviderAccount
 from providers.registry import adapter_class
 from reconciliation.opening import can_work_out
@@ -38,6 +39,9 @@ class Command(TillbookCommand):
         parser.add_argument("--priority", type=int, default=1, help="accounts are tried from the lowest up")
         parser.add_argument("--currency", action="append", default=[], help="repeat for several (default: all)")
         parser.add_argument(
+            "--method", action="append", choices=PaymentMethod.values, help="repeat for several (default: card)"
+        )
+        parser.add_argument(
             "--option", action="append", default=[], metavar="NAME=VALUE", help="such as merchant_account"
         )
 
@@ -58,6 +62,7 @@ class Command(TillbookCommand):
             requests_per_second=options["requests_per_second"],
             priority=options["priority"],
             currencies=options["currency"],
+            methods=options["method"] or ["card"],
         )
         known = adapter.settings
         for option in options["option"]:

@@ -8,7 +8,7 @@ from payments.events import feed
 from payments.events.snapshots import Json
 
 DESCRIPTION = """\
-Create, capture, cancel and refund card payments.
+Create, capture, cancel and refund payments.
 
 - Amounts are integers of ISO 4217 minor units: 1050 is 10.50 EUR, 1050 JPY or 1.050 KWD.
 - A POST only records the request, so its answer is no reason to ship. Wait for the event `payment.captured`.
@@ -21,6 +21,7 @@ Create, capture, cancel and refund card payments.
 TAGS = {
     "Payments": "One for each order.",
     "Operations": "What is asked of the provider. Each is answered 202, and ends later.",
+    "Saved methods": "What a customer can be charged on again.",
     "Events": "The feed, and the same events as signed webhooks.",
     "Balances": "What the merchant is owed.",
     "Books": "What reconciliation and the ledger know. Days are the merchant's.",

@@ -9,6 +9,7 @@ from payments.models.operation import Origin
 from providers.evidence import Stage
 
 PAYMENT_ID = "pay_01kd3v0q7e8xk2m5t9w4c6r1za"
+SAVED_ID = "sm_01kd3v0r4c6w1h9q3z7e5m2bxn"
 CHECKOUT_URL = f"https://pay.example.com/checkout/{PAYMENT_ID}.kX3v"
 
 
@@ -70,6 +71,7 @@ PAYMENT = record(
     "One order's payment. Amounts are in minor units of its currency.",
     optional=[
         *("metadata", "origin", "provider", "provider_reference", "payment_method_type"),
+        *("saved_method_id", "result_expected_by", "returnable_until", "confirmed_before_funds"),
         *("fee", "net", "settlement_currency"),
     ],
     id=text("The payment's id.", PAYMENT_ID),
@@ -89,7 +91,7 @@ PAYMENT = record(
     allowed_actions=_list("What can be asked now.", choice("A request.", [action.value for action in PaymentAction])),
     next_action=_or_null(
         record(
-            "What the buyer has to do, while the status is `requires_action`.",
+            "What the buyer has to do, while the status is `requires_action` and no debit is under way.",
             type=choice("How.", ["redirect"]),
             url=text("Where to send the buyer.", CHECKOUT_URL),
         )
@@ -111,7 +113,11 @@ PAYMENT = record(
     origin=choice("`provider` if another system made it.", ["api", "provider"]),
     provider=text("Who handles it. Absent for a customer token.", "stripe"),
     provider_reference=_or_null(text("The provider's id of it. Absent for a customer token.", "pi_3Qx7Lm2eZvKYlo2C")),
-    payment_method_type=text("How the buyer pays.", "card"),
+    payment_method_type=text("How the buyer has paid. Until that is known, the first that was offered.", "card"),
+    saved_method_id=_or_null(text("The saved method that it is charged to, or that it has saved.", SAVED_ID)),
+    result_expected_by=_or_null(_moment("Set while a debit is under way. The buyer has nothing more to do.")),
+    returnable_until=_or_null(_moment("Until when the buyer's bank can take a debit back without a cause.")),
+    confirmed_before_funds=_flag("The provider confirms this method before the buyer's bank has seen it."),
     fee=_or_null(integer(f"All that the provider charged for it. {REPORTED}", 41)),
     net=_or_null(integer(f"What is left of it after refunds, chargebacks and fees. {REPORTED}", 1009)),
     settlement_currency=_or_null(text(f"That of `fee` and `net`. {REPORTED}", "EUR")),
@@ -172,6 +178,17 @@ BALANCE = record(
     payable=integer("Captured, less refunded.", 1050),
     held=integer("Held back until a discrepancy is settled.", 0),
     releasable=integer("Payable less fees, chargebacks, conversion, write-offs and holds. It may be negative.", 1009),
+)
+SAVED_METHOD = record(
+    "A card or a bank account that a customer can be charged on again.",
+    id=text("Give it as `saved_method_id`.", SAVED_ID),
+    customer_id=_or_null(text("Whose it is. Null once it is removed.", "c-42")),
+    type=text("The payment method.", "card"),
+    brand=_or_null(text("Of a card.", "visa")),
+    last4=_or_null(text("The end of the card's number or of the IBAN.", "4242")),
+    expires=_or_null(text("A card's last month, as it was when it was saved.", "2030-03")),
+    removed=_flag("It can no longer be charged."),
+    created_at=_moment("When it was saved."),
 )
 CUSTOMER_TOKEN = record(
     "Lets a browser read one customer's payments.",
@@ -267,5 +284,7 @@ SCHEMAS = {
     "Event": EVENT,
     "EventPage": _page("Event", "Oldest first."),
     "Balances": record("The merchant's balances.", results=_list("One for each currency.", BALANCE)),
+    "SavedMethod": SAVED_METHOD,
+    "SavedMethodPage": _page("SavedMethod", "Newest first."),
     "CustomerToken": CUSTOMER_TOKEN,
 }

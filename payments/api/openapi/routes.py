@@ -29,6 +29,7 @@ ROUTES = {
         {
             "With a token": ORDER | {"payment_method": "pm_card_visa", "capture": "automatic", "customer_id": "c-42"},
             "On the provider's page": ORDER | {"return_url": "https://shop.example.com/orders/A-1001"},
+            "By card or iDEAL": ORDER | {"payment_method_types": ["card", "ideal"], "capture": "automatic"},
         },
     ),
     "GET /payments": Route("listPayments", "Payments", "List payments", "Newest first.", "PaymentPage"),
@@ -72,6 +73,19 @@ ROUTES = {
     "GET /disputes": Route("listDisputes", "Disputes", "List disputes", "Newest first.", "DisputePage"),
     "GET /disputes/{id}": Route(
         "getDispute", "Disputes", "Read a dispute", "Evidence is submitted at the provider.", "Dispute"
+    ),
+    "GET /saved_methods": Route(
+        "listSavedMethods", "Saved methods", "List a customer's saved methods", "Newest first.", "SavedMethodPage"
+    ),
+    "GET /saved_methods/{id}": Route(
+        "getSavedMethod", "Saved methods", "Read a saved method", "Also one that is removed.", "SavedMethod"
+    ),
+    "POST /saved_methods/{id}/remove": Route(
+        "removeSavedMethod",
+        "Saved methods",
+        "Remove a saved method",
+        "It cannot be charged from now on, and the provider is told to forget it.",
+        "SavedMethod",
     ),
     "GET /events": Route(
         "listEvents", "Events", "List events", "Oldest first. Resuming with `after` misses none.", "EventPage"
