@@ -26,6 +26,11 @@ from ops.launcher.postgres_server import PostgresServer
 from ops.launcher.supervisor import Child, Supervisor, supervise
 
 READ_CELERY_PROCESSES = "import json, ops.launcher.children as c; print(json.dumps(c.CELERY_PROCESSES))"
+# The demo's merchant that only follows has two accounts.
+TAKING_PAYMENTS = """
+    SELECT merchant.name FROM access_merchant merchant JOIN providers_provideraccount ON merchant_id = merchant.id
+    GROUP BY 1 HAVING count(*) = 1 ORDER BY 1
+"""
 # What the bench itself asks is left out of the statements that it counts.
 OWN_SESSION = "-c pg_stat_statements.track=none"
 
@@ -67,7 +72,8 @@ class Rig:
         credentials = self.tillbook(
             "prepare_demo", "--empty", f"--sandbox-url={self.sandbox_url}", f"--shop-url={self.sandbox_url}"
         )
-        self.api_keys: dict[str, str] = json.loads(credentials.splitlines()[-1])["api_keys"]
+        keys = json.loads(credentials.splitlines()[-1])["api_keys"]
+        self.api_keys: dict[str, str] = {name: keys[name] for (name,) in self.query(TAKING_PAYMENTS)}
         # The demo's shop does not run here.
         self.tillbook("shell", "-c", "Endpoint.objects.filter(active=True).delete()")
 
@@ -130,7 +136,9 @@ class Rig:
         """By merchant's name."""
         script = "for a in ProviderAccount.objects.all(): print(a.api_key.reveal(), a.merchant)"
         lines = self.tillbook("shell", "-v0", "-c", script).splitlines()
-        return {merchant: key for key, _, merchant in (line.partition(" ") for line in lines)}
+        return {
+            merchant: key for key, _, merchant in (line.partition(" ") for line in lines) if merchant in self.api_keys
+        }
 
     def control(self, route: str, method: str = "POST", **order: object) -> Any:
         response = http.request(method, f"{self.sandbox_url}/_control/{route}", body=json.dumps(order), timeout=300)

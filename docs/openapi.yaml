@@ -3,7 +3,7 @@ info:
   title: Tillbook API
   version: '1'
   description: |
-    Create, capture, cancel and refund card payments.
+    Create, capture, cancel and refund payments.
 
     - Amounts are integers of ISO 4217 minor units: 1050 is 10.50 EUR, 1050 JPY or 1.050 KWD.
     - A POST only records the request, so its answer is no reason to ship. Wait for the event `payment.captured`.
@@ -845,6 +845,7 @@ paths:
         schema:
           enum:
           - payment.requires_action
+          - payment.processing
           - payment.authorized
           - payment.expiring
           - payment.captured
@@ -1545,6 +1546,15 @@ paths:
                   amount: 1050
                   currency: EUR
                   return_url: https://shop.example.com/orders/A-1001
+              By card or iDEAL:
+                value:
+                  order_id: A-1001
+                  amount: 1050
+                  currency: EUR
+                  payment_method_types:
+                  - card
+                  - ideal
+                  capture: automatic
         required: true
       security:
       - apiKey: []
@@ -3056,6 +3066,437 @@ paths:
               examples:
                 unavailable:
                   $ref: '#/components/examples/unavailable'
+  /api/v1/saved_methods:
+    get:
+      operationId: listSavedMethods
+      description: |-
+        Newest first.
+
+        Needs a key with the scope `read`.
+      summary: List a customer's saved methods
+      parameters:
+      - in: query
+        name: after
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 40
+        description: The id of the last item that you have.
+      - in: query
+        name: customer_id
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 200
+        description: Whose saved methods.
+        required: true
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          maximum: 100
+          minimum: 1
+          default: 50
+        description: The most items on a page.
+      tags:
+      - Saved methods
+      security:
+      - apiKey: []
+      responses:
+        '200':
+          description: OK
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedMethodPage'
+        '400':
+          description: '`invalid_request`: `fields` names what is wrong. Unknown fields
+            and card data are wrong too.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                invalid_request:
+                  $ref: '#/components/examples/invalid_request'
+        '401':
+          description: '`unauthorized`: The key or token is missing, unknown, expired
+            or revoked.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unauthorized:
+                  $ref: '#/components/examples/unauthorized'
+        '403':
+          description: '`missing_scope`: The key lacks the scope, or the route is
+            closed to customer tokens.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                missing_scope:
+                  $ref: '#/components/examples/missing_scope'
+        '429':
+          description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
+            seconds.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+        '500':
+          description: '`internal_error`: Repeat the request with the same key.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                internal_error:
+                  $ref: '#/components/examples/internal_error'
+        '503':
+          description: '`unavailable`: The server is past its capacity, or its database
+            is away. Repeat it after `Retry-After`.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
+  /api/v1/saved_methods/{id}:
+    get:
+      operationId: getSavedMethod
+      description: |-
+        Also one that is removed.
+
+        Needs a key with the scope `read`.
+      summary: Read a saved method
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        description: The savedmethod's id.
+        required: true
+      tags:
+      - Saved methods
+      security:
+      - apiKey: []
+      responses:
+        '200':
+          description: OK
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedMethod'
+        '400':
+          description: '`invalid_request`: `fields` names what is wrong. Unknown fields
+            and card data are wrong too.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                invalid_request:
+                  $ref: '#/components/examples/invalid_request'
+        '401':
+          description: '`unauthorized`: The key or token is missing, unknown, expired
+            or revoked.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unauthorized:
+                  $ref: '#/components/examples/unauthorized'
+        '403':
+          description: '`missing_scope`: The key lacks the scope, or the route is
+            closed to customer tokens.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                missing_scope:
+                  $ref: '#/components/examples/missing_scope'
+        '404':
+          description: '`not_found`: There is no such object, or it is someone else''s.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                not_found:
+                  $ref: '#/components/examples/not_found'
+        '429':
+          description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
+            seconds.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+        '500':
+          description: '`internal_error`: Repeat the request with the same key.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                internal_error:
+                  $ref: '#/components/examples/internal_error'
+        '503':
+          description: '`unavailable`: The server is past its capacity, or its database
+            is away. Repeat it after `Retry-After`.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
+  /api/v1/saved_methods/{id}/remove:
+    post:
+      operationId: removeSavedMethod
+      description: |-
+        It cannot be charged from now on, and the provider is told to forget it.
+
+        Needs a key with the scope `pay`.
+      summary: Remove a saved method
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          pattern: ^[!-~][ -~]{0,254}$
+          examples:
+          - checkout-A-1001-1
+        description: Names this request. A repeat with the same key gets the first
+          answer, and does nothing twice.
+        required: true
+      - in: path
+        name: id
+        schema:
+          type: string
+        description: The savedmethod's id.
+        required: true
+      tags:
+      - Saved methods
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NoBodyRequest'
+            examples: {}
+      security:
+      - apiKey: []
+      responses:
+        '200':
+          description: OK
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedMethod'
+        '400':
+          description: |-
+            `invalid_request`: `fields` names what is wrong. Unknown fields and card data are wrong too.
+
+            `idempotency_key_missing`: Every POST needs an `Idempotency-Key`.
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                invalid_request:
+                  $ref: '#/components/examples/invalid_request'
+                idempotency_key_missing:
+                  $ref: '#/components/examples/idempotency_key_missing'
+        '401':
+          description: '`unauthorized`: The key or token is missing, unknown, expired
+            or revoked.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unauthorized:
+                  $ref: '#/components/examples/unauthorized'
+        '403':
+          description: '`missing_scope`: The key lacks the scope, or the route is
+            closed to customer tokens.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                missing_scope:
+                  $ref: '#/components/examples/missing_scope'
+        '404':
+          description: '`not_found`: There is no such object, or it is someone else''s.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                not_found:
+                  $ref: '#/components/examples/not_found'
+        '411':
+          description: '`length_required`: Send the body with a `Content-Length`,
+            not in chunks.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                length_required:
+                  $ref: '#/components/examples/length_required'
+        '413':
+          description: '`body_too_large`: The body is over the limit.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                body_too_large:
+                  $ref: '#/components/examples/body_too_large'
+        '422':
+          description: '`idempotency_key_reused`: The key was used for a different
+            request.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                idempotency_key_reused:
+                  $ref: '#/components/examples/idempotency_key_reused'
+        '429':
+          description: '`rate_limited`: Too many requests. Repeat this one after `Retry-After`
+            seconds.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+        '500':
+          description: '`internal_error`: Repeat the request with the same key.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                internal_error:
+                  $ref: '#/components/examples/internal_error'
+        '503':
+          description: '`unavailable`: The server is past its capacity, or its database
+            is away. Repeat it after `Retry-After`.'
+          headers:
+            Request-Id:
+              $ref: '#/components/headers/Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
   /api/v1/provider/webhooks/{account_id}:
     post:
       operationId: receiveProviderWebhook
@@ -3253,8 +3694,8 @@ components:
       additionalProperties: false
     NewPaymentRequest:
       type: object
-      description: A payment to take for one order, with a provider's token or on
-        the provider's page.
+      description: 'A payment to take for one order: on the provider''s page, with
+        a saved method or with a provider''s token.'
       properties:
         order_id:
           type: string
@@ -3281,6 +3722,50 @@ components:
           description: A token of the provider. Without one, the buyer pays on the
             provider's page.
           maxLength: 255
+        payment_method_types:
+          type:
+          - array
+          - 'null'
+          items:
+            enum:
+            - card
+            - apple_pay
+            - google_pay
+            - ideal
+            - bancontact
+            - sepa_debit
+            - klarna
+            type: string
+          description: What the provider's page offers. By default, cards.
+          maxItems: 20
+          minItems: 1
+        order_lines:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/OrderLineRequest'
+          description: They must add up to the amount. Klarna needs them.
+          maxItems: 100
+          minItems: 1
+        save_method:
+          type: boolean
+          description: Keep what the buyer pays with, for `customer_id`. Ask them
+            first.
+        saved_method_id:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: Charge this saved method of `customer_id`.
+          maxLength: 40
+        usage:
+          enum:
+          - buyer_present
+          - subscription
+          - unscheduled
+          type: string
+          description: Of a saved method or a token. By default `buyer_present`.
         browser:
           oneOf:
           - $ref: '#/components/schemas/BrowserRequest'
@@ -3320,6 +3805,16 @@ components:
             maxLength: 254
           - type: string
             maxLength: 0
+        customer_country:
+          description: Where the buyer lives, such as NL.
+          oneOf:
+          - type:
+            - string
+            - 'null'
+            pattern: ^[A-Z]{2}$
+            maxLength: 2
+          - type: string
+            maxLength: 0
         description:
           type:
           - string
@@ -3354,6 +3849,35 @@ components:
           - 'null'
           description: For your staff. The buyer does not see it.
           maxLength: 1000
+      additionalProperties: false
+    NoBodyRequest:
+      type: object
+      description: It has no fields.
+      additionalProperties: false
+    OrderLineRequest:
+      type: object
+      description: Shipping is a line too. A discount is part of the prices.
+      properties:
+        name:
+          type: string
+          minLength: 1
+          description: Shown to the buyer.
+          maxLength: 200
+        quantity:
+          type: integer
+          maximum: 999999
+          minimum: 1
+          description: How many.
+        unit_amount:
+          type: integer
+          maximum: 999999999999
+          minimum: 1
+          format: int64
+          description: The price of one, with tax, in minor units.
+      required:
+      - name
+      - quantity
+      - unit_amount
       additionalProperties: false
     Payout:
       type: object
@@ -3851,7 +4375,8 @@ components:
           type:
           - object
           - 'null'
-          description: What the buyer has to do, while the status is `requires_action`.
+          description: What the buyer has to do, while the status is `requires_action`
+            and no debit is under way.
           properties:
             type:
               type: string
@@ -3990,9 +4515,41 @@ components:
           - pi_3Qx7Lm2eZvKYlo2C
         payment_method_type:
           type: string
-          description: How the buyer pays.
+          description: How the buyer has paid. Until that is known, the first that
+            was offered.
           examples:
           - card
+        saved_method_id:
+          type:
+          - string
+          - 'null'
+          description: The saved method that it is charged to, or that it has saved.
+          examples:
+          - sm_01kd3v0r4c6w1h9q3z7e5m2bxn
+        result_expected_by:
+          type:
+          - string
+          - 'null'
+          description: Set while a debit is under way. The buyer has nothing more
+            to do.
+          examples:
+          - '2026-12-01T09:30:00.000Z'
+          format: date-time
+        returnable_until:
+          type:
+          - string
+          - 'null'
+          description: Until when the buyer's bank can take a debit back without a
+            cause.
+          examples:
+          - '2026-12-01T09:30:00.000Z'
+          format: date-time
+        confirmed_before_funds:
+          type: boolean
+          description: The provider confirms this method before the buyer's bank has
+            seen it.
+          examples:
+          - false
         fee:
           type:
           - integer
@@ -4452,6 +5009,7 @@ components:
           description: What happened.
           enum:
           - payment.requires_action
+          - payment.processing
           - payment.authorized
           - payment.expiring
           - payment.captured
@@ -4558,6 +5116,87 @@ components:
             - releasable
       required:
       - results
+    SavedMethod:
+      type: object
+      description: A card or a bank account that a customer can be charged on again.
+      properties:
+        id:
+          type: string
+          description: Give it as `saved_method_id`.
+          examples:
+          - sm_01kd3v0r4c6w1h9q3z7e5m2bxn
+        customer_id:
+          type:
+          - string
+          - 'null'
+          description: Whose it is. Null once it is removed.
+          examples:
+          - c-42
+        type:
+          type: string
+          description: The payment method.
+          examples:
+          - card
+        brand:
+          type:
+          - string
+          - 'null'
+          description: Of a card.
+          examples:
+          - visa
+        last4:
+          type:
+          - string
+          - 'null'
+          description: The end of the card's number or of the IBAN.
+          examples:
+          - '4242'
+        expires:
+          type:
+          - string
+          - 'null'
+          description: A card's last month, as it was when it was saved.
+          examples:
+          - 2030-03
+        removed:
+          type: boolean
+          description: It can no longer be charged.
+          examples:
+          - false
+        created_at:
+          type: string
+          description: When it was saved.
+          examples:
+          - '2026-12-01T09:30:00.000Z'
+          format: date-time
+      required:
+      - id
+      - customer_id
+      - type
+      - brand
+      - last4
+      - expires
+      - removed
+      - created_at
+    SavedMethodPage:
+      type: object
+      description: One page of a list.
+      properties:
+        results:
+          type: array
+          description: Newest first.
+          items:
+            $ref: '#/components/schemas/SavedMethod'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+          examples:
+          - null
+      required:
+      - results
+      - next
     CustomerToken:
       type: object
       description: Lets a browser read one customer's payments.
@@ -4838,6 +5477,8 @@ tags:
   description: One for each order.
 - name: Operations
   description: What is asked of the provider. Each is answered 202, and ends later.
+- name: Saved methods
+  description: What a customer can be charged on again.
 - name: Events
   description: The feed, and the same events as signed webhooks.
 - name: Balances
@@ -4888,10 +5529,49 @@ webhooks:
       responses:
         2XX:
           description: Received. Anything else is tried again, for three days.
+  payment.processing:
+    post:
+      operationId: onPaymentProcessing
+      summary: The buyer has given a debit, whose result takes days. Do not ship yet.
+      tags:
+      - Events
+      parameters:
+      - name: webhook-id
+        in: header
+        required: true
+        description: Names the message, and is the same in each try.
+        schema:
+          type: string
+      - name: webhook-timestamp
+        in: header
+        required: true
+        description: When this try was signed, in Unix seconds.
+        schema:
+          type: string
+      - name: webhook-signature
+        in: header
+        required: true
+        description: As Standard Webhooks has it. Verify the raw body with the endpoint's
+          secret.
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+              - $ref: '#/components/schemas/Event'
+              - properties:
+                  type:
+                    const: payment.processing
+      responses:
+        2XX:
+          description: Received. Anything else is tried again, for three days.
   payment.authorized:
     post:
       operationId: onPaymentAuthorized
-      summary: The amount is held on the card.
+      summary: The amount is held, or is about to be captured.
       tags:
       - Events
       parameters:

@@ -90,12 +90,17 @@ def main() -> int:
         faults += [*told.contradictions, *audit(rig.database_url, observations)]
         faults += [f"verify: {line}" for line in rig.tillbook("verify", check=False).splitlines() if line[:2] != "ok"]
         faults += [f"unfinished: {options.payments - shops.finished} orders"] * (shops.finished < options.payments)
+        methods = dict(
+            rig.query("SELECT method, count(*) FROM payments_payment WHERE method <> '' GROUP BY 1 ORDER BY 1")
+        )
+        surplus, renewals = rig.query("SELECT count(surplus_of_id), count(nullif(usage, '')) FROM payments_payment")[0]
         waiting = rig.count("SELECT count(*) FROM payments_operation WHERE status = 'unknown' AND alerted")
     print(
         f"Payments: {len(told.payments):,}. Other requests: {len(told.operations):,}. Events: {len(receiver.events):,}."
     )
     chargebacks = sum(planted.count for planted in shops.planted.chargebacks.values())
     print(f"Chargebacks: {chargebacks:,}. Refunds that came back: {len(shops.planted.returned_refunds):,}.")
+    print(f"Methods: {methods}. Second payments: {surplus:,}. Renewals: {renewals:,}.")
     print(f"Kills: {dict(outages.kills)}.")
     print(f"Freezes: {dict(outages.freezes)}. Longer than a lease: {outages.long_freezes}.")
     print(f"Unknown, and waiting for a person: {waiting}.")

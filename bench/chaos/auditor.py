@@ -78,6 +78,10 @@ def audit(database_url: str, observations: Observations) -> Iterator[str]:
     own = defaultdict(list)
     for operation in operations:
         own[operation.payment_id].append(operation)
+    for surplus in (payment for payment in payments if payment.surplus_of_id):
+        _move_to(moved[surplus.id], moved[surplus.surplus_of_id], surplus.amount)
+        if moved[surplus.id]["refund"] != [surplus.amount] and not any(map(waits_for_a_person, own[surplus.id])):
+            yield f"second payment kept: {surplus.id}"
     for payment in payments:
         shipped, booked = observations.shipped.get(payment.id, 0), payable.get(payment.id, 0)
         faults = [*_faults(payment, own[payment.id], moved[payment.id], shipped, booked)]
@@ -94,6 +98,14 @@ def audit(database_url: str, observations: Observations) -> Iterator[str]:
 def waits_for_a_person(operation: Any) -> bool:
     """The provider repeats an error and shows no effect, and staff have been told. That is the one honest unknown."""
     return bool(operation.progress == "stuck" and operation.alerted)
+
+
+def _move_to(surplus: dict[str, list[int]], first: dict[str, list[int]], amount: int) -> None:
+    """The provider has a page's second payment under the id of its first."""
+    for kind in ("authorize", "capture", "refund"):
+        if amount in first[kind]:
+            first[kind].remove(amount)
+            surplus[kind].append(amount)
 
 
 def _repaid(moved: dict[str, list[int]]) -> int:
@@ -133,7 +145,7 @@ def _faults(
         yield "totals differ from the provider"
     if booked != sum(moved["capture"]) - _repaid(moved):
         yield "ledger differs from the provider"
-    if shipped != len(moved["capture"][:1]):
+    if shipped != (0 if payment.surplus_of_id else len(moved["capture"][:1])):
         yield "double shipment" if shipped > 1 else "shipments differ from captures"
     if payment.status in ("failed", "canceled") and len(moved["authorize"]) > len(moved["cancel"]):
         yield "hold left on a closed payment"

@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from queue import PriorityQueue
 from random import Random
@@ -21,6 +22,10 @@ POLL_SECONDS = 2.0
 # It is counted in answers, so that an outage takes none of it.
 PATIENCE_SECONDS = 60
 FATES = {"automatic": 4, "capture": 2, "cancel": 1, "refund": 2, "decline": 1, "dispute": 1, "return": 1}
+FATES |= {"page": 2, "twice": 1, "renewal": 1}
+# By method, what the buyer picks on the provider's page.
+ON_THE_PAGE = {name: f"pm_{name}" for name in ("apple_pay", "google_pay", "ideal", "bancontact", "klarna")}
+ON_THE_PAGE |= {"sepa_debit": "pm_sepa_debit_quick", "card": "pm_card_visa"}
 
 Json = dict[str, Any]
 Steps = Generator[None, None, Json]
@@ -75,6 +80,10 @@ class Storefronts:
         random = Random(f"{self._seed} {number}")
         key, amount = random.choice(self._keys), random.randrange(1_000, 50_000)
         fate = random.choices(list(FATES), list(FATES.values()))[0]
+        if fate in ("page", "twice", "renewal"):
+            method = {"twice": "ideal", "renewal": random.choice(["card", "sepa_debit"])}.get(fate)
+            yield from self._on_the_page(key, number, amount, method or random.choice(list(ON_THE_PAGE)), fate)
+            return
         body = {
             "order_id": f"order-{number}",
             "amount": amount,
@@ -96,6 +105,43 @@ class Storefronts:
                 )
         elif fate in ("dispute", "return") and (yield from self._until_allowed(key, path, "refund")):
             yield from (self._dispute if fate == "dispute" else self._return)(key, payment, number, random)
+
+    def _on_the_page(self, key: str, number: int, amount: int, method: str, fate: str) -> Iterator[None]:
+        """Then the shop refunds a part, or the buyer pays the page again, or the shop charges what was saved."""
+        terms = {"amount": amount, "currency": "EUR", "capture": "automatic", "customer_id": f"buyer-{number}"}
+        body = terms | {
+            "order_id": f"order-{number}",
+            "payment_method_types": [method] if fate == "renewal" else [method, "card"],
+            "order_lines": [{"name": "Tea", "quantity": 1, "unit_amount": amount}],
+            "customer_email": "buyer@example.com",
+            "customer_country": "NL",
+            "save_method": fate == "renewal",
+        }
+        payment = yield from self._post(key, "/payments", body, f"pay-{number}", self.told.payments)
+        path = f"/payments/{payment['id']}"
+        page = yield from self._redirected(payment["checkout_url"])
+        back = http.request("POST", page, body=f"payment_method={ON_THE_PAGE[method]}", redirect=False)
+        yield from self._redirected(back.headers["Location"])
+        paid = yield from self._until(key, path, lambda now: bool(now["captured_amount"]))
+        if paid and fate == "twice":
+            self._in_dashboard("authorize", payment)
+        elif paid and fate == "renewal":
+            renewal = {"order_id": f"renewal-{number}", "saved_method_id": paid["saved_method_id"]}
+            body = terms | renewal | {"usage": "subscription"}
+            if "id" not in (
+                answer := (yield from self._post(key, "/payments", body, f"renew-{number}", self.told.payments))
+            ):
+                self.told.contradictions.append(f"The method of {payment['id']} cannot be charged: {answer}")
+        elif paid:
+            yield from self._post(key, f"{path}/refunds", {"amount": 300}, f"refund-{number}", self.told.operations)
+
+    def _redirected(self, url: str) -> Generator[None, None, str]:
+        """Where a buyer's link leads, once it leads anywhere."""
+        while True:
+            with suppress(urllib3.exceptions.HTTPError):
+                if location := http.request("GET", url, redirect=False).headers.get("Location"):
+                    return location
+            yield
 
     def _dispute(self, key: str, payment: Json, number: int, random: Random) -> Iterator[None]:
         """One or two chargebacks, and then the shop asks for every refund that would repay the buyer too much."""

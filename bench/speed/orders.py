@@ -11,8 +11,7 @@ from bench.speed.load import request
 PAYMENTS = "/api/v1/payments"
 MERCHANT_OF = """
     SELECT merchant.name FROM access_merchant merchant
-    JOIN providers_provideraccount account ON merchant_id = merchant.id
-    WHERE provider = %(provider)s AND NOT follows
+    JOIN providers_provideraccount account ON merchant_id = merchant.id WHERE provider = %(provider)s
 """
 
 
@@ -51,5 +50,5 @@ def order(order_id: str, flow: Flow) -> str:
 
 
 def api_key(rig: Rig, flow: Flow) -> str:
-    [(merchant,)] = rig.query(MERCHANT_OF, provider=flow.provider)
+    [merchant] = [name for (name,) in rig.query(MERCHANT_OF, provider=flow.provider) if name in rig.api_keys]
     return rig.api_keys[merchant]

@@ -45,9 +45,10 @@ def next_step(change: Change, operation: Operation, adapter: Adapter, done: list
     if operation.kind == Kind.AUTHORIZE:
         has_seen = Step.LOOK_UP in done and operation.last_result in HEARD
         can_ask = adapter.capabilities.lookup or adapter.can_look_up(instruction_for(change, operation))
-        if not can_ask:
+        was_sent = not change.payment.awaits_confirmation
+        if was_sent and not can_ask:
             _wait_for_missed_webhook(change, operation)
-        _consider_giving_up(change, operation, has_looked=has_seen or not can_ask or change.payment.awaits_confirmation)
+        _consider_giving_up(change, operation, has_looked=has_seen or not can_ask or not was_sent)
     elif operation.kind == Kind.CANCEL:
         _cancel_if_nothing_was_sent(change, operation)
     elif operation.kind == Kind.REFUND:

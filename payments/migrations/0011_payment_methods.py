@@ -23,13 +23,13 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="payment",
             name="customer_country",
-            field=models.CharField(blank=True, db_default="", max_length=2),
+            field=models.CharField(blank=True, db_default="", default="", max_length=2),
         ),
         migrations.AddField(
             model_name="payment",
             name="method",
             field=models.CharField(
-                blank=True, db_default="", help_text="Empty until the provider has said.", max_length=25
+                blank=True, db_default="", default="", help_text="Empty until the provider has said.", max_length=25
             ),
         ),
         migrations.AddField(
@@ -76,6 +76,7 @@ class Migration(migrations.Migration):
                     ("unscheduled", "Unscheduled, without the buyer"),
                 ],
                 db_default="",
+                default="",
                 max_length=15,
             ),
         ),

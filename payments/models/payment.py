@@ -89,7 +89,7 @@ class Payment(HasStatus):
     customer_email = models.CharField("email", max_length=254, blank=True, db_collation="C")
     description = models.TextField(blank=True)
     metadata = models.JSONField(default=dict, blank=True)
-    customer_country = models.CharField(max_length=2, blank=True, db_default="")
+    customer_country = models.CharField(max_length=2, blank=True, default="", db_default="")
     order_lines = models.JSONField(null=True, blank=True)
     # Those that the hosted page offers, or the one that is saved. None means cards.
     offered_methods = ArrayField(models.CharField(max_length=25), null=True)
@@ -97,7 +97,7 @@ class Payment(HasStatus):
     # The one that it is charged to, or that it has saved.
     saved_method = models.ForeignKey(SavedMethod, models.PROTECT, null=True, related_name="payments", db_index=False)
     # Empty if the buyer is present.
-    usage = models.CharField(max_length=15, blank=True, db_default="", choices=Usage)
+    usage = models.CharField(max_length=15, blank=True, default="", db_default="", choices=Usage)
     link = models.ForeignKey(PaymentLink, models.PROTECT, null=True, related_name="payments", db_index=False)
     # The payment whose page was paid once too often. This one is that money, which goes back.
     surplus_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="surplus_payments", db_index=False)
@@ -121,7 +121,9 @@ class Payment(HasStatus):
     capture_before = models.DateTimeField(null=True)
     awaits_confirmation = models.BooleanField(default=False, db_default=False, help_text="By a buyer who is absent.")
     result_expected_by = models.DateTimeField(null=True, help_text="Set while a debit is under way.")
-    method = models.CharField(max_length=25, blank=True, db_default="", help_text="Empty until the provider has said.")
+    method = models.CharField(
+        max_length=25, blank=True, default="", db_default="", help_text="Empty until the provider has said."
+    )
     card_brand = models.CharField(max_length=30, blank=True)
     card_last4 = models.CharField(max_length=4, blank=True)
     failure_code = models.CharField(max_length=100, blank=True)

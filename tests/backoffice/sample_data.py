@@ -1,20 +1,21 @@
 """A merchant with a record for every screen, and the admin's routes with those records' ids in them."""
 
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from io import BytesIO
 
 from django.apps import apps
 from django.urls import get_resolver
+from django.utils import timezone
 
 from access.audit import SYSTEM
 from access.models import Approval
 from accounting.general_ledger import exchange_rates
-from payments.commands import refund_batches
+from payments.commands import payment_links, refund_batches
 from payments.commands.refund_batches import Wanted
 from payments.commands.staff_refunds import request_staff_refund
 from payments.disputes import handling
-from payments.models import Dispute, Payment
+from payments.models import Dispute, Payment, PaymentLink
 from reconciliation.discrepancies import repairs
 from reconciliation.intake import held_files
 from reconciliation.models import BankRule, Discrepancy, Layout, Payout
@@ -41,6 +42,15 @@ class SampleData:
         self.payment = self._payment()
         lines = [Wanted(1, MARKUP, None, problem=MARKUP), Wanted(2, MARKUP, self.row("payments/payment"), 100)]
         refund_batches.draft(self.shop.merchant, lines, actor=SYSTEM)
+        terms = {
+            "amount": 100,
+            "currency": "EUR",
+            "methods": ["card"],
+            "expires_at": timezone.now() + timedelta(days=300),
+        }
+        link = PaymentLink(merchant=self.shop.merchant, reference=MARKUP, description=MARKUP, **terms)
+        payment_links.make(link, actor=SYSTEM)
+        self.shop.paid_on_page("card", save_method=True, customer_id=MARKUP)
         self.grow(1)
 
     def grow(self, count):

@@ -34,6 +34,8 @@ SCREENS = {
     "payments/operation": (ALL, {"resolve release": FINANCE}),
     "payments/refund": (ALL, {"resolve release": FINANCE}),
     "payments/refundbatch": (ALL, {"+add send stop": {"support", "finance"}}),
+    "payments/paymentlink": (ALL, {"+add cancel": {"support", "finance"}}),
+    "payments/savedmethod": (ALL, {"remove": {"support", "finance"}}),
     "payments/dispute": (ALL, {"assign note *assign": {"support", "finance"}, "outcome": FINANCE}),
     "access/approval": (ALL, {"approve *approve": {"approver"}, "reject": ALL}),
     "core/alert": (ALL, {"resolve *resolve": FINANCE | ADMIN}),

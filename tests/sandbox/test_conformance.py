@@ -11,7 +11,7 @@ from tests.sandbox.clients import DAY, http
 from tests.support.stripe_spec import assert_conforms, assert_event_conforms, needs_specs
 
 # The shared file has only a part of Stripe's paths.
-NOT_IN_THE_SPEC = {"/v1/account"}
+NOT_IN_THE_SPEC = {"/v1/account", "/v1/payment_methods/{id}/detach"}
 
 
 def walk(sdk, merchant, control):
@@ -28,6 +28,11 @@ def walk(sdk, merchant, control):
     session = merchant.session()
     http("POST", session.url, data={"payment_method": "pm_card_visa"})
     sdk.checkout.sessions.expire(merchant.session().id)
+    for token in ("pm_sepa_debit", "pm_sepa_debit_bounces"):
+        price = {"currency": "eur", "unit_amount": 1_000, "product_data": {"name": "Tea"}}
+        terms = {"mode": "payment", "success_url": "https://shop.test", "allowed_payment_method_types": ["sepa_debit"]}
+        page = sdk.checkout.sessions.create(terms | {"line_items": [{"price_data": price, "quantity": 1}]})
+        http("POST", page.url, data={"payment_method": token})
     control.tick(after=7 * DAY)
 
     sdk.payment_intents.retrieve(intent.id, {"expand": ["latest_charge"]})

@@ -138,6 +138,7 @@ def test_a_late_or_second_payment_is_booked_and_refunded_and_ships_nothing(
     ]
     assert provider.movements(payment, "refund") == [10_000]
     assert ("after its checkout had ended" if is_late else "a second time") in Alert.objects.get().title
+    shop.captured_payment()  # It pays the fee.
     books.close_cycle()
     books.assert_explained(alerts=["surplus_payment"])
 

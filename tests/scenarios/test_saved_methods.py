@@ -82,7 +82,9 @@ def challenged(shop, provider, workers):
     first = shop.create_on_page("card", save_method=True)
     provider.pass_challenge(first, page=provider.pay_on_page(first, provider.CHALLENGED))
     workers.drain()
-    provider.fail_next("webhook", "delay", seconds=40 * 3600)  # So the refusal is heard of again, after the buyer came.
+    provider.fail_next(
+        "webhook", "delay", seconds=39.5 * 3600
+    )  # So the refusal is heard of again, after the buyer came.
     renewal = charge(shop, shop.read(first)["saved_method_id"], usage="subscription")
     workers.drain()
     return shop.read(renewal)
@@ -100,9 +102,9 @@ def test_a_challenge_gives_a_link_and_nothing_is_sent_until_the_buyer_presses_it
 
     for _ in range(2):
         requests.post(f"{url}/confirm", timeout=30)
-    workers.wait(minutes=59)
+    workers.wait(minutes=20, steps=2)
     provider.pass_challenge(challenged)
-    workers.wait(minutes=2)
+    workers.drain()
 
     assert shop.heard(challenged) == ["payment.requires_action", "payment.authorized", "payment.captured"]
     assert (len(authorizations(provider)), provider.movements(challenged, "capture")) == (2, [10_000])
@@ -114,7 +116,6 @@ def test_a_challenge_that_nobody_answers_ends_without_a_charge(shop, provider, w
     if is_canceled:
         shop.cancel(challenged)
     workers.wait(hours=25, steps=3)
-    workers.wait(minutes=20, steps=2)
 
     requests.post(f"{challenged['checkout_url']}/confirm", timeout=30)
     workers.drain()

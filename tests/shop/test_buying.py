@@ -1,42 +1,9 @@
 """A buyer in Chromium, through the shop, Tillbook's page and the provider's."""
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.launcher.running import PATIENCE_SECONDS, eventually
-
-NOVEL = {"statuses": ["captured"], "charged": [1250], "shipped": [{"novel": 1}]}
-
-
-@pytest.fixture
-def db():
-    """The `page` fixture needs none here, as the demo has its own."""
-
-
-@pytest.fixture
-def site_url(demo):
-    return demo.shop_url
-
-
-def add(page, title="Paperback novel"):
-    page.goto("/")
-    with page.expect_navigation():
-        page.get_by_role("button", name=f"Add to cart: {title}").click()
-    return page.locator("[name=order]").input_value()
-
-
-def check_out(page):
-    page.get_by_role("button", name="Check out").click()
-    sees(page, "Pay ")
-
-
-def pay(page, card="Visa"):
-    page.get_by_label(f"{card}, ending").check()
-    page.get_by_role("button", name="Pay", exact=True).click()
-
-
-def sees(page, heading):
-    expect(page.locator("h1")).to_contain_text(heading, timeout=PATIENCE_SECONDS * 1000)
+from tests.launcher.running import eventually
+from tests.shop.buying import NOVEL, add, check_out, pay, sees
 
 
 def test_plain_card(page, demo):
