@@ -23,7 +23,7 @@ DECLINES = {
     "card_declined": "The bank declined the card and gave no reason.",
     "generic_decline": "The bank declined the card and gave no reason.",
     "do_not_honor": "The bank declined the card and gave no reason.",
-    "insufficient_funds": "There is not enough money on the card or in the account.",
+    "insufficient_funds": "There is not enough money on the card.",
     "card_velocity_exceeded": "The card is over one of its limits.",
     "expired_card": "The card has expired.",
     "incorrect_cvc": "The card's security code was wrong.",

@@ -158,7 +158,7 @@ class AddAccountForm(AccountForm):
 
     def set_up_fields(self) -> None:
         super().set_up_fields()
-        self.initial["provider"] = self.provider_name()
+        self.initial.update(provider=self.provider_name(), methods=["card"])
         if "follows" in self.request.GET:
             self.initial.update(follows=True, active=False)
 

@@ -124,7 +124,7 @@ class Storefronts:
         yield from self._redirected(back.headers["Location"])
         paid = yield from self._until(key, path, lambda now: bool(now["captured_amount"]))
         if paid and fate == "twice":
-            self._in_dashboard("authorize", payment)
+            self._in_dashboard("authorize", payment, token=ON_THE_PAGE[method])
         elif paid and fate == "renewal":
             renewal = {"order_id": f"renewal-{number}", "saved_method_id": paid["saved_method_id"]}
             body = terms | renewal | {"usage": "subscription"}

@@ -1,5 +1,9 @@
 """What staff see of a payment's method."""
 
+from datetime import timedelta
+
+from django.utils import timezone
+
 from payments.models import Operation, SavedMethod
 from tests.backoffice.staff_client import on
 
@@ -15,7 +19,8 @@ def test_search_filter_export_and_reports_know_the_method(shop, books, finance):
     assert orders(q="iDEAL") == orders(method="ideal") == [("by ide", "", "ideal")]
     assert orders(q="apple 100.00") == orders(q="apple_pay") == [("by app", "Visa ···· 4242", "apple_pay")]
     assert orders(method="card") == [("by car", "Visa ···· 4242", "card")]
-    period = {"merchant": shop.merchant.pk, "first": "2020-01-01", "last": "2100-01-01"}
+    today = timezone.now().date()
+    period = {"merchant": shop.merchant.pk, "first": today - timedelta(days=30), "last": today}
     report = finance.read("reports/", by="method", **period)
     assert "iDEAL 100.00 EUR 0.00 EUR 0.00 EUR 0.29 EUR 99.71 EUR" in report
     assert "Card, Visa 100.00 EUR 0.00 EUR 0.00 EUR 1.75 EUR 98.25 EUR" in report

@@ -92,5 +92,5 @@ def test_query_counts_are_pinned_and_do_not_grow_with_rows(sample, open_shop):
     sample.grow(4)
 
     assert measure(sample, staff_client) == few
-    assert [pair for pair in few.items() if pair not in (PINNED | OTHER_PAGES).items()] == []
+    assert [pair for pair in few.items() if pair not in (PINNED | OTHER_PAGES).items()] == [], few
     assert few.keys() == PINNED.keys() | OTHER_PAGES.keys()

@@ -1,5 +1,6 @@
 """What a buyer does in the shop."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.launcher.running import PATIENCE_SECONDS
@@ -26,3 +27,13 @@ def pay(page, card="Visa"):
 
 def sees(page, heading):
     expect(page.locator("h1")).to_contain_text(heading, timeout=PATIENCE_SECONDS * 1000)
+
+
+@pytest.fixture
+def db():
+    """The `page` fixture needs none here, as the demo has its own."""
+
+
+@pytest.fixture
+def site_url(demo):
+    return demo.shop_url

@@ -25,13 +25,3 @@ def demo(running):
     demo = Demo(running)
     yield demo
     demo.http.delete(f"{demo.sandbox_url}/_control/faults")
-
-
-@pytest.fixture
-def db():
-    """The `page` fixture needs none here, as the demo has its own."""
-
-
-@pytest.fixture
-def site_url(demo):
-    return demo.shop_url

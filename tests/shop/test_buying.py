@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.launcher.running import eventually
-from tests.shop.buying import NOVEL, add, check_out, pay, sees
+from tests.shop.buying import NOVEL, add, check_out, db, pay, sees, site_url  # noqa: F401
 
 
 def test_plain_card(page, demo):

@@ -1,7 +1,7 @@
 """A buyer in Chromium who pays by iDEAL, by a debit that comes back, and with a card that the shop remembers."""
 
 from tests.launcher.running import eventually
-from tests.shop.buying import NOVEL, add, check_out, pay, sees
+from tests.shop.buying import NOVEL, add, check_out, db, pay, sees, site_url  # noqa: F401
 
 
 def choose(page, way):
