@@ -26,7 +26,10 @@ def test_no_request_gets_a_500_or_an_answer_outside_the_schema(shop, workers, bo
     books.close_cycle()
     shop.provider.in_dashboard("dispute", paid, amount=100)
     workers.drain()
+    saved = shop.paid_on_page("card", save_method=True)["saved_method_id"]
     real_ids = {
+        "getSavedMethod": saved,
+        "removeSavedMethod": saved,
         **{f"get{name}": shop.get(path).json()["results"][0]["id"] for name, path in LISTS.items()},
         "getRefund": shop.refund(paid, amount=100)["id"],
         "getOperation": paid["operations"][0]["id"],

@@ -22,10 +22,13 @@ BY_ID = {
     ("POST", "payments/<id:id>/capture"): "to capture",
     ("POST", "payments/<id:id>/cancel"): "to cancel",
     ("POST", "payments/<id:id>/refunds"): "captured",
+    ("GET", "saved_methods/<id:id>"): "saved",
+    ("POST", "saved_methods/<id:id>/remove"): "saved",
 }
 LISTS = {("GET", "payments"), ("GET", "refunds"), ("GET", "disputes"), ("GET", "events"), ("GET", "balances")}
 BOOKS = ["payouts", "journals", "discrepancies"]
-LISTS |= {("GET", route) for route in [*BOOKS, "reports/summary"]}
+LISTS |= {("GET", route) for route in [*BOOKS, "reports/summary", "saved_methods"]}
+QUERIES = {"reports/summary": {"from": "2020-01-01", "to": "2199-01-01"}, "saved_methods": {"customer_id": "buyer-1"}}
 CREATIONS = {("POST", "payments"): ORDER}
 MINT = ("POST", "customer_tokens")
 FOR_CUSTOMERS = {("GET", "payments"), ("GET", "payments/<id:id>"), ("GET", "operations/<id:id>")}
@@ -46,8 +49,8 @@ def routes(patterns=None, prefix=""):
 
 @pytest.fixture
 def captured(shop, workers, books):
-    """With a refund, a dispute, a payout and a discrepancy."""
-    payment = shop.captured_payment()
+    """With a saved card, a refund, a dispute, a payout and a discrepancy."""
+    payment = shop.paid_on_page("card", save_method=True)
     shop.refund(payment, amount=100)
     workers.drain()
     shop.provider.in_dashboard("dispute", payment, amount=100)
@@ -64,6 +67,7 @@ def test_every_route_is_tried():
 def test_another_merchants_object_is_as_good_as_missing(shop, open_shop, captured):
     stranger = open_shop()
     ids = {"captured": captured["id"], "operation": captured["operations"][0]["id"]}
+    ids |= {"saved": captured["saved_method_id"]}
     ids |= {name: shop.get(f"/{name}s").json()["results"][0]["id"] for name in ("refund", "dispute")}
     ids |= {name: str(shop.get(f"/{name}").json()["results"][0]["id"]) for name in BOOKS}
     ids |= {name: shop.authorized_payment()["id"] for name in ("to capture", "to cancel")}
@@ -84,9 +88,9 @@ def test_lists_hold_nothing_of_another_merchant(shop, open_shop, captured):
     stranger = open_shop()
 
     for _, route in LISTS:
-        period = {"from": "2020-01-01", "to": "2199-01-01"} if route == "reports/summary" else {}
-        assert shop.get(f"/{route}", **period).json()["results"]
-        assert stranger.get(f"/{route}", **period).json()["results"] == []
+        query = QUERIES.get(route, {})
+        assert shop.get(f"/{route}", **query).json()["results"]
+        assert stranger.get(f"/{route}", **query).json()["results"] == []
     assert stranger.get("/payments", order_id=captured["order_id"]).json()["results"] == []
     for route in ("/events", "/refunds", "/disputes", "/journals"):
         assert stranger.get(route, payment_id=captured["id"]).json()["results"] == []

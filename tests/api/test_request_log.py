@@ -50,7 +50,7 @@ def test_crash_is_logged_under_the_id_that_the_caller_gets(shop, logged):
 def test_crash_on_the_buyers_page_does_not_log_the_link(shop, logged):
     url = shop.create()["checkout_url"]
 
-    with mock.patch("payments.checkout.links.payment_for", side_effect=RuntimeError):
+    with mock.patch("payments.checkout.links._id_in", side_effect=RuntimeError):
         response = requests.get(f"{url}/return?secret=1", timeout=30)
 
     assert [line["event"] for line in logged(response)] == ["Internal Server Error: /checkout/<token>/return"]

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from accounting import totals
 from payments.models import Operation, SavedMethod
 from tests.backoffice.staff_client import on
 
@@ -12,6 +13,7 @@ def test_search_filter_export_and_reports_know_the_method(shop, books, finance):
     for method in ("card", "ideal", "apple_pay"):
         shop.paid_on_page(method, order_id=f"by {method[:3]}")
     books.close_cycle()
+    totals.add_up(now=timezone.now())
 
     def orders(**query):
         return [(row["Order"], row["Card"], row["Payment method"]) for row in finance.csv("payments/payment/", **query)]

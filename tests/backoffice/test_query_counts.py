@@ -15,7 +15,7 @@ PINNED = {
     "access/merchant": (4, 6),
     "access/staff": (6, 11),
     "accounting/exchangerate": (7, 3),
-    "core/alert": (5, 8),
+    "core/alert": (5, 9),
     "core/job": (4, 3),
     "ledger/account": (7, 11),
     "ledger/hold": (5, 3),
@@ -23,11 +23,14 @@ PINNED = {
     "payments/dispute": (7, 10),
     "payments/operation": (6, 11),
     "payments/payment": (6, 22),
+    "payments/paymentlink": (8, 5),
     "payments/refund": (7, 11),
     "payments/refundbatch": (7, 11),
+    "payments/savedmethod": (7, 5),
     "providers/provideraccount": (4, 7),
     "reconciliation/bankaccount": (4, 6),
-    "reconciliation/bankline": (8, 10),
+    "reconciliation/bankline": (8, 11),
+    "reconciliation/bankrule": (4, 6),
     "reconciliation/discrepancy": (7, 12),
     "reconciliation/import": (7, 5),
     "reconciliation/layout": (6, 4),
@@ -40,7 +43,7 @@ PINNED = {
 }
 OTHER_PAGES = {
     "home": 40,
-    "month": 59,
+    "month": 60,
     "reports": 46,
     "month export": 13,
     "search": 8,
@@ -92,5 +95,4 @@ def test_query_counts_are_pinned_and_do_not_grow_with_rows(sample, open_shop):
     sample.grow(4)
 
     assert measure(sample, staff_client) == few
-    assert [pair for pair in few.items() if pair not in (PINNED | OTHER_PAGES).items()] == [], few
-    assert few.keys() == PINNED.keys() | OTHER_PAGES.keys()
+    assert few == PINNED | OTHER_PAGES

@@ -213,7 +213,8 @@ def test_a_superuser_has_no_stock_views_and_no_task_crashes_where_it_does_not_fi
     for route in allowed_by_route():
         if route and route not in REPORTS and not re.fullmatch(r"\w+/\w+/(<path:object_id>/change/)?", route):
             path = sample.path(route)
-            with nullcontext() if route.endswith("/test/") else rolled_back():  # No call is made in a transaction.
+            calls_out = route.endswith(("/test/", "/follow/"))  # No call is made in a transaction.
+            with nullcontext() if calls_out else rolled_back():
                 form = root.open(path) | {"reason": MARKUP, "form_token": uuid.uuid4()}
                 response = root.client.post(f"/admin/{path}", form, follow=True)
                 content = response.content if response["Content-Type"].startswith("text/html") else b""

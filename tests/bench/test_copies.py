@@ -50,5 +50,6 @@ def orphans(table):
     with connection.cursor() as cursor:
         for column, (key, parent) in connection.introspection.get_relations(cursor, table).items():
             yield from cursor.execute(
-                f"SELECT '{column}', {column} FROM {table} WHERE {column} NOT IN (SELECT {key} FROM {parent})"
+                f"SELECT '{column}', {column} FROM {table} "
+                f"WHERE {column} IS NOT NULL AND {column} NOT IN (SELECT {key} FROM {parent})"
             ).fetchall()

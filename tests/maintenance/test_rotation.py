@@ -43,7 +43,7 @@ def clear_values():
 def test_every_encrypted_column_is_read_without_the_old_key(shop, provider, workers, use_keys):
     """With the guards on, so that an encrypted column in a table that refuses UPDATE would fail here."""
     waiting = shop.create(token=provider.CHALLENGED)
-    shop.captured_payment()
+    shop.paid_on_page("card", save_method=True)
     provider.rotate_webhook_secret()
     provider.configure(secret_options=Secret("{}"))
     rotate_secret(shop.endpoint.pk, actor=SYSTEM, reason="Routine.")

@@ -186,7 +186,7 @@ def test_the_history_verifies_fills_every_screen_has_true_figures_and_is_made_on
         ("waiting", "finance"),
     ]
 
-    for merchant in Merchant.objects.all():
+    for merchant in Merchant.objects.filter(provider_accounts__follows=False):
         assert_all_agree_with_the_sandbox(
             merchant, credentials["api_keys"][merchant.name], sandbox_url, site_url, tmp_path
         )

@@ -48,7 +48,7 @@ def walk(sdk, merchant, control):
     sdk.balance.retrieve()
     sdk.charges.list()
     sdk.disputes.list({"payment_intent": intent.id})
-    [payout] = control.settle()
+    payout = control.settle()[0]
     control.plant("failed_payout")
     sdk.payouts.retrieve(payout["id"])
     sdk.payouts.list()

@@ -43,7 +43,7 @@ def test_failure_is_logged_without_the_token_or_the_query(client, shop, monkeypa
         raise error
 
     link = shop.create()["checkout_url"]
-    monkeypatch.setattr(links, "payment_for", fail)
+    monkeypatch.setattr(links, "_id_in", fail)
     client.raise_request_exception = False
 
     with caplog.at_level(logging.ERROR):

@@ -18,7 +18,7 @@ def test_ideal_after_a_change_of_mind(page, demo):
     page.get_by_role("button", name="Pay", exact=True).click()
 
     sees(page, "Shipped")
-    demo.assert_outcome(order, **NOVEL | {"statuses": ["captured", "canceled"]})
+    demo.assert_outcome(order, **NOVEL | {"statuses": ["canceled", "captured"]})
 
 
 def test_a_debit_ships_when_it_is_confirmed_and_later_comes_back(page, demo):
