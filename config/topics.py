@@ -8,8 +8,8 @@ from core import alerts, notifications
 from core.outbox.runner import Handler, Lane
 from ops import provider_checks
 from ops.buyers import erasure, retention
-from payments import saved_methods, topics
-from payments.calls import driver, lookups
+from payments import topics
+from payments.calls import driver, lookups, removals
 from payments.commands import refund_batches
 from payments.disputes import handling as disputes
 from payments.events import feed
@@ -46,7 +46,7 @@ HANDLERS = {
     topics.WATCH_AUTHORIZATION: Handler(expiring_authorizations.watch_authorization, may_retry=True),
     topics.WATCH_DISPUTE: Handler(disputes.watch, may_retry=True),
     topics.TELL_REQUESTER: Handler(owed_refunds.tell_requester, may_retry=True),
-    topics.REMOVE_SAVED: Handler(saved_methods.remove_at_provider, may_retry=True),
+    topics.REMOVE_SAVED: Handler(removals.remove_at_provider, may_retry=True),
     refund_batches.RUN: Handler(refund_batches.run, may_retry=True),
     erasure.WHEN_SETTLED: Handler(erasure.erase_when_settled, may_retry=True, time_limit=LONG),
     retention.RUN: Handler(retention.run, may_retry=True, time_limit=LONG),

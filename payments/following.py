@@ -55,6 +55,19 @@ def follow(account: ProviderAccount, messages: Iterable[Sequence[Evidence]], *, 
         writes.send()
 
 
+@transaction.atomic
+def give_freed_orders(account: ProviderAccount) -> None:
+    """While payments are numbered afresh, one can find its number held by another that has yet to give it up."""
+    sql.lock_name(f"following:{account.merchant_id}")
+    counting = Payment.objects.filter(merchant=account.merchant_id).exclude(status__in=CLOSED)
+    for payment in counting.filter(account=account, followed=True, surplus_of=None, order_id__endswith=")"):
+        order = payment.order_id.removesuffix(second_order_id("", payment.provider_reference))
+        if not counting.filter(order_id=order).exists():
+            with changing(payment.pk) as change:
+                change.payment.order_id = order
+            alerts.resolve(PAID_TWICE, payment.pk)
+
+
 def _sale_in(account: ProviderAccount, message: Sequence[Evidence]) -> list[Evidence]:
     return [
         evidence

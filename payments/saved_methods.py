@@ -1,8 +1,6 @@
 """Keep what a buyer has paid with, and remove it here at once and at the provider soon after."""
 
 from collections.abc import Sequence
-from datetime import datetime
-from functools import partial
 
 from django.db import transaction
 from django.utils import timezone
@@ -10,17 +8,11 @@ from django.utils import timezone
 from access import audit
 from access.audit import Actor
 from core import alerts, outbox
-from core.backoff import retry_at
-from core.models import Job
 from payments import topics
 from payments.changes import Change
 from payments.commands.saved_tokens import digest_of
 from payments.models import SavedMethod
-from payments.models.payment import UNAUTHORIZED
-from providers.adapter import Result
-from providers.evidence import Evidence, SavedToken
-from providers.metrics import measured_call
-from providers.registry import adapter_for
+from providers.evidence import Evidence
 
 NOT_SAVED = "method_not_saved"
 
@@ -58,19 +50,3 @@ def remove(methods: Sequence[SavedMethod], *, actor: Actor, reason: str = "") ->
             outbox.enqueue(topics.REMOVE_SAVED, saved.pk, lane=topics.calls_lane(saved.account_id))
             about = {"merchant_id": saved.merchant_id, "summary": f"Removed the saved method {saved.pk}"}
             audit.record(actor, "method.removed", saved.pk, **about, reason=reason, money=None)
-
-
-def remove_at_provider(job: Job) -> datetime | None:
-    """It waits for a charge that was accepted before, and spares a token that has been saved again since."""
-    saved = SavedMethod.objects.select_related("account").get(pk=job.subject)
-    later = retry_at(job.runs, first_seconds=2, longest_seconds=3600)
-    if saved.payments.filter(status__in=UNAUTHORIZED).exists():
-        return later
-    in_use = SavedMethod.objects.filter(account=saved.account, token_digest=saved.token_digest, removed_at=None)
-    if saved.token and not in_use.exists():
-        call = partial(adapter_for(saved.account).remove_saved, key=f"{saved.pk}:{job.runs}")
-        reply = measured_call(saved.account, "remove", call, SavedToken(saved.token, saved.provider_customer_id))
-        if reply.result not in (Result.ANSWERED, Result.REFUSED):
-            return later
-    SavedMethod.objects.filter(pk=saved.pk).update(token=None, token_digest="", provider_customer_id="")
-    return None

@@ -136,6 +136,7 @@ def _reconcile_reports(setup: Setup) -> str:
             line_evidence.settle_open_operations(setup)
     except ReportsUnavailable as error:
         problem = str(error)
+    line_evidence.book_surplus(setup)
     if follows:
         followed_lines.apply_lines(setup)
     # A line that the unfinished pull will explain is not to pass through suspense.

@@ -93,9 +93,10 @@ def process_receipt(job: Job) -> datetime | None:
     if _is_not_enough(facts, whole.payment if whole else None, receipt):
         reply = _fetch(adapter, facts[0].payment_reference)
         fetched = reply.evidence
-        if whole is None and reply is RATE_LIMITED:
+        must_be_read = whole is None or _needs_its_method(whole.payment)
+        if must_be_read and reply is RATE_LIMITED:
             raise outbox.Postponed
-        if whole is None and not was_read(reply):
+        if must_be_read and not was_read(reply):
             return retry_at(job.runs, first_seconds=2, longest_seconds=3600)
         whole = whole or (find_payment(fetched[0]) if fetched else None)
     if whole is None and receipt.account.follows:
@@ -146,6 +147,11 @@ def _is_not_enough(facts: Sequence[Evidence], payment: Payment | None, receipt: 
         return not facts[0].payment_id and (is_sale or facts[0].subject in (Subject.REFUND, Subject.DISPUTE))
     is_ours = payment.account_id == receipt.account_id
     return is_ours and payment.is_unauthorized and any(evidence.partial for evidence in facts)
+
+
+def _needs_its_method(payment: Payment) -> bool:
+    """Once it is authorized nothing asks again, and a card's last digits are all that may be done without."""
+    return payment.saves_method or bool(payment.hosted and payment.offered_methods)
 
 
 def _is_early(receipt: Receipt, facts: Sequence[Evidence], adapter: Adapter) -> bool:

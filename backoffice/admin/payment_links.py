@@ -17,7 +17,8 @@ from providers.capabilities import label_of
 
 def state(link: PaymentLink) -> str:
     standing = standing_of(link)
-    return badge("pending" if standing is Standing.UNDER_WAY else standing, standing.label)
+    looks = {Standing.UNDER_WAY: "pending", Standing.TAKEN_BACK: "lost"}
+    return badge(looks.get(standing, standing), standing.label)
 
 
 @admin.register(PaymentLink)

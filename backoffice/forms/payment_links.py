@@ -65,7 +65,7 @@ class MakeLinkForm(ActionForm):
 
 class CancelLinkForm(ActionForm):
     url_path, title, permission = "cancel", "Cancel the link", MAKE
-    notice = "It can no longer be paid. A payment page that the buyer has open is ended too."
+    notice = "It can no longer be paid. If a page that the buyer has open still takes their money, it goes back."
 
     @classmethod
     def is_offered(cls, staff: Staff, link: PaymentLink) -> bool:

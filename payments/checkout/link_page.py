@@ -14,11 +14,11 @@ from payments.models import PaymentLink
 
 @buyer_page(links.link_for, "GET", "POST")
 def show(request: HttpRequest, link: PaymentLink) -> HttpResponse:
-    standing = payment_links.standing_of(link)
+    standing, was_refused = payment_links.standing_of(link), False
     if request.method == "POST" and standing is Standing.OPEN:
         try:
             return redirect(links.checkout_url(payment_links.begin_payment(link).pk))
-        except Refusal:  # Such as that the order has been paid in the shop.
-            standing = Standing.CANCELED
+        except Refusal:  # Such as that the order has been paid in the shop, or the account is paused.
+            was_refused = True
     context = {"link": link, "standing": standing, "amount": format_money(link.amount, link.currency)}
-    return render(request, "checkout/link.html", context)
+    return render(request, "checkout/link.html", context | {"was_refused": was_refused})

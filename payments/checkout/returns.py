@@ -26,7 +26,9 @@ def note_confirmation(payment_id: str, headers: Mapping[str, str]) -> None:
     browser = {"user_agent": headers.get("User-Agent"), "accept_header": headers.get("Accept"), "language": language}
     with changing(payment_id) as change:
         payment = change.payment
-        for authorization in change.open_of_kind(Kind.AUTHORIZE) if payment.awaits_confirmation else ():
+        if not payment.awaits_confirmation or (payment.saved_method and payment.saved_method.removed_at):
+            return
+        for authorization in change.open_of_kind(Kind.AUTHORIZE):
             if not authorization.giving_up:
                 payment.awaits_confirmation, payment.checkout_expires_at = False, checkout_end(change)
                 payment.browser = Secret(json.dumps({name: text[:2048] for name, text in browser.items() if text}))

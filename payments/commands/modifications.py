@@ -40,6 +40,12 @@ def request_cancel(which: str | Change, *, actor: Actor, reason: str = "", versi
         return open_operation(change, Kind.CANCEL, change.payment.amount, actor, reason)
 
 
+def cancel_if_allowed(payment_id: str, *, actor: Actor, reason: str) -> None:
+    with changing(payment_id) as change:
+        if PaymentAction.CANCEL in rules.allowed_actions(change.payment, change.operations):
+            request_cancel(change, actor=actor, reason=reason)
+
+
 def request_refund(
     which: str | Change, *, amount: int | None, actor: Actor, reason: str = "", version: int | None = None
 ) -> Operation:

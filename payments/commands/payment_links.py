@@ -9,11 +9,9 @@ from access import audit
 from access.audit import Actor
 from core.errors import InvalidField, Refusal
 from core.money import format_money
-from payments import rules
-from payments.changes import changing
 from payments.commands.creation import NewPayment, create_payment, draft_payment
-from payments.commands.modifications import request_cancel
-from payments.models import Payment, PaymentAction, PaymentLink
+from payments.commands.modifications import cancel_if_allowed
+from payments.models import Payment, PaymentLink
 from payments.models.payment import CLOSED
 
 LONGEST = timedelta(days=366)
@@ -23,6 +21,7 @@ class Standing(models.TextChoices):
     OPEN = "open", "Not paid yet"
     UNDER_WAY = "under_way", "Being paid"
     PAID = "paid"
+    TAKEN_BACK = "taken_back", "Taken back by the buyer's bank"
     EXPIRED = "expired"
     CANCELED = "canceled"
 
@@ -35,6 +34,9 @@ def make(link: PaymentLink, *, actor: Actor) -> None:
     counting = Payment.objects.filter(merchant=link.merchant, order_id=link.reference).exclude(status__in=CLOSED)
     if counting.exists():
         raise InvalidField("reference", "An order of this name has a payment already. Give another reference.")
+    rivals = PaymentLink.objects.filter(merchant=link.merchant, reference=link.reference)
+    if any(rival.is_open for rival in rivals):
+        raise InvalidField("reference", "A link with this reference can still be paid. Cancel that one first.")
     draft_payment(link.merchant, _terms(link), list(link.merchant.provider_accounts.all()), actor=actor)
     link.created_by = actor.name
     link.save()
@@ -51,7 +53,7 @@ def payment_of(link: PaymentLink) -> Payment | None:
 def standing_of(link: PaymentLink) -> Standing:
     payment = payment_of(link)
     if payment and payment.is_paid:
-        return Standing.PAID
+        return Standing.TAKEN_BACK if payment.disputed_amount >= payment.captured_amount else Standing.PAID
     if payment and (payment.result_expected_by or not payment.is_unauthorized):
         return Standing.UNDER_WAY
     return Standing.OPEN if link.is_open else Standing.CANCELED if link.canceled_at else Standing.EXPIRED
@@ -68,16 +70,14 @@ def begin_payment(link: PaymentLink) -> Payment:
 
 @transaction.atomic
 def cancel(link: PaymentLink, *, actor: Actor, reason: str) -> None:
-    """It also ends a page that the buyer has open."""
+    """It also cancels a payment that the buyer has begun."""
     link = _locked(link)
     if (standing := standing_of(link)) is not Standing.OPEN:
         raise Refusal(f"This link is {standing.label.lower()}, so it cannot be canceled.")
     link.canceled_at = timezone.now()
     link.save()
     if payment := payment_of(link):
-        with changing(payment.pk) as change:
-            if PaymentAction.CANCEL in rules.allowed_actions(change.payment, change.operations):
-                request_cancel(change, actor=actor, reason=reason)
+        cancel_if_allowed(payment.pk, actor=actor, reason=reason)
     summary = f"Canceled the payment link for {link.reference}"
     audit.record(actor, "link.canceled", link.pk, merchant_id=link.merchant_id, summary=summary, reason=reason)
 

@@ -93,7 +93,7 @@ class Movement(ABC):
         if evidence.verdict is Verdict.FAILED:
             self.fail(operation, evidence.failure_code or "failed", evidence.failure_message)
             return True
-        self._book(operation, self._made_at(operation))
+        book(self.change, operation, self._made_at(operation))
         if evidence.verdict is Verdict.REVERSED:
             self._reverse(operation, operation, was_announced=False)
         else:
@@ -112,13 +112,13 @@ class Movement(ABC):
             self.prepare_to_book(first.amount, first)
             for operation in chain:
                 operation.stop_waiting(self.change.now)
-            self.on_succeeded(self._book(self._follow(first, self.kind), self._made_at(first)))
+            self.on_succeeded(book(self.change, self._follow(first, self.kind), self._made_at(first)))
         elif is_latest and standing and not succeeded:
             self._reverse(first, standing, was_announced=True)
         elif never_booked and evidence.verdict is not Verdict.FAILED:
             # We heard of the failure first. The money did go and come back, and the provider's report will show both.
             can_reverse = self.can_reverse(first.amount)
-            booked = self._book(self._follow(first, self.kind), self._made_at(first))
+            booked = book(self.change, self._follow(first, self.kind), self._made_at(first))
             if can_reverse:
                 self._reverse(first, booked, was_announced=False)
             else:
@@ -140,7 +140,7 @@ class Movement(ABC):
         standing.reversed = True
         # A success that is heard of after its failure is taken back as of that failure.
         at = first.evidence_at if self.evidence.verdict is Verdict.SUCCEEDED else self.evidence.occurred_at
-        return self._book(self._follow(first, self.reversal_kind, self.evidence.failure_message), at)
+        return book(self.change, self._follow(first, self.reversal_kind, self.evidence.failure_message), at)
 
     def _made_at(self, first: Operation) -> datetime | None:
         """When the money moved. Evidence of a reversal, or a person's decision, has only the time of its own news."""
@@ -152,27 +152,28 @@ class Movement(ABC):
         reference = self.evidence.reference or first.reference
         return self.change.add(kind, first.amount, Origin.PROVIDER, follows=first, reference=reference, reason=reason)
 
-    def _book(self, operation: Operation, at: datetime | None) -> Operation:
-        payment = self.payment
-        operation.occurred_at = at or self.change.now
-        self.change.succeed(operation)
-        money = format_money(operation.amount, payment.currency)
-        posting.post_with(
-            self.change.writes,
-            journal_key(operation.pk),
-            posting.transfer(
-                RECEIVABLE_SIGNS[Kind(operation.kind)] * operation.amount,
-                payment.currency,
-                debit=AccountKind.RECEIVABLE,
-                credit=AccountKind.PAYABLE,
-                scope=operation.account_id,
-            ),
-            merchant_id=payment.merchant_id,
-            payment_id=payment.pk,
-            description=f"{operation.get_kind_display()} of {money} on order {payment.order_id}",
-            effective=operation.occurred_at,
-        )
-        return operation
+
+def book(change: Change, operation: Operation, at: datetime | None) -> Operation:
+    payment = change.payment
+    operation.occurred_at = at or change.now
+    change.succeed(operation)
+    money = format_money(operation.amount, payment.currency)
+    posting.post_with(
+        change.writes,
+        journal_key(operation.pk),
+        posting.transfer(
+            RECEIVABLE_SIGNS[Kind(operation.kind)] * operation.amount,
+            payment.currency,
+            debit=AccountKind.RECEIVABLE,
+            credit=AccountKind.PAYABLE,
+            scope=operation.account_id,
+        ),
+        merchant_id=payment.merchant_id,
+        payment_id=payment.pk,
+        description=f"{operation.get_kind_display()} of {money} on order {payment.order_id}",
+        effective=operation.occurred_at,
+    )
+    return operation
 
 
 def journal_key(operation_id: str) -> str:

@@ -185,7 +185,8 @@ def _check_charged_back(payment: Payment, amount: int) -> None:
 
 def _is_loss(operation: Operation) -> bool:
     has_failed = operation.kind == Kind.REFUND and operation.status == Operation.Status.FAILED
-    return operation.kind == Kind.REFUND_REVERSAL or (has_failed and not operation.was_held_as_repeat)
+    came_back = operation.kind == Kind.REFUND_REVERSAL and operation.origin != Origin.SYSTEM  # Or it never was.
+    return came_back or (has_failed and not operation.was_held_as_repeat)
 
 
 def _debt(change: Change) -> Debt:

@@ -15,6 +15,8 @@ from providers.adyen.constants import CAPABILITIES, METHOD_TYPES, UNITS
 from providers.evidence import Evidence, SavedToken, Subject, Verdict
 
 BRANDS = {"mc": "mastercard", "bcmc": "bancontact"}
+# Their last digits come only if the account is set up to send them.
+CARDS = {"visa", "mc", "amex", "maestro", "discover", "diners", "jcb", "cup", "cartebancaire"}
 METHODS = {type: method for method, types in METHOD_TYPES.items() for type in types}
 # The codes that the rest of Tillbook has plain words for.
 REFUSALS = {
@@ -93,7 +95,7 @@ def method_of(additional: Json | None, type: str | None) -> dict[str, Any]:
     additional = additional or {}
     type = type or additional.get("paymentMethod") or ""
     last4, wallet = additional.get("cardSummary") or "", (additional.get("paymentMethodVariant") or type).split("_")[-1]
-    method = METHODS.get(type) or METHODS.get(wallet) or ("card" if last4 else "")
+    method = METHODS.get(type) or METHODS.get(wallet) or ("card" if last4 or type in CARDS else "")
     brand = BRANDS.get(type) or ("" if type in METHODS else type.removesuffix(f"_{wallet}"))
     return {
         "method": method,

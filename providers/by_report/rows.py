@@ -43,7 +43,7 @@ class RowMaker:
         key += f":{self._seen[hash(key)]}"
         is_a_buyers = category in (Category.CAPTURE, Category.REFUND, Category.REFUND_REVERSAL, Category.CHARGEBACK)
         if category is Category.CAPTURE:
-            payment = id or key
+            payment = payment or id or key
         return ReportRow(
             key=key,
             category=category,
@@ -57,7 +57,7 @@ class RowMaker:
             payment_currency=(paid[1] if paid else currency) if is_a_buyers else "",
             order_id=order if is_a_buyers else "",
             payment_reference=(payment or ("" if order else id))[:255] if is_a_buyers else "",
-            reference=key if category is Category.REFUND else id[:255],
+            reference={Category.REFUND: key, Category.REFUND_REVERSAL: ""}.get(category, id[:255]),
             payout_reference=(payout or (id or key) * (category is Category.PAYOUT))[:255],
             description="" if is_a_buyers else order,
         )

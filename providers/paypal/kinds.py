@@ -26,7 +26,7 @@ KINDS = [
         "Hold",
         Category.RESERVE,
         "T1105|T111[01]|T15..|T210[1-8]",
-        "hold|reserve|einbehalt|suspension|blocage|retenue",
+        "hold|release|reserve|einbehalt|freigabe|suspension|blocage|retenue|liberation",
     ),
     Kind("Fee", Category.FEE, "T01..|T110[89]", "fee$|^fee|gebuhr|^frais"),
     Kind(
@@ -45,7 +45,7 @@ KINDS = [
     Kind("Card funding", Category.OTHER, "T07..", "carddeposit|gutschriftaufkreditkarte|virementparcarte"),
     Kind("Bank funding", Category.OTHER, "T03..", "bankdeposit|bankgutschrift|virementbancairesurlecompte"),
     Kind("Withdrawal", Category.PAYOUT, "T04..", "withdrawal|abbuchung|retrait|virementstandard"),
-    Kind("Payment", Category.CAPTURE, "T00..", "payment|zahlung|paiement"),
+    Kind("Payment", Category.CAPTURE, "T00..", "payment|(?<!ein)(?<!aus)zahlung|paiement"),
 ]
 PURCHASE = Kind("Purchase", Category.OTHER, "", "")
 LINE_PURPOSES: dict[Purpose | Category, str] = {

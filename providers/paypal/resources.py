@@ -10,6 +10,7 @@ from providers.paypal.client import Json, minor_units
 
 ORDER_FIELDS = ("invoice_id", "custom_id")
 CAPTURED = ("COMPLETED", "PARTIALLY_REFUNDED", "REFUNDED")
+DISPUTED = ("BUYER_COMPLAINT", "CHARGEBACK")
 REFUND_VERDICTS = {"COMPLETED": Verdict.SUCCEEDED, "FAILED": Verdict.FAILED, "CANCELLED": Verdict.FAILED}
 STAGES = {"INQUIRY": Stage.INQUIRY, "PRE_ARBITRATION": Stage.APPEAL, "ARBITRATION": Stage.APPEAL}
 OUTCOMES = {
@@ -20,8 +21,8 @@ OTHERS_TURN = ("UNDER_REVIEW", "WAITING_FOR_BUYER_RESPONSE")
 
 
 def capture(account_id: str, resource: Json) -> Iterator[Evidence]:
-    """One that is pending has paid nothing yet, or is disputed, which its dispute tells."""
-    if resource["status"] in CAPTURED:
+    """One that is pending has paid nothing yet, unless a dispute has made it pending again."""
+    if resource["status"] in CAPTURED or (resource.get("status_details") or {}).get("reason") in DISPUTED:
         about = _about(account_id, Subject.CAPTURE, resource["id"], resource["id"], resource["amount"])
         made_at = datetime.fromisoformat(resource["create_time"])
         fields = {name: resource.get(name) or "" for name in ORDER_FIELDS}

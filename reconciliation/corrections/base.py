@@ -15,13 +15,16 @@ from core.errors import Refusal
 from core.money import format_money
 from ledger.models import AccountKind, ClosedMonth, Entry, Journal
 from ledger.posting import Line
+from payments.retractions import IS_RETRACTIONS_JOURNAL
 from reconciliation import topics
 from reconciliation.accounts import lock_books
 from reconciliation.models import RepairReversal, Setup, UndoneMatch
 
 MOST_NAMED = 20
 # These are posted beside a correction, as they do not wait for the lock on the books.
-OTHERS_JOURNALS = Q(source_key__startswith="operation:") | Q(source_key__startswith="manual:")
+OTHERS_JOURNALS = (Q(source_key__startswith="operation:") & ~IS_RETRACTIONS_JOURNAL) | Q(
+    source_key__startswith="manual:"
+)
 
 # By currency, what is held against the merchant's threshold for repairs.
 Sizes = dict[str, int]

@@ -1,11 +1,14 @@
 """The provider's side of a withdrawal."""
 
+from collections import defaultdict
 from copy import copy
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from access.audit import Actor
+from ledger.models import AccountKind
+from payments import retractions
 from payments.descriptions import describe_evidence
 from payments.models import Disposition, EvidenceRecord, Source
 from providers.evidence import Evidence
@@ -18,6 +21,7 @@ from reconciliation.discrepancies import register
 from reconciliation.intake import coverage, mentions, rereading
 from reconciliation.matching import booking
 from reconciliation.models import (
+    Cleared,
     Discrepancy,
     Import,
     Match,
@@ -31,8 +35,10 @@ from reconciliation.models.setups import LONG_AGO
 
 def withdraw(source: Import, *, actor: Actor, reason: str) -> list[str]:
     setup = _setup(source)
-    stays = _what_stays(source)
+    made = _made_by(source)
+    stays = _what_stays(source, but=list(made))
     count = take_back(setup, _going(source), becomes=State.WITHDRAWN, actor=actor, reason=reason)
+    _retract(setup, made, actor, reason)
     payouts = Payout.objects.filter(mentions__witness=source.pk, is_withdrawn=False).distinct()
     with opening.kept(setup):
         gone = sum(_rework(payout, actor, reason) for payout in list(payouts))
@@ -41,10 +47,31 @@ def withdraw(source: Import, *, actor: Actor, reason: str) -> list[str]:
     returned.update(return_line=None, has_failed=False)
     coverage.rebuild(setup)
     notes = [f"Report lines that are withdrawn: {count:,}. Payouts that no other import tells of: {gone:,}."]
+    if made:
+        notes.append(f"Followed payments whose sale or refund only it told of, and is taken back: {len(made):,}.")
     if staying := _its_lines(source).count():
         notes.append(f"Lines that stay, as another import or the provider's API has them too: {staying:,}.")
     _close_discrepancies(source, actor)
     return [*notes, *_bring_back(source), *stays]
+
+
+def _made_by(source: Import) -> dict[str, set[str]]:
+    """By followed payment, the operations that nothing but its lines vouches for."""
+    made: dict[str, set[str]] = defaultdict(set)
+    if source.account and source.account.follows:
+        lines = _going(source).filter(state=State.MATCHED, payment__in=retractions.known_only_from_reports())
+        for payment_id, operation_id in lines.values_list("payment", "operation"):
+            made[payment_id].add(operation_id)
+    return made
+
+
+def _retract(setup: Setup, made: dict[str, set[str]], actor: Actor, reason: str) -> None:
+    """Other imports' lines about those payments are matched afresh."""
+    take_back(setup, Match.objects.filter(payment__in=list(made)), actor=actor, reason=reason)
+    for payment_id, operation_ids in made.items():
+        unexpected = retractions.retract(payment_id, operation_ids)
+        cleared = [Cleared(operation_id=one.pk, against=AccountKind.PAYABLE) for one in unexpected]
+        Cleared.objects.bulk_create(cleared, ignore_conflicts=True)
 
 
 def _close_discrepancies(source: Import, actor: Actor) -> None:
@@ -60,10 +87,10 @@ def _bring_back(source: Import) -> list[str]:
     return rereading.bring_back(source, set(differing.values_list("witness", flat=True).distinct()))
 
 
-def _what_stays(source: Import) -> list[str]:
+def _what_stays(source: Import, but: list[str]) -> list[str]:
     """A payment follows the provider's word, whichever way that came, and the storefront has been told."""
     from_reports = EvidenceRecord.objects.filter(source=Source.REPORT, disposition=Disposition.APPLIED)
-    payments = Match.objects.filter(line__source=source).values("payment")
+    payments = Match.objects.filter(line__source=source).exclude(payment__in=but).values("payment")
     records = from_reports.filter(payment__in=payments, created_at__gte=source.created_at).select_related("payment")
     return first_few(
         [

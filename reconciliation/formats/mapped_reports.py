@@ -37,6 +37,7 @@ MEANINGS = {
     "payout": Category.PAYOUT,
     "other": Category.OTHER,
 }
+OUTGOING = {Category.REFUND_REVERSAL, Category.PAYOUT_REVERSAL, Category.CHARGEBACK, Category.FEE}
 SYNONYMS = {
     "sale": "payment",
     "charge": "payment",
@@ -141,7 +142,20 @@ def _rows(header: Header, columns: dict[str, int], options: ReadOptions, progres
         )
 
     cells = [columns.get(role) for role in TITLES]
-    return filter(None, header.records(convert, cells, dated_by=columns["date"], progress=progress))
+    return _with_signs(filter(None, header.records(convert, cells, dated_by=columns["date"], progress=progress)))
+
+
+def _with_signs(rows: Iterator[ReportRow]) -> Iterator[ReportRow]:
+    """A positive refund is one that came back. In a file without any minus sign, it is more likely not."""
+    has_minus, outgoing = False, ""
+    for row in rows:
+        has_minus |= row.gross < 0
+        outgoing = outgoing or row.type * (row.gross > 0 and row.category in OUTGOING)
+        yield row
+    if outgoing and not has_minus:
+        raise UnreadableFile(
+            f"No amount is negative, not even for {quote_cell(outgoing)}. Give money that leaves a minus sign."
+        )
 
 
 def _gross_and_fee(gross: int | None, fee: int | None, net: int | None) -> tuple[int, int]:

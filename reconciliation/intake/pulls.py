@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from access.audit import SYSTEM
+from payments import following
 from providers.reports import ReportRow, ReportSource
 from reconciliation.accounts import lock_books
 from reconciliation.intake import coverage
@@ -21,6 +22,7 @@ OVERLAP = timedelta(hours=6)
 # A payout that was paid can still fail, and gets its trace id, for days.
 PAYOUTS_CHANGE_FOR = timedelta(days=35)
 ROWS_AT_ONCE = 5_000
+ORDER_SETTINGS = ("order_field", "order_pattern")
 
 
 class Pull:
@@ -60,12 +62,15 @@ class Pull:
             with transaction.atomic():
                 self._store(rows)
                 as_it_was = {name: getattr(setup, name) for name in ("pk", "start_date", "pulled_until")}
+                as_it_was |= {f"account__{name}": getattr(setup.account, name) for name in ORDER_SETTINGS}
                 if not Setup.objects.filter(**as_it_was).exists():  # A correction has the next run begin again.
                     return
                 setup.pull_cursor, setup.pull_window_end = cursor, end if cursor else None
                 setup.pull_reached = rows[-1].occurred_at if rows else setup.pull_reached
                 setup.pull_lines += len(rows)
                 if not cursor:
+                    if setup.account.follows and not setup.pulled_until:
+                        following.give_freed_orders(setup.account)
                     setup.pulled_until, setup.pull_reached, setup.pull_lines = end, None, 0
                     coverage.add(setup.pk, start.replace(microsecond=0), end)
                 setup.save(

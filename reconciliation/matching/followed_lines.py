@@ -10,10 +10,11 @@ from core import outbox
 from payments import following, topics
 from payments.calls.lookups import was_read
 from payments.evidence import apply_evidence, find_payment
-from payments.models import Payment, Source
+from payments.models import Kind, Operation, Payment, Source
+from payments.models.payment import CLOSED
 from providers import pacing
 from providers.accounts import order_field_of
-from providers.adapter import Adapter
+from providers.adapter import Adapter, Result
 from providers.evidence import Evidence, Subject, Verdict
 from providers.following import Sale
 from providers.registry import adapter_for
@@ -49,10 +50,14 @@ def make_payments(setup: Setup) -> None:
     # The API has yet to say what the buyer paid.
     for lines in _in_batches(sales.exclude(payment_amount=None) if has_api else sales):
         following.follow(setup.account, ([_capture_of(setup, adapter, line)] for line in lines), source=Source.REPORT)
-    later = _without_payment(setup).filter(line__category__in=LATER)
-    for lines in _in_batches(later.filter(payment_reference="").exclude(order_id="")):
+    # Booked ones too, as a month's file may come before that of the month before.
+    untraced = Match.objects.filter(
+        line__account=setup.pk, line__category__in=LATER, payment=None, payment_reference=""
+    )
+    for lines in _in_batches(untraced.exclude(order_id="").exclude(state__in=[State.WITHDRAWN, State.BEFORE_START])):
         _trace_by_order(setup, adapter, lines)
     if has_api and adapter.capabilities.lookup:
+        later = _without_payment(setup).filter(line__category__in=LATER)
         for reference in set(later.values_list("payment_reference", flat=True)) - {""}:
             _follow_earlier(adapter, reference)
 
@@ -63,6 +68,8 @@ def apply_lines(setup: Setup) -> None:
     # A converted line that lacks the buyer's amount does not say what to book.
     stated = unbooked.filter(~Q(payment_currency="") | Q(line__currency=F("payment__currency")))
     for match in stated.select_related("line").order_by("line__occurred_at", "line").iterator(chunk_size=500):
+        if match.line.category == Category.REFUND_REVERSAL and not (match.reference or _name_its_refund(match)):
+            continue
         if match.line.category != Category.CAPTURE_REVERSAL or _takes_all_back(match):
             apply_line(match)
 
@@ -117,7 +124,7 @@ def _trace_by_order(setup: Setup, adapter: Adapter, lines: Sequence[Match]) -> N
     field = order_field_of(setup.account)
     orders = {line.pk: field.order_in(sale_of(adapter, line)) for line in lines}
     followed = Payment.objects.filter(account=setup.pk, followed=True, order_id__in=orders.values())
-    references = dict(followed.values_list("order_id", "provider_reference"))
+    references = dict(followed.exclude(status__in=CLOSED).values_list("order_id", "provider_reference"))
     for pk, order in orders.items():
         if order in references:
             Match.objects.filter(pk=pk).update(payment_reference=references[order])
@@ -127,11 +134,20 @@ def _follow_earlier(adapter: Adapter, reference: str) -> None:
     """A payment from before the start, which has been refunded or disputed since."""
     pacing.wait_for_turn(adapter.account)
     reply = adapter.fetch_payment(reference)
-    if not was_read(reply):
+    if not was_read(reply) and reply.result is not Result.UNAUTHORIZED:  # That leaves its line to a person.
         raise ReportsUnavailable(f"The payment {reference} cannot be read. {reply.note}")
     following.follow(adapter.account, [reply.evidence], source=Source.LOOKUP)
     if reply.evidence and (whole := find_payment(reply.evidence[0])):
         apply_evidence(whole.payment.pk, reply.evidence, source=Source.LOOKUP)
+
+
+def _name_its_refund(match: Match) -> bool:
+    """A report that gives a returned refund no reference means one of that amount which still stands."""
+    alike = Operation.objects.filter(payment=match.payment_id, kind=Kind.REFUND, amount=amount_of(match))
+    standing = alike.filter(status=Operation.Status.SUCCEEDED, reversed=False).order_by("created_at").first()
+    match.reference = standing.reference if standing else ""
+    match.save(update_fields=["reference"])
+    return bool(match.reference)
 
 
 def _takes_all_back(match: Match) -> bool:

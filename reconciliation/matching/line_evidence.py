@@ -1,10 +1,12 @@
 """A report line as evidence."""
 
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 
+from payments import reads
 from payments.effects.authorizations import captures_at_once
 from payments.evidence import apply_evidence
-from payments.models import Disposition, Kind, Operation, Progress, Source
+from payments.follow_up import surplus_payments
+from payments.models import Disposition, Kind, Operation, Payment, Progress, Source
 from payments.models.operation import OPEN
 from providers.evidence import Evidence, Subject, Verdict
 from providers.reports import Category
@@ -44,10 +46,24 @@ def settle_open_operations(setup: Setup) -> None:
             apply_line(match)
 
 
+def book_surplus(setup: Setup) -> None:
+    """For a page that was paid late or twice, and whose webhook was lost."""
+    pages = Payment.objects.filter(pk=OuterRef("named_payment"), hosted=True, offered_methods__isnull=False)
+    waiting = Match.objects.filter(Exists(pages), account=setup.pk, state__in=[State.NEW, State.UNEXPLAINED])
+    for match in waiting.filter(line__category=Category.CAPTURE, operation=None).select_related("line"):
+        whole, evidence = reads.read_payment(match.named_payment), _evidence_of(match)
+        if whole and surplus_payments.is_surplus(*whole, evidence):
+            apply_evidence(match.named_payment, [evidence], source=Source.REPORT)
+
+
 def apply_line(match: Match) -> Disposition:
+    return apply_evidence(match.payment_id or "", [_evidence_of(match)], source=Source.REPORT)[0]
+
+
+def _evidence_of(match: Match) -> Evidence:
     line = match.line
     subject, verdict = MEANINGS[line.category]
-    evidence = Evidence(
+    return Evidence(
         subject=subject,
         verdict=verdict,
         account_id=match.account_id,
@@ -58,7 +74,6 @@ def apply_line(match: Match) -> Disposition:
         currency=match.payment_currency or line.currency,
         occurred_at=line.occurred_at,
     )
-    return apply_evidence(match.payment_id or "", [evidence], source=Source.REPORT)[0]
 
 
 def amount_of(match: Match) -> int:

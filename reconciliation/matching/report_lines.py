@@ -116,6 +116,8 @@ DECIDE = """
                             WHERE account_id = %(account)s
                               AND strpos(lower(concat_ws(chr(10), description, order_id)), lower(text)) > 0)
                 THEN 'foreign'
+            -- Its payment may be from before the start, and is looked up only while the line is open.
+            WHEN %(follows)s AND NOT %(final)s AND category = 'chargeback' AND found_payment IS NULL THEN state
             WHEN booked_as = ANY(%(self_explained)s) THEN 'booked'
             WHEN category = 'payout' AND payout_reference <> '' THEN 'booked'
             WHEN NOT %(final)s THEN state

@@ -16,6 +16,8 @@ from reconciliation.accounts import lock_books
 from reconciliation.models import BankLine, BankRule, Classification, Discrepancy, LineClass, Setup
 from reconciliation.payouts.candidates import free_lines, names_provider
 
+NOT_IN_A_WORD = r"(?:(?<!\w)|(?!\w))"
+
 
 @transaction.atomic
 def classify(lines: Sequence[BankLine], *, kind: str, order_id: str = "", actor: Actor, reason: str = "") -> None:
@@ -44,9 +46,10 @@ def classify(lines: Sequence[BankLine], *, kind: str, order_id: str = "", actor:
 def lines_fitting(rule: BankRule) -> list[Classification]:
     """Unsaved. A line that names a provider is left to the payouts, however the rule is worded."""
     before, has_order, after = rule.text.partition(ORDER)
-    pattern = re.compile(re.escape(before) + r"(\w(?:[\w/-]{0,98}\w)?)" * bool(has_order) + re.escape(after), re.I)
+    words = re.escape(before) + r"(\w(?:[\w/-]{0,98}\w)?)" * bool(has_order) + re.escape(after)
+    pattern = re.compile(NOT_IN_A_WORD + words + NOT_IN_A_WORD, re.I)
     setups = list(Setup.objects.filter(account__merchant=rule.merchant_id).select_related("account"))
-    lines = free_lines(rule.merchant_id).filter(classification=None)
+    lines = free_lines(rule.merchant_id).filter(Q(amount__gt=0) if has_order else Q(), classification=None)
     lines = lines.filter(Q(text__icontains=before or after) | Q(counterparty__icontains=before or after))
     return [
         Classification(line=line, kind=rule.kind, order_id=found[1] if has_order else "", classified_by="a rule")

@@ -94,7 +94,25 @@ def test_a_debit_under_way_is_not_paid_again(make, provider, workers):
 def test_an_order_that_is_paid_in_the_shop_meanwhile_is_not_paid_again(url, shop):
     shop.captured_payment(order_id="INV-7")
 
-    assert ("can no longer be paid" in press_pay(url).text, Payment.objects.count()) == (True, 1)
+    assert ("cannot be paid now" in press_pay(url).text, Payment.objects.count()) == (True, 1)
+
+
+def test_a_reference_has_one_open_link(url, make, support):
+    assert "Cancel that one first" in make(amount="60")
+    support.do(f"payments/paymentlink/{PaymentLink.objects.get().pk}/cancel/")
+
+    assert "Send this link" in make(amount="60")
+
+
+def test_a_debit_that_came_back_is_not_called_paid(make, provider, workers, support):
+    make(methods=["sepa_debit"])
+    press_pay(url := link_url(PaymentLink.objects.get()))
+    workers.drain()
+    provider.pay_on_page(latest(), "pm_sepa_debit_quick_returned")
+    workers.wait(minutes=1, steps=2)
+
+    assert "INV-7 49.90 EUR Taken back" in support.read("payments/paymentlink/")
+    assert "if something is still due" in read(url)
 
 
 def test_a_link_that_could_not_be_paid_is_refused_with_the_cause(make, shop):

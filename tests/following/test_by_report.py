@@ -95,6 +95,75 @@ def test_a_report_is_mapped_once_in_the_preview(account, books, day, workers, re
 
 
 @pytest.fixture
+def upload(account, books, day):
+    def send(*rows, titles="ID,Type,Amount,Order"):
+        return books.upload("\n".join([f"{titles},Date,Currency", *(f"{row},{day},EUR" for row in rows)]), account)
+
+    return send
+
+
+SALE, REFUND = "s1,payment,100.00,1001", "r1,refund,-30.00,1001"
+
+
+def standing():
+    return [row for row in booked() if row[2]]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_files_give_the_same_books_in_either_order(upload, reconcile, books, step):
+    for rows in [[SALE], [REFUND, "c1,chargeback,-20.00,1001"]][::step]:
+        upload(*rows)
+        reconcile()
+
+    assert (booked(), Payment.objects.get().disputed_amount) == ([("1001", "EUR", 10_000, 3_000)], 2_000)
+    assert (("other_system", "EUR") in books.ledger(), books.open_discrepancies()) == (False, [])
+
+
+def test_a_refund_finds_a_sale_that_has_an_id_for_its_row_and_one_for_its_payment(upload, reconcile):
+    upload("row1,payment,100.00,p1", "row2,refund,-30.00,p1", titles="ID,Type,Amount,Payment ID")
+
+    assert (reconcile(), booked()) == ([], [("p1", "EUR", 10_000, 3_000)])
+
+
+def test_a_refund_that_comes_back_is_the_one_that_was_made(upload, reconcile):
+    upload(SALE, REFUND, "r2,refund,30.00,1001")
+
+    assert [kind for kind, _ in reconcile()] == ["refund_reversed"]
+    assert booked() == [("1001", "EUR", 10_000, 0)]
+
+
+def test_a_report_without_minus_signs_is_refused(upload):
+    assert "No amount is negative, not even for 'refund'" in upload(SALE, "r1,refund,30.00,1001").message
+
+
+@pytest.mark.parametrize("wrong", [["x1,payment,100.00,1001", "x2,refund,-30.00,1001"], ["s1,payment,1.00,1001"]])
+def test_the_payments_of_a_wrong_report_go_when_it_is_withdrawn(upload, reconcile, books, wrong):
+    source = upload(*wrong)
+    reconcile()
+
+    books.withdraw(source)
+    assert (books.ledger(), standing()) == ({}, [])
+    upload(SALE, REFUND)
+
+    assert (reconcile(), standing()) == ([], [("1001", "EUR", 10_000, 3_000)])
+    assert books.ledger() == {("processor_receivable", "EUR"): 7_000, ("merchant_payable", "EUR"): -7_000}
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_one_of_two_reports_is_withdrawn_and_imported_again(upload, reconcile, books, place):
+    rows = [SALE, REFUND]
+    sources = [upload(row) for row in rows]
+    reconcile()
+
+    books.withdraw(sources[place])
+    assert (reconcile(), standing()) == ([], [("1001", "EUR", 10_000, 0)] * place)
+    upload(rows[place])
+
+    assert (reconcile(), standing()) == ([], [("1001", "EUR", 10_000, 3_000)])
+    assert books.ledger() == {("processor_receivable", "EUR"): 7_000, ("merchant_payable", "EUR"): -7_000}
+
+
+@pytest.fixture
 def lines(books, day):
     texts = [("59.00", "Invoice A-17. Thank you"), ("-850.00", "RENT January"), ("12.00", "Something else")]
     assert books.upload(bank_csv(*((day, *one) for one in texts)), books.bank).status == "imported"
@@ -115,7 +184,8 @@ def test_rules_and_a_person_explain_a_statement_in_full(books, shop, lines, day)
     assert "has an order number" in finance.do(f"reconciliation/bankline/{lines[2].pk}/classify/", kind="transfer")
     finance.do(f"reconciliation/bankline/{lines[2].pk}/classify/", kind="not_ours")
 
-    books.upload(bank_csv((day + timedelta(days=1), "7.00", "INVOICE 18")), books.bank)
+    later = [("7.00", "INVOICE 18"), ("-40.00", "Invoice 4711"), ("5.00", "Current account")]
+    books.upload(bank_csv(*((day + timedelta(days=1), *one) for one in later)), books.bank)
     books.reconcile()
 
     assert classes() == [

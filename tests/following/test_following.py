@@ -10,9 +10,12 @@ from core.models import Alert
 from ledger.models import AccountKind
 from ops import following
 from payments.models import Event, Operation, Payment
+from providers.adapter import Reply, Result
 from providers.following import OrderField, Sale, objection_to
+from providers.registry import adapter_class
 from reconciliation import opening
 from reconciliation.accounts import setup_of
+from reconciliation.intake.pulls import Pull
 from tests.support.books import Books
 
 with_api = pytest.mark.parametrize("theirs", ["stripe", "paypal"], indirect=True)
@@ -90,6 +93,64 @@ def test_the_order_field_is_picked_from_recent_sales_and_earlier_payments_take_i
 
     assert reconcile() == []
     assert theirs.booked().keys() == {"77"}
+
+
+def test_a_field_that_is_chosen_while_the_history_loads_counts(open_account, today, reconcile, monkeypatch):
+    theirs = open_account("stripe").connect(since=today, webhooks=False, order_field="metadata.code")
+    theirs.sell(order="77")
+    store = Pull._store
+
+    def choose_meanwhile(pull, rows):
+        monkeypatch.setattr(Pull, "_store", store)
+        following.choose_order_field(theirs.account, OrderField("metadata.order_id"), actor=SYSTEM)
+        store(pull, rows)
+
+    monkeypatch.setattr(Pull, "_store", choose_meanwhile)
+    monkeypatch.setattr("reconciliation.intake.pulls.OVERLAP", timedelta(seconds=-1))
+
+    assert (reconcile(), theirs.booked().keys()) == ([], {"77"})
+
+
+def test_numbers_that_pass_from_one_payment_to_another_are_no_second_payments(open_account, today, reconcile):
+    theirs = open_account("stripe").connect(since=today, webhooks=False)
+    for order in ("112", "12"):
+        theirs.sell(order=order)
+        assert reconcile() == []
+
+    following.choose_order_field(theirs.account, OrderField("metadata.order_id", "1{order}"), actor=SYSTEM)
+
+    assert (reconcile(), theirs.booked().keys()) == ([], {"12", "2"})
+
+
+def test_an_earlier_sale_that_the_key_may_not_read_is_left_to_a_person(
+    open_account, workers, today, reconcile, monkeypatch
+):
+    theirs = open_account("stripe")
+    earlier = theirs.sell()
+    workers.wait(days=3)
+    theirs.in_dashboard("refund", earlier, amount=1_000)
+    monkeypatch.setattr(adapter_class("stripe"), "fetch_payment", lambda *_: Reply(Result.UNAUTHORIZED))
+
+    theirs.connect(since=today + timedelta(days=2))
+
+    assert reconcile()[0] == ("external_only", -1_000, "EUR")
+
+
+def test_a_chargeback_of_an_earlier_sale_is_not_missed_when_a_run_stops(
+    open_account, workers, today, reconcile, monkeypatch
+):
+    theirs = open_account("stripe")
+    earlier = theirs.sell()
+    workers.wait(days=3)
+    theirs.in_dashboard("dispute", earlier)
+    with monkeypatch.context() as patched:
+        patched.setattr(adapter_class("stripe"), "fetch_payment", lambda *_: Reply(Result.UNKNOWN))
+        theirs.connect(since=today + timedelta(days=2), webhooks=False)
+        workers.drain()
+
+    reconcile()
+
+    assert theirs.payments().get().disputed_amount == 10_000
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from core.secrets import Secret
 from ledger.models import AccountKind
 from payments.models import Dispute, Operation
 from providers.accounts import save_account, webhook_url
+from providers.paypal import kinds, resources
 from providers.registry import adapter_for
 from reconciliation.models import Payout
 from sandbox.endpoints import Endpoint
@@ -216,3 +217,23 @@ def test_what_a_webhook_says_is_read_back_and_not_believed(paypal, workers):
         "/v2/payments/captures/NONE"
     ]
     assert not paypal.payments().exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "category"),
+    [
+        ("Payment Review Release", "reserve"),
+        ("Zahlungsfreigabe", "reserve"),
+        ("Allgemeine Einzahlung", "other"),
+        ("Website-Zahlung", "capture"),
+    ],
+)
+def test_not_all_that_is_called_a_payment_is_a_sale(words, category):
+    assert kinds.by_words(words).category == category
+
+
+@pytest.mark.parametrize(("reason", "sales"), [("BUYER_COMPLAINT", 1), ("ECHECK", 0)])
+def test_a_pending_capture_is_a_sale_only_if_a_dispute_made_it_pending(reason, sales):
+    capture = {"id": "1", "status": "PENDING", "status_details": {"reason": reason}, "create_time": "2026-01-01T00:00Z"}
+
+    assert len(list(resources.capture("acc", capture | {"amount": {"value": "1.00", "currency_code": "EUR"}}))) == sales

@@ -143,6 +143,26 @@ def test_a_late_or_second_payment_is_booked_and_refunded_and_ships_nothing(
     books.assert_explained(alerts=["surplus_payment"])
 
 
+@only_with(lookup=False)
+@pytest.mark.parametrize("is_late", [True, False])
+def test_such_a_payment_whose_webhook_is_lost_is_refunded_when_its_report_comes(
+    shop, provider, workers, books, is_late
+):
+    payment = shop.create_on_page("ideal") if is_late else shop.paid_on_page("ideal")
+    workers.wait(minutes=31, steps=2)
+    provider.lose_webhooks()
+    provider.in_dashboard("authorize", payment)
+    workers.drain()
+    provider.recover()
+
+    books.close_cycle()
+    shop.captured_payment(20_000)  # It pays for the refund.
+    books.close_cycle()
+
+    assert (provider.movements(payment, "refund"), shop.shipped[payment["id"]]) == ([10_000], 0 if is_late else 1)
+    books.assert_explained(alerts=["surplus_payment"])
+
+
 @methods_with(lambda method: method.result_takes)
 @pytest.mark.parametrize("is_heard", [True, False])
 def test_a_debit_stays_processing_for_days_and_ships_only_when_confirmed(

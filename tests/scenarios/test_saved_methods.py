@@ -8,6 +8,7 @@ from core.models import Alert
 from ops.buyers import erasure
 from ops.buyers.finding import Buyer
 from payments.models import Payment, SavedMethod
+from providers.adyen.results import method_of
 from tests.support import adyen_spec
 from tests.support.everything_stored import tables_with
 from tests.support.provider import methods_with, only_with
@@ -192,3 +193,44 @@ def test_a_provider_that_sends_no_token_raises_an_alert(shop, monkeypatch):
     monkeypatch.setattr("sandbox.adyen.methods.store", lambda account, payment: {})
 
     assert (save(shop), Alert.objects.get().kind) == (None, "method_not_saved")
+
+
+@pytest.mark.parametrize("is_pressed_at_once", [True, False])
+def test_a_charge_that_waits_for_its_buyer_ends_when_the_method_is_removed(
+    shop, provider, workers, challenged, is_pressed_at_once
+):
+    shop.post(f"/saved_methods/{challenged['saved_method_id']}/remove")
+    if not is_pressed_at_once:
+        workers.drain()
+    requests.post(f"{challenged['checkout_url']}/confirm", timeout=30)
+    workers.wait(minutes=1, steps=3)
+
+    assert (shop.read(challenged)["status"], len(authorizations(provider))) == ("canceled", 1)
+    assert len(removals(provider)) == 1
+
+
+def test_a_key_that_may_not_remove_it_raises_an_alert_until_it_may(shop, provider, workers):
+    saved = save(shop)
+    provider.fail_next("cancel", "unauthorized")
+    shop.post(f"/saved_methods/{saved}/remove")
+    workers.drain()
+    still_open = Alert.objects.filter(kind="method_not_removed", resolved_at=None)
+    assert still_open.exists()
+
+    workers.wait(minutes=1)
+
+    assert (still_open.exists(), SavedMethod.objects.get().token) == (False, None)
+
+
+@only_with(lookup=True)
+def test_it_is_saved_though_the_lookup_behind_the_webhook_fails(shop, provider, workers):
+    payment = shop.paid_on_page("sepa_debit", save_method=True)
+    provider.fail_next("lookup", "unavailable", times=4)
+    workers.wait(days=6)
+    workers.wait(minutes=5, steps=5)
+
+    assert (shop.read(payment)["status"], [one["type"] for one in listed(shop)]) == ("captured", ["sepa_debit"])
+
+
+def test_adyens_card_is_known_without_its_last_digits():
+    assert method_of({}, "visa") == {"method": "card", "card_brand": "visa", "card_last4": ""}
