@@ -140,11 +140,8 @@ class Rig:
             merchant: key for key, _, merchant in (line.partition(" ") for line in lines) if merchant in self.api_keys
         }
 
-    def control(self, route: str, method: str = "POST", **order: object) -> Any:
-        response = http.request(method, f"{self.sandbox_url}/_control/{route}", body=json.dumps(order), timeout=300)
-        if response.status != 200:
-            raise RuntimeError(f"The sandbox refused {route}: {response.data.decode()}")
-        return response.json() if "json" in response.headers["Content-Type"] else response.data
+    def control(self, route: str, method: str = "POST", **order: Any) -> Any:
+        return control(self.sandbox_url, route, method, **order)
 
     def _child(self, name: str) -> Child:
         if name == "web":
@@ -173,3 +170,10 @@ def running_rig(*, web_workers: int = 1, sabotage: str = "", version: Version = 
 def unwind_on_sigterm() -> None:
     """Python's default would skip the `finally` blocks, and leave a frozen process frozen."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+
+
+def control(sandbox_url: str, route: str, method: str = "POST", **order: object) -> Any:
+    response = http.request(method, f"{sandbox_url}/_control/{route}", body=json.dumps(order), timeout=300)
+    if response.status != 200:
+        raise RuntimeError(f"The sandbox refused {route}: {response.data.decode()}")
+    return response.json() if "json" in response.headers["Content-Type"] else response.data

@@ -1,12 +1,16 @@
 """The time and memory that loading a followed account's history takes, and a live payment's latency meanwhile."""
 
 import re
+import subprocess
+import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from bench import processes
-from bench.rig import Rig
+from bench.rig import control
 from bench.speed import sides
 from bench.speed.load import quantiles
 from bench.speed.shop import Shop
@@ -34,15 +38,15 @@ OPEN = "SELECT count(*) FROM reconciliation_discrepancy WHERE status = 'open'"
 
 
 def measure(version: Version, payments: int) -> None:
-    """The sandbox answers at once. It is one process, so the history's pages also delay its answers to payments."""
-    with sides.running([version]) as [rig]:
-        _trade(rig, payments)
+    """A sandbox answers one request at a time, so the followed account has one of its own."""
+    with sides.running([version]) as [rig], _sandbox(rig.folder / "followed") as url:
+        _trade(url, payments)
         shop = Shop(rig)
         rig.start("web", *rig.celery_processes)
         shop.live_waits(seconds=5)  # The first ones load code and open connections.
         before = shop.live_waits(seconds=30)
         since = datetime.now(UTC).date() - timedelta(days=DAYS + 1)
-        rig.tillbook("shell", "-v0", "-c", FOLLOW.format(key=KEY, url=rig.sandbox_url, since=since))
+        rig.tillbook("shell", "-v0", "-c", FOLLOW.format(key=KEY, url=url, since=since))
         began, loaded, during = time.monotonic(), 0.0, []
         while not rig.count(RECONCILED):
             during += shop.live_waits(seconds=2)
@@ -59,12 +63,23 @@ def measure(version: Version, payments: int) -> None:
     sides.print_table("Live payments", {"Without": quantiles(label, before), "During": quantiles(label, during)})
 
 
-def _trade(rig: Rig, payments: int) -> None:
+@contextmanager
+def _sandbox(folder: Path) -> Iterator[str]:
+    command = [sys.executable, "-m", "sandbox", "--port", "0", "--data-dir", str(folder)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        try:
+            yield process.stdout.readline().split()[-1]
+        finally:
+            process.terminate()
+
+
+def _trade(url: str, payments: int) -> None:
     for day in range(DAYS):
-        rig.control("clock", offset_seconds=(day - DAYS) * DAY_SECONDS)
-        rig.control("sell", api_key=KEY, amount=2_500, order=f"day{day}", times=payments // DAYS)
-        rig.control("settle", api_key=KEY)
-    rig.control("clock", offset_seconds=0)
+        control(url, "clock", offset_seconds=(day - DAYS) * DAY_SECONDS)
+        control(url, "sell", api_key=KEY, amount=2_500, order=f"day{day}", times=payments // DAYS)
+        control(url, "settle", api_key=KEY)
+    control(url, "clock", offset_seconds=0)
 
 
 def _peak_megabytes(folder: Path) -> int:
