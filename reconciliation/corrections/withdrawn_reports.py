@@ -4,6 +4,7 @@ from collections import defaultdict
 from copy import copy
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from access.audit import Actor
@@ -36,7 +37,7 @@ from reconciliation.models.setups import LONG_AGO
 def withdraw(source: Import, *, actor: Actor, reason: str) -> list[str]:
     setup = _setup(source)
     made = _made_by(source)
-    stays = _what_stays(source, but=list(made))
+    stays = _what_stays(source, but=_payments(made))
     count = take_back(setup, _going(source), becomes=State.WITHDRAWN, actor=actor, reason=reason)
     _retract(setup, made, actor, reason)
     payouts = Payout.objects.filter(mentions__witness=source.pk, is_withdrawn=False).distinct()
@@ -65,9 +66,14 @@ def _made_by(source: Import) -> dict[str, set[str]]:
     return made
 
 
+def _payments(made: dict[str, set[str]]) -> RawSQL:
+    """As one parameter, since they can be more than a statement takes."""
+    return RawSQL("SELECT unnest(%s::text[])", [list(made)])
+
+
 def _retract(setup: Setup, made: dict[str, set[str]], actor: Actor, reason: str) -> None:
     """Other imports' lines about those payments are matched afresh."""
-    take_back(setup, Match.objects.filter(payment__in=list(made)), actor=actor, reason=reason)
+    take_back(setup, Match.objects.filter(payment__in=_payments(made)), actor=actor, reason=reason)
     for payment_id, operation_ids in made.items():
         unexpected = retractions.retract(payment_id, operation_ids)
         cleared = [Cleared(operation_id=one.pk, against=AccountKind.PAYABLE) for one in unexpected]
@@ -87,7 +93,7 @@ def _bring_back(source: Import) -> list[str]:
     return rereading.bring_back(source, set(differing.values_list("witness", flat=True).distinct()))
 
 
-def _what_stays(source: Import, but: list[str]) -> list[str]:
+def _what_stays(source: Import, but: RawSQL) -> list[str]:
     """A payment follows the provider's word, whichever way that came, and the storefront has been told."""
     from_reports = EvidenceRecord.objects.filter(source=Source.REPORT, disposition=Disposition.APPLIED)
     payments = Match.objects.filter(line__source=source).exclude(payment__in=but).values("payment")
