@@ -43,6 +43,10 @@ class NewPayment:
     usage: str = ""
     link_id: str | None = None
 
+    @property
+    def is_hosted(self) -> bool:
+        return not (self.payment_method or self.saved_method_id)
+
 
 def create_payment(
     merchant: Merchant, new: NewPayment, *, actor: Actor, account: ProviderAccount | None = None
@@ -60,8 +64,7 @@ def draft_payment(
     """On one given account, or routed among all the merchant's. Nothing is stored until the change is written."""
     _check_return_url(merchant, new.return_url)
     _check_together(new)
-    hosted = not (new.payment_method or new.saved_method_id)
-    payment = rows.new(Payment, merchant=merchant, livemode=merchant.livemode, hosted=hosted, **vars(new))
+    payment = rows.new(Payment, merchant=merchant, livemode=merchant.livemode, hosted=new.is_hosted, **vars(new))
     if new.saved_method_id:
         _take_from_saved(payment)
     payment.account, why = (
@@ -76,13 +79,12 @@ def draft_payment(
 
 def _check_together(new: NewPayment) -> None:
     """Fields are named as the API has them."""
-    is_hosted = not (new.payment_method or new.saved_method_id)
     if new.saved_method_id and (new.payment_method or new.provider_customer_id):
         raise InvalidField("saved_method_id", "A saved method takes no payment_method and no provider_customer_id.")
     for name, is_given in [("payment_method_types", new.offered_methods), ("save_method", new.saves_method)]:
-        if is_given and not is_hosted:
+        if is_given and not new.is_hosted:
             raise InvalidField(name, "This is for the provider's page, and not for a token or a saved method.")
-    if new.usage and is_hosted:
+    if new.usage and new.is_hosted:
         raise InvalidField("usage", "A charge without the buyer needs a saved_method_id or a payment_method.")
     if (new.saves_method or new.saved_method_id) and not new.customer_id:
         raise InvalidField("customer_id", "A saved method belongs to a customer. Give their id.")

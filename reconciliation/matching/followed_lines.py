@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from core import outbox
 from payments import following, topics
@@ -19,7 +19,7 @@ from providers.evidence import Evidence, Subject, Verdict
 from providers.following import Sale
 from providers.registry import adapter_for
 from providers.reports import Category, ReportRow, ReportsUnavailable
-from reconciliation.matching.line_evidence import MEANINGS, amount_of, apply_line
+from reconciliation.matching.line_evidence import HAS_BUYERS_AMOUNT, MEANINGS, amount_of, apply_line
 from reconciliation.models import Match, Setup, State
 
 SALES_AT_ONCE = 200
@@ -65,8 +65,7 @@ def make_payments(setup: Setup) -> None:
 def apply_lines(setup: Setup) -> None:
     """After a pass of matching, which has found each line's payment."""
     unbooked = _open(setup).filter(problem="stale_status", payment__followed=True, line__category__in=list(MEANINGS))
-    # A converted line that lacks the buyer's amount does not say what to book.
-    stated = unbooked.filter(~Q(payment_currency="") | Q(line__currency=F("payment__currency")))
+    stated = unbooked.filter(HAS_BUYERS_AMOUNT)
     for match in stated.select_related("line").order_by("line__occurred_at", "line").iterator(chunk_size=500):
         if match.line.category == Category.REFUND_REVERSAL and not (match.reference or _name_its_refund(match)):
             continue

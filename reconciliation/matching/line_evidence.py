@@ -18,12 +18,13 @@ MEANINGS: dict[str, tuple[Subject, Verdict]] = {
     Category.REFUND: (Subject.REFUND, Verdict.SUCCEEDED),
     Category.REFUND_REVERSAL: (Subject.REFUND, Verdict.REVERSED),
 }
+# A converted line may lack it. Then it can neither be compared with an operation nor say what to book.
+HAS_BUYERS_AMOUNT = ~Q(payment_currency="") | Q(line__currency=F("payment__currency"))
 
 
 def settle_open_operations(setup: Setup) -> None:
     waiting = Match.objects.filter(account=setup.pk, state__in=[State.NEW, State.UNEXPLAINED])
-    # A converted line that lacks the buyer's amount cannot be compared with the operation.
-    comparable = waiting.filter(~Q(payment_currency="") | Q(line__currency=F("payment__currency")))
+    comparable = waiting.filter(HAS_BUYERS_AMOUNT)
     for match in comparable.filter(operation__status__in=OPEN).select_related("line").order_by("line__occurred_at"):
         apply_line(match)
     # A capture that is made by its authorization has no operation of its own until it is heard of.
