@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
@@ -9,7 +10,7 @@ from backoffice import daily_email
 from config.celery import app
 from config.topics import HANDLERS, LANES
 from core.outbox import wakeups
-from core.outbox.relay import Relay
+from core.outbox.relay import Relay, relays_for
 from ledger import sealing
 from ops import retention
 from ops.buyers import retention as buyer_retention
@@ -23,30 +24,33 @@ from webhooks import intake
 
 @app.task(name=wakeups.RELAY_TASK)
 def run_due_jobs(*, watch: bool = False) -> None:
-    _relay().run(watch_seconds=wakeups.WATCH_SECONDS if watch else 0)
+    seconds = wakeups.WATCH_SECONDS if watch else 0
+    with ThreadPoolExecutor(thread_name_prefix="relay") as loops:
+        list(loops.map(lambda relay: relay.run(watch_seconds=seconds), _relays()))
 
 
 @app.task(name="run_jobs")
 def run_jobs(*, job_ids: list[int]) -> None:
     """0.1.0 may have left these in Redis. The jobs themselves are in PostgreSQL."""
-    _relay().run()
+    run_due_jobs()
 
 
 @signals.worker_shutting_down.connect
 def begin_no_more_jobs(**_: Any) -> None:
-    _relay().stop()
+    for relay in _relays():
+        relay.stop()
 
 
 @signals.worker_init.connect
-def make_relay(**_: Any) -> None:
+def make_relays(**_: Any) -> None:
     """Before the first tasks, two of which could each make their own."""
-    _relay()
+    _relays()
 
 
 @cache
-def _relay() -> Relay:
+def _relays() -> list[Relay]:
     lanes = {kind: lane for kind, lane in LANES.items() if lane.queue in app.amqp.queues.consume_from}
-    return Relay(lanes, HANDLERS, threads=app.conf.job_threads)
+    return relays_for(lanes, HANDLERS, threads=app.conf.job_threads)
 
 
 @app.task(name="place_events")

@@ -27,12 +27,12 @@ LONG = timedelta(minutes=30)
 LANES = {
     "calls": Lane(queue="calls", width=96),
     "receipts": Lane(queue="calls", width=32),
+    "deliveries": Lane(queue="calls", width=24, is_apart=True),
     "refunds": Lane(queue="calls", width=1),
     "erasures": Lane(queue="background", width=1),
     "retention": Lane(queue="background", width=1),
     "events": Lane(queue="background", width=1),
     "reports": Lane(queue="background", width=1),
-    "deliveries": Lane(queue="background", width=24),
     "reconciliation": Lane(queue="background", width=1),
     "previews": Lane(queue="background", width=1),
     "approvals": Lane(queue="background", width=1),

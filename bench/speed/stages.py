@@ -3,16 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from bench.speed import database, orders, sides, usage
-from bench.speed.shop import Shop
+from bench.speed.shop import JOBS_DUE, Shop
 from bench.versions import Version
 
 HELD_BACK_SECONDS = 3600
 MOST_WEBHOOKS_PER_PAYMENT = 10
-
-# A stage ends once its jobs have too: those of a killed worker would wait out their lease in a later one.
-LEASED = "(SELECT count(*) FROM core_job WHERE lease IS NOT NULL)"
-UNCAPTURED = f"SELECT count(*) + {LEASED} FROM payments_payment WHERE status <> 'captured'"
-UNAPPLIED = f"SELECT count(*) + {LEASED} FROM webhooks_receipt WHERE status = 'waiting'"
 
 
 def measure(versions: Sequence[Version], payments: int) -> None:
@@ -48,8 +43,8 @@ def _stages(shop: Shop, payments: int) -> Iterator[tuple[str, sides.Figures]]:
         return lambda: shop.await_none(what, lambda: rig.count(query))
 
     yield "Create", timed(lambda: shop.sell_at_once(orders.AUTOMATIC, payments))
-    yield "Authorize, capture and journal", timed(until_none("payments or calls are open", UNCAPTURED), "worker-calls")
+    workers = ("worker-calls", "worker-background")
+    yield "Authorize, capture, journal and deliver", timed(until_none("jobs are due", JOBS_DUE), *workers)
     yield "Take in webhooks", timed(take_in_webhooks)
-    yield "Apply webhooks", timed(until_none("webhooks are not applied", UNAPPLIED), "worker-calls")
-    yield "Deliver events", timed(shop.finish, "worker-calls", "worker-background")
+    yield "Apply webhooks", timed(shop.finish, *workers)
     shop.check()

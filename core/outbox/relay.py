@@ -28,7 +28,7 @@ log = structlog.get_logger(__name__)
 
 class Relay:
     def __init__(self, lanes: Mapping[str, Lane], handlers: Mapping[str, Handler], *, threads: int) -> None:
-        self._lanes, self._queues = lanes, {lane.queue for lane in lanes.values()}
+        self._lanes = lanes
         self._handlers, self._threads, self._pool = handlers, threads, ThreadPoolExecutor(threads, "job")
         # Each job that has a thread, and the time until which its lease is renewed.
         self._running: dict[Future[Outcome], tuple[Job, datetime]] = {}
@@ -50,7 +50,7 @@ class Relay:
         if not self._turn.acquire(blocking=False):
             return
         try:
-            with wakeups.heard_by(self._queues, self._wake):
+            with wakeups.heard_by(self._lanes.keys(), self._wake):
                 while self._round():
                     self._pause()
         finally:
@@ -128,6 +128,12 @@ class Relay:
                     self._late.add(future)
                     self._took_late = True
             future.add_done_callback(self._go_on_if_idle)
+
+
+def relays_for(lanes: Mapping[str, Lane], handlers: Mapping[str, Handler], *, threads: int) -> list[Relay]:
+    together = {kind: lane for kind, lane in lanes.items() if not lane.is_apart}
+    apart = [{kind: lane} for kind, lane in lanes.items() if lane.is_apart]
+    return [Relay(some, handlers, threads=threads) for some in (together, *apart)]
 
 
 def _run(job: Job, handler: Handler) -> Outcome:

@@ -25,6 +25,8 @@ log = structlog.get_logger(__name__)
 class Lane:
     queue: str
     width: int
+    # Lanes of this kind have a relay and threads of their own, so however many of them hang, they take no other's.
+    is_apart: bool = False
 
 
 @dataclass(frozen=True)

@@ -32,22 +32,22 @@ _relays_here: dict[str, Callable[[], None]] = {}
 def wake_relay(lane: str) -> None:
     if not settings.OUTBOX_WAKEUPS:
         return
-    queue = import_module(settings.OUTBOX_TOPICS).LANES[lane.partition(":")[0]].queue
-    if wake := _relays_here.get(queue):
+    kind = lane.partition(":")[0]
+    if wake := _relays_here.get(kind):
         wake()
-    elif not (wanted := _sender(queue, os.getpid())).is_set():
+    elif not (wanted := _sender(import_module(settings.OUTBOX_TOPICS).LANES[kind].queue, os.getpid())).is_set():
         wanted.set()
 
 
 @contextmanager
-def heard_by(queues: Set[str], wake: Callable[[], None]) -> Iterator[None]:
-    """A relay that runs in this process needs no message."""
-    _relays_here.update(dict.fromkeys(queues, wake))
+def heard_by(kinds: Set[str], wake: Callable[[], None]) -> Iterator[None]:
+    """A relay that runs in this process needs no message about lanes of these kinds."""
+    _relays_here.update(dict.fromkeys(kinds, wake))
     try:
         yield
     finally:
-        for queue in queues:
-            _relays_here.pop(queue, None)
+        for kind in kinds:
+            _relays_here.pop(kind, None)
 
 
 @cache

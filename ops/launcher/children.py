@@ -15,7 +15,7 @@ from ops.launcher.supervisor import Child
 
 PROBE_SECONDS = 15  # Longer than the web process waits for a database connection.
 
-# Two workers, so that a big import or a slow storefront never takes the thread that a provider call needs.
+# Two workers, so that no live payment waits for an interpreter that is busy with an import or a history.
 CELERY_PROCESSES = {
     "worker-calls": ("worker", "--queues=relay,calls", "--threads=160"),
     "worker-background": ("worker", "--queues=background", "--threads=80"),

@@ -17,7 +17,6 @@ from ledger.balances import merchant_balances
 from payments import reads
 from payments.api import inputs
 from payments.api.customers import operation_for_customer, payment_for_customer
-from payments.api.finding import FindsPayment
 from payments.api.writes import IdempotentView
 from payments.commands import idempotency
 from payments.commands.creation import NewPayment, draft_payment
@@ -84,8 +83,18 @@ class PaymentsView(ShowsPayments, IdempotentView):
         bind_contextvars(payment_id=rows.parse(answer.body)["id"])
 
 
-class PaymentView(ShowsPayments, FindsPayment):
+class PaymentView(ShowsPayments):
     scopes = {"GET": Scope.READ}
+    model = Payment
+    read_with_key = {"GET": f"SELECT {reads.SETTLED_PAYMENT} FROM (SELECT asked.id AS payment_id) wanted"}
+    operations: list[Operation]
+
+    def find(self, id: str) -> Payment | None:
+        if (whole := reads.load(*rows.parse(self.caller.also_read or "[]"))) is None:
+            return None
+        payment, self.operations = whole
+        is_own = payment.merchant_id == self.merchant.pk and self.caller.customer_id in (None, payment.customer_id)
+        return payment if is_own else None
 
     def get(self, request: Request, id: str) -> HttpResponse:
         return json_response(self.show(self.object, self.operations))

@@ -14,12 +14,11 @@ from access.models import Scope
 from core import rows
 from core.errors import InvalidField, Refusal
 from payments.api import inputs
-from payments.api.finding import FindsPayment
 from payments.changes import Change, changing
 from payments.commands import idempotency, modifications
 from payments.commands.idempotency import Answer
 from payments.events.snapshots import operation_json
-from payments.models import Operation
+from payments.models import Operation, Payment
 
 KEY = re.compile(r"[ -~]{1,255}")
 
@@ -56,8 +55,14 @@ class IdempotentView(MerchantView):
         return HttpResponse(answer.body, status=answer.status, content_type="application/json", headers=headers)
 
 
-class OperationView(FindsPayment, IdempotentView):
+class OperationView(IdempotentView):
+    model = Payment
     success_status = 202
+    read_with_key = {"POST": "SELECT true FROM payments_payment WHERE id = asked.id AND merchant_id = key.merchant_id"}
+
+    def find(self, id: str) -> Payment | None:
+        """Only its id, since it is read under its lock."""
+        return rows.new(Payment, id=id) if self.caller.also_read else None
 
     def open_operation(self, change: Change, body: dict[str, Any]) -> Operation:
         raise NotImplementedError

@@ -120,6 +120,10 @@ class Operation(HasStatus):
         return self.status in OPEN
 
     @property
+    def awaits_reply(self) -> bool:
+        return self.status == OperationStatus.PENDING and self.progress == Progress.IN_DOUBT
+
+    @property
     def is_in_effect(self) -> bool:
         return self.status == OperationStatus.SUCCEEDED and not self.reversed
 

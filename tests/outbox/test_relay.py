@@ -7,13 +7,14 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from config import topics
 from core import outbox
 from core.models import Job
 from core.outbox import leases, relay
 from core.outbox.relay import Relay
 from core.outbox.runner import Handler, Lane
 from tests.support.races import PATIENCE_SECONDS
-from tests.support.relays import eventually, relaying
+from tests.support.relays import eventually, relaying, running
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -58,9 +59,9 @@ def test_stopping_worker_finishes_its_jobs_and_begins_no_more():
     outbox.enqueue("topic", "a", "b", lane="work")
     hanging = Hanging()
 
-    with relaying(LANES, handlers(hanging), threads=1) as running, hanging:
+    with relaying(LANES, handlers(hanging), threads=1) as worker, hanging:
         eventually(lambda: hanging.began)
-        running.stop()
+        worker.stop()
 
     assert list(Job.objects.values_list("runs", "lease")) == [(0, None)]
 
@@ -79,6 +80,27 @@ def test_accounts_that_hang_leave_threads_for_one_that_answers(accounts):
         relay.stop()
 
     assert held <= 150
+
+
+def test_storefronts_that_hang_take_no_thread_from_provider_calls():
+    outbox.enqueue("topic", *map(str, range(8)), lane="deliveries:ill")
+    hanging = Hanging()
+    served = {"work": Lane(queue="q", width=8), "deliveries": topics.LANES["deliveries"]}
+    calls, deliveries = relay.relays_for(served, handlers(hanging), threads=1)
+
+    with running(calls), running(deliveries), hanging:
+        eventually(lambda: hanging.began)
+        outbox.enqueue("topic", *"abc", lane="work:well")
+        eventually(lambda: not Job.objects.filter(lane="work:well").exists())
+        deliveries.stop()
+
+    assert hanging.began == ["deliveries:ill", *["work:well"] * 3]
+
+
+def test_nothing_that_a_live_payment_waits_for_shares_a_worker_with_reconciliation():
+    queues = {topics.LANES[kind].queue for kind in ("calls", "receipts", "deliveries")}
+
+    assert queues.isdisjoint(topics.LANES[kind].queue for kind in ("reconciliation", "reports", "previews"))
 
 
 def test_four_workers_share_a_backlog_and_run_no_job_twice():
@@ -132,10 +154,10 @@ def test_a_job_that_comes_beside_a_long_one_waits_for_no_round(monkeypatch):
     with Hanging() as run:
         known = handlers(run) | {"import": Handler(run, may_retry=True, time_limit=timedelta(minutes=30))}
         outbox.enqueue("import", "file", lane="work:long")
-        with relaying(LANES, known) as running:
+        with relaying(LANES, known) as worker:
             eventually(lambda: run.began)
             outbox.enqueue("topic", "event", lane="work:well")
-            running.run()
+            worker.run()
             eventually(lambda: run.began == ["work:long", "work:well"])
             monkeypatch.undo()
             run.__exit__()

@@ -1,5 +1,6 @@
 """The same request, job or webhook more than once, and webhooks out of order."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,6 +12,8 @@ from ledger.models import AccountKind
 from payments.models import EvidenceRecord
 from tests.scenarios.outcomes import CAPTURED, REFUNDED, SUCCEEDED, ready_for, then
 from tests.support.provider import only_with
+from tests.support.races import PATIENCE_SECONDS
+from webhooks import receipts
 from webhooks.models import Receipt, RefusalCount
 
 ORDER = {
@@ -64,6 +67,31 @@ def test_webhook_before_the_reply_is_known_as_our_own(shop, workers, call):
 
     assert EvidenceRecord.objects.filter(source="reply").latest("id").disposition == "stale"
     assert shop.assert_outcome(payment, **SUCCEEDED[call])["operations"][-1]["origin"] == "storefront"
+
+
+@only_with(lookup=True)
+def test_webhook_just_before_the_reply_waits_for_it_and_needs_no_job(shop, workers, monkeypatch):
+    payment, is_waiting, is_written = shop.authorized_payment(), threading.Event(), threading.Event()
+
+    def wait(_):
+        is_waiting.set()
+        is_written.wait(PATIENCE_SECONDS)
+
+    monkeypatch.setattr(receipts, "sleep", wait)
+    shop.capture(payment)
+    with ThreadPoolExecutor() as provider:
+
+        def overtake():
+            provider.submit(workers.deliver_webhooks)
+            assert is_waiting.wait(PATIENCE_SECONDS)
+
+        with workers.at_call("send", after=overtake):
+            workers.run_jobs()
+        is_written.set()
+
+    assert Receipt.objects.latest("pk").status == "processed"
+    workers.drain()
+    shop.assert_outcome(payment, **CAPTURED)
 
 
 def test_duplicate_webhooks_book_once(shop, provider, workers):

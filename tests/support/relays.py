@@ -9,10 +9,13 @@ from core.outbox.relay import Relay
 from tests.support.races import PATIENCE_SECONDS
 
 
-@contextmanager
 def relaying(lanes=LANES, handlers=HANDLERS, *, threads=16):
+    return running(Relay(lanes, handlers, threads=threads))
+
+
+@contextmanager
+def running(relay):
     """At the end it is stopped, and its jobs are waited for."""
-    relay = Relay(lanes, handlers, threads=threads)
     loop = threading.Thread(target=relay.run, kwargs={"watch_seconds": 1e6}, daemon=True)
     loop.start()
     try:
