@@ -25,6 +25,7 @@ from reconciliation.formats.reading import read_file
 from reconciliation.intake import originals
 from sandbox.server import Sandbox
 from tests.support.browser import browser, page  # noqa: F401
+from tests.support.databases import MIGRATED, another_database
 from tests.support.servers import serving_django
 from tests.support.services import private_services
 
@@ -33,7 +34,8 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 
-SLOW_FOLDERS = ("accounting", "backoffice", "deploy", "launcher", "ops", "shop")
+SLOW_FOLDERS = ("accounting", "backoffice", "deploy", "following", "launcher", "ops", "shop", "upgrade")
+SHARING_FOLDERS = ("shop", "upgrade")
 KEPT_TABLES = ("django_migrations", "django_content_type", "auth_permission", "auth_group", "auth_group_permissions")
 
 
@@ -44,7 +46,10 @@ def services(django_db_blocker):
         django_settings.DATABASES["default"].update({k: found[k] for k in ("NAME", "USER", "PASSWORD", "HOST", "PORT")})
         django_settings.REDIS_URL = running.redis_url
         call_command("migrate", verbosity=0)
-        yield running
+        connection.close()
+        connection.close_pool()
+        with another_database(running, name=MIGRATED, copy_of=found["NAME"]):
+            yield running
         connection.close()
         connection.close_pool()
 
@@ -154,9 +159,9 @@ def books(shop, workers):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A file's tests share a worker, as do all that share the shop's demo. Those that start processes go first."""
+    """A file's tests share a worker, as do a folder's that share a slow start. Those that start processes go first."""
     for item in items:
-        group = "shop" if item.path.parent.name == "shop" else item.nodeid.partition(".")[0]
+        group = item.path.parent.name if item.path.parent.name in SHARING_FOLDERS else item.nodeid.partition(".")[0]
         item.add_marker(pytest.mark.xdist_group(group))
     items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
 

@@ -43,6 +43,7 @@ def read(page, workers):
     sees(page, "Reading the file")
     workers.drain()
     expect(page.locator("body")).not_to_contain_text("Reading the file")
+    expect(page.locator(".htmx-added")).to_have_count(0)  # Until it has settled, what htmx put in hears no event.
 
 
 def confirm(page, name, reason="Checked."):

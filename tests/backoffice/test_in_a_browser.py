@@ -10,23 +10,22 @@ from tests.backoffice.staff_client import limit, rows_of
 from tests.support.verification import find_faults
 
 
-def test_support_refunds_part_of_a_payment(page, shop, provider, workers):
-    payment = shop.captured_payment(order_id="A-1001")
+def test_support_refunds_a_little_alone_and_a_lot_with_approval(page, shop, provider, workers):
+    limit(shop, refund=5_000)
+    small, payment = (shop.captured_payment(order_id=order) for order in ("A-1001", "A-1002"))
     log_in(page, "support")
 
     refund(page, "A-1001", "12.50")
     sees(page, "Refund of 12.50 EUR requested")
+    page.go_back()
+    sees(page, "This form was already used")
+    expect(page.get_by_label("Amount in EUR")).to_have_count(0)
     workers.drain()
-
-    page.reload()
+    page.goto(f"/admin/payments/payment/{small['id']}/change/")
     sees(page, "Refund of 12.50 EUR succeeded")
-    assert provider.movements(payment, "refund") == [1_250]
+    assert provider.movements(small, "refund") == [1_250]
 
-
-def test_a_large_refund_is_approved_by_another_person(page, shop, provider, workers):
-    limit(shop, refund=5_000)
-    payment = shop.captured_payment(order_id="A-1002")
-    log_in(page, "support")
+    page.goto("/admin/")
     refund(page, "A-1002", "80")
     sees(page, "Waiting for a second person")
     workers.drain()

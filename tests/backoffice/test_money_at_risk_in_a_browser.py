@@ -84,18 +84,6 @@ def test_a_returned_refund_is_seen_through(page, shop, provider, workers):
     assert (provider.movements(payment, "refund"), shop.read(payment)["refunded_amount"]) == ([3_000, 3_000], 3_000)
 
 
-def test_back_after_a_refund_shows_no_live_form(page, open_shop):
-    open_shop().captured_payment(order_id="A-1")
-    log_in(page, "support")
-    refund(page, "A-1", "30")
-    sees(page, "Refund of 30.00 EUR requested")
-
-    page.go_back()
-
-    sees(page, "This form was already used")
-    expect(page.get_by_label("Amount in EUR")).to_have_count(0)
-
-
 def test_nothing_is_cut_off_at_1280_pixels(page, sample, open_shop):
     email = "alexandra.featherstonehaugh@purchasing.example.com"
     long = sample.shop.captured_payment(

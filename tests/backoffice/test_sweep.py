@@ -9,6 +9,7 @@ from django.contrib import admin
 from django.db import transaction
 from django.template.response import SimpleTemplateResponse
 from django.test import Client
+from unfold.sites import UnfoldAdminSite
 
 from access.models import AuditEntry
 from backoffice.ui.admin import BackofficeAdmin
@@ -106,9 +107,14 @@ def allowed_by_route():
     return table
 
 
+@contextmanager
 def undrawn():
-    """Drawing a page is most of its cost, and comes after the view has decided on its status."""
-    return mock.patch.object(SimpleTemplateResponse, "rendered_content", "")
+    """Drawing a page and its menu is most of its cost, and has no say in its status."""
+    with (
+        mock.patch.object(SimpleTemplateResponse, "rendered_content", ""),
+        mock.patch.object(UnfoldAdminSite, "each_context", side_effect=lambda *_: {}),
+    ):
+        yield
 
 
 @contextmanager

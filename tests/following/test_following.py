@@ -21,7 +21,9 @@ from tests.support.books import Books
 with_api = pytest.mark.parametrize("theirs", ["stripe", "paypal"], indirect=True)
 
 
-def test_a_sale_appears_by_its_webhook_and_the_report_books_it_no_second_time(theirs, today, workers, pay_out, shop):
+def test_a_read_only_key_books_a_sale_once_by_webhook_and_report_and_offers_no_action(
+    theirs, today, workers, pay_out, shop
+):
     theirs.connect(since=today, read_only=True).sell(order="1001")
     workers.drain()
 
@@ -30,6 +32,10 @@ def test_a_sale_appears_by_its_webhook_and_the_report_books_it_no_second_time(th
     assert theirs.booked() == {"1001": ("captured", 10_000, 0)}
     assert theirs.ledger(AccountKind.RECEIVABLE) == theirs.ledger(AccountKind.IN_TRANSIT) == {}
     assert (shop.events, Event.objects.count()) == ({}, 0)
+    payment = {"id": theirs.payments().get().pk}
+    refused = shop.post(f"/payments/{payment['id']}/refunds", {"amount": 100})
+    assert (shop.read(payment)["allowed_actions"], refused.status_code) == ([], 409)
+    assert "no key that may refund" in refused.text
 
 
 def test_with_the_webhooks_lost_the_report_brings_the_sale_and_its_refund(theirs, today, pay_out):
@@ -187,18 +193,6 @@ def test_the_opening_balance_is_worked_out_and_an_earlier_sale_can_be_refunded(t
     assert opening.opening_balances(setup_of(theirs.account)) == {"EUR": 10_000 - 175}
     assert theirs.booked() == {"old": ("partially_refunded", 10_000, 1_000), "new": ("captured", 5_000, 0)}
     assert theirs.ledger(AccountKind.RECEIVABLE) == {"EUR": 9_825 + 4_900 - 1_000}
-
-
-def test_a_read_only_key_offers_no_action_and_says_why(theirs, today, pay_out, shop):
-    theirs.connect(since=today, read_only=True).sell()
-    assert pay_out(theirs) == []
-    payment = {"id": theirs.payments().get().pk}
-
-    refused = shop.post(f"/payments/{payment['id']}/refunds", {"amount": 100})
-
-    assert shop.read(payment)["allowed_actions"] == []
-    assert refused.status_code == 409
-    assert "no key that may refund" in refused.text
 
 
 def test_a_key_that_may_write_refunds_once_and_never_says_ship(theirs, today, workers, pay_out, shop):

@@ -43,7 +43,7 @@ def tinypay(port, webhook_url, python_path):
             server.terminate()
 
 
-def test_installed_provider_takes_a_payment_under_the_users_settings(tmp_path, python_path):
+def test_installed_provider_takes_a_payment_under_the_users_settings(tmp_path, python_path, own_database):
     (tmp_path / "my_settings.py").write_text(SETTINGS)
     (data := tmp_path / "data").mkdir()
     (data / "tillbook.env").write_text("DJANGO_SETTINGS_MODULE=my_settings\n")
@@ -54,7 +54,9 @@ def test_installed_provider_takes_a_payment_under_the_users_settings(tmp_path, p
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout.strip()
 
-    with launched("up", data, "--workers=1", cwd=tmp_path, PYTHONPATH=python_path) as instance:
+    with launched(
+        "up", data, "--workers=1", cwd=tmp_path, PYTHONPATH=python_path, DATABASE_URL=own_database
+    ) as instance:
         run("create_merchant", "Tiny shop")
         secrets = {"PROVIDER_API_KEY": "tiny-key", "PROVIDER_WEBHOOK_SECRET": "tiny-secret"}
         account = run("create_account", "Tiny shop", "tinypay", f"--sandbox-url=http://127.0.0.1:{port}", **secrets)

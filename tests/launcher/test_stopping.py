@@ -56,15 +56,6 @@ def without_addresses(settings):
     return [line.partition("@127.0.0.1")[0] for line in settings.splitlines()]
 
 
-@pytest.fixture
-def own_database(services):
-    """An empty one, on the server that the other tests use."""
-    with psycopg.connect(services.database_url, autocommit=True) as server:
-        server.execute("CREATE DATABASE own")
-        yield f"{services.database_url.rpartition('/')[0]}/own"
-        server.execute("DROP DATABASE own WITH (FORCE)")
-
-
 def test_dead_children_are_started_again_with_alerts_and_a_stop_spares_the_users_own_servers(
     tmp_path, own_database, services
 ):

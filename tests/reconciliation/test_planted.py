@@ -30,7 +30,7 @@ def plant_every_kind(shop, provider, workers, books):
     books.close_cycle()
 
 
-def test_every_planted_kind_is_found_once_with_its_amount(shop, provider, workers, books):
+def test_every_planted_kind_is_found_once_and_its_proposed_repair_explains_it(shop, provider, workers, books):
     plant_every_kind(shop, provider, workers, books)
     books.reconcile()
 
@@ -49,10 +49,6 @@ def test_every_planted_kind_is_found_once_with_its_amount(shop, provider, worker
     assert Discrepancy.objects.count() == 10
     assert books.held() == {"EUR": 5_500 + 10 + 2_200 + 660 + 300, "GBP": 7_559, "JPY": 88, "USD": 4_400}
     assert books.open_alerts() == ["discrepancy"] * 8
-
-
-def test_the_proposed_repairs_leave_nothing_unexplained(shop, provider, workers, books):
-    plant_every_kind(shop, provider, workers, books)
 
     for found in Discrepancy.objects.all():
         proposed = repair_options.repair_options_for(found)[0]

@@ -1,27 +1,35 @@
-import psycopg
+from contextlib import ExitStack
+from functools import cache
+
 import pytest
 
-from tests.launcher.running import tillbook
+from tests.support.databases import another_database, name_in
 from tests.upgrade import sample
-from tests.upgrade.databases import load, rows
+from tests.upgrade.additions import ADDITIONS
+from tests.upgrade.databases import Database, load
+
+
+@pytest.fixture(scope="package")
+def upgraded_once(services):
+    """Migrating is slow, so the tests that ask for the same changes to 0.1.0's database get copies of one."""
+
+    @cache
+    def upgraded(changes):
+        database = Database(databases.enter_context(another_database(services)), services.redis_url)
+        load(database.url, sample.RELEASED / "0.1.0", then=changes)
+        database.run("migrate")
+        database.run("verify")
+        return name_in(database.url)
+
+    with ExitStack() as databases:
+        yield upgraded
 
 
 @pytest.fixture
-def empty_database(services):
-    with psycopg.connect(services.database_url, autocommit=True) as connection:
-        connection.execute("CREATE DATABASE released TEMPLATE template0")
-        yield f"{services.database_url.rpartition('/')[0]}/released"
-        connection.execute("DROP DATABASE released WITH (FORCE)")
+def upgrade(services, upgraded_once):
+    def upgrade(changes=ADDITIONS):
+        url = copies.enter_context(another_database(services, copy_of=upgraded_once(changes)))
+        return Database(url, services.redis_url)
 
-
-@pytest.fixture
-def upgrade(services, empty_database):
-    def upgrade(changes=""):
-        load(empty_database, sample.RELEASED / "0.1.0", then=changes)
-        settings = sample.SETTINGS | {"DATABASE_URL": empty_database, "REDIS_URL": services.redis_url}
-        for command in ("migrate", "verify"):
-            done = tillbook(command, **settings)
-            assert done.returncode == 0, done.stdout + done.stderr
-        return lambda query: rows(empty_database, query)
-
-    return upgrade
+    with ExitStack() as copies:
+        yield upgrade

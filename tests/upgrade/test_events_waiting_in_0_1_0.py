@@ -1,11 +1,5 @@
 """0.1.0 made an endpoint's deliveries some time after the events, up to its position in the feed."""
 
-# It has not been given the last three events that have a position, nor those that have none yet.
-ENDPOINT_BEHIND = """
-    INSERT INTO webhooks_endpoint (id, url, event_types, active, position, created_at, merchant_id)
-    SELECT 'end_behind', 'https://shop.example/events', '{}', true, max(position) - 3, now(), merchant_id
-    FROM payments_event WHERE position IS NOT NULL GROUP BY merchant_id ORDER BY merchant_id LIMIT 1;
-"""
 OF_ITS_MERCHANT = "SELECT event.id FROM payments_event event JOIN webhooks_endpoint USING (merchant_id)"
 DUE = """
     SELECT event_id FROM webhooks_delivery delivery
@@ -15,7 +9,7 @@ DUE = """
 
 
 def test_events_that_an_endpoint_had_not_been_given_are_due_after_the_upgrade(upgrade):
-    found = upgrade(ENDPOINT_BEHIND)
+    found = upgrade().rows
 
     unplaced = found(f"{OF_ITS_MERCHANT} WHERE position IS NULL")
     last_placed = found(f"{OF_ITS_MERCHANT} WHERE position IS NOT NULL ORDER BY position DESC LIMIT 3")

@@ -39,7 +39,7 @@ PAID_BY_HAND = """
 
 
 def test_disputes_get_their_names_and_a_returned_refund_is_owed(upgrade):
-    found = upgrade()
+    found = upgrade().rows
 
     assert found(DISPUTES) == {*ON_STRIPE, ("XVAMAGCE9QWD97PM", "lost", False, 8_875, False)}
     assert found("SELECT data->'dispute'->>'stage' FROM payments_event WHERE type LIKE 'dispute.%'") == {
@@ -49,7 +49,7 @@ def test_disputes_get_their_names_and_a_returned_refund_is_owed(upgrade):
 
 
 def test_a_reversal_is_open_again_and_an_alert_resolved_by_hand_is_a_settlement(upgrade):
-    found = upgrade(ONLY_REVERSED + PAID_BY_HAND)
+    found = upgrade(ONLY_REVERSED + PAID_BY_HAND).rows
 
     assert found(DISPUTES) == {*ON_STRIPE, ("XVAMAGCE9QWD97PM", "open", False, 8_875, True)}
     assert found(OWED) == set()
@@ -58,7 +58,7 @@ def test_a_reversal_is_open_again_and_an_alert_resolved_by_hand_is_a_settlement(
 
 
 def test_a_reversal_alone_is_no_win_and_an_alert_settled_only_the_amount_that_it_named(upgrade):
-    found = upgrade(ONLY_REVERSED + OPENING_UNHEARD + PAID_BY_HAND + ALSO_REFUSED)
+    found = upgrade(ONLY_REVERSED + OPENING_UNHEARD + PAID_BY_HAND + ALSO_REFUSED).rows
 
     assert {dispute[1:] for dispute in found(DISPUTES) - ON_STRIPE} == {("open", False, 8_875, True)}
     assert found(OWED) == {(500, None)}

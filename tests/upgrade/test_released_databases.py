@@ -3,9 +3,9 @@ import json
 import pytest
 
 from ops.launcher.interpreter import CODE_ROOT
-from tests.launcher.running import tillbook
+from tests.support.databases import another_database
 from tests.upgrade import sample
-from tests.upgrade.databases import load, rows
+from tests.upgrade.databases import Database, load, rows
 
 MONEY = """
     SELECT id, concat_ws(' ', status, amount, currency, captured_amount, refunded_amount) FROM payments_payment
@@ -24,23 +24,25 @@ SCHEMA = """
 """
 
 
+@pytest.fixture
+def database(services):
+    with another_database(services) as url:
+        yield Database(url, services.redis_url)
+
+
 @pytest.mark.parametrize("release", sorted(sample.RELEASED.glob("[0-9]*")), ids=lambda path: path.name)
-def test_a_released_database_migrates_verifies_and_remembers_its_requests(services, empty_database, release):
-    load(empty_database, release)
+def test_a_released_database_migrates_verifies_and_remembers_its_requests(services, database, release):
+    load(database.url, release)
     last = json.loads((release / sample.LAST_EXCHANGE).read_text())
-    settings = sample.SETTINGS | {"DATABASE_URL": empty_database, "REDIS_URL": services.redis_url}
-    money = rows(empty_database, MONEY)
+    money = database.rows(MONEY)
 
-    migrated = tillbook("migrate", **settings)
+    database.run("migrate")
 
-    assert migrated.returncode == 0, migrated.stderr
-    assert rows(empty_database, SCHEMA) == rows(services.database_url, SCHEMA), "A released migration was edited."
+    assert database.rows(SCHEMA) == rows(services.database_url, SCHEMA), "A released migration was edited."
     script = f"from tests.upgrade.first_use import report; report({last['api_key']!r})"
-    used = tillbook("shell", "-c", script, PYTHONPATH=str(CODE_ROOT), **settings)
-    assert used.returncode == 0, used.stdout + used.stderr
-    found = json.loads(used.stdout.splitlines()[-1])
+    found = json.loads(database.run("shell", "-c", script, PYTHONPATH=str(CODE_ROOT)).splitlines()[-1])
     assert found["rows"] > len(money) > 100
     assert found["jobs_without_handler"] == []
     assert set(found["events_as_stored"]) == {True}
     assert found["repeat"] == [201, "true", last["payment_id"]]
-    assert rows(empty_database, MONEY) == money
+    assert database.rows(MONEY) == money
