@@ -46,7 +46,7 @@ class PayPalAdapter(FollowedAdapter):
     reads_webhooks_back = True
     line_purposes = kinds.LINE_PURPOSES
     line_fields = resources.ORDER_FIELDS
-    order_presets = {"The invoice number": OrderField("invoice_id"), "The custom field": OrderField("custom_id")}
+    order_presets = {"the invoice number": OrderField("invoice_id"), "the custom field": OrderField("custom_id")}
 
     def __init__(self, account: ProviderAccount) -> None:
         super().__init__(account)

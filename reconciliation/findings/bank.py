@@ -13,6 +13,7 @@ from reconciliation.models import (
     BankAccount,
     BankLine,
     Coverage,
+    Deposit,
     Discrepancy,
     DiscrepancyKind,
     Payout,
@@ -93,7 +94,11 @@ class BankSide:
             return span.first_day <= candidates.expected_on(payout) and candidates.due_on(payout) <= span.last_day
 
         relevant = [spans[payout.currency] for spans in self.spans.values() if payout.currency in spans]
-        return bool(relevant) and all(any(map(covers, spans)) for spans in relevant)
+        if not relevant or not all(any(map(covers, spans)) for spans in relevant):
+            return False
+        # So could one that has no statement yet, unless the provider is known to pay into another.
+        is_unseen = any(not spans and bank.currency in ("", payout.currency) for bank, spans in self.spans.items())
+        return not is_unseen or Deposit.objects.filter(payout__account=payout.account_id).exists()
 
     def _stray(self, proposed: set[BankLine], overdue: dict[BankLine, Payout]) -> Iterator[Discrepancy]:
         seen = set(proposed)

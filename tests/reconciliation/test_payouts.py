@@ -6,7 +6,8 @@ from django.utils import timezone
 from access.audit import SYSTEM
 from core import sql
 from core.errors import Refusal
-from reconciliation.models import BankLine, Deposit, Discrepancy, Payout
+from reconciliation.accounts import save_bank_account
+from reconciliation.models import BankAccount, BankLine, Deposit, Discrepancy, Payout
 from reconciliation.payouts import deposits
 from tests.support.books import bank_csv
 
@@ -107,6 +108,20 @@ def test_a_payout_without_a_statement_is_an_alert_and_no_discrepancy(shop, worke
     books.upload_statement()
     books.reconcile()
     books.assert_explained()
+
+
+def test_a_bank_account_without_statements_may_have_the_payout_until_one_is_found_elsewhere(shop, workers, books):
+    save_bank_account(BankAccount(merchant=shop.merchant, name="Second"), actor=SYSTEM)
+    shop.captured_payment()
+    books.plant("unrelated")
+    books.plant("lost_payout")
+    books.close_cycle()
+    assert (books.open_discrepancies(), books.open_alerts()) == ([], ["statement_missing"])
+
+    shop.captured_payment(5_000)
+    books.close_cycle()
+
+    assert books.open_discrepancies() == [("missing_settlement", -9_825, "EUR")]
 
 
 def test_a_payout_that_arrives_after_its_write_off_undoes_that(shop, books):
