@@ -11,13 +11,20 @@ from pathlib import Path
 Tree = dict[int, list[str]]
 
 
-def trees(folder: Path) -> dict[str, Tree]:
-    """By the child's name. A parent comes before its descendants."""
-    stats, children = {}, defaultdict(list)
+def statuses() -> Tree:
+    """Of every process on the machine."""
+    found = {}
     for entry in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            stats[int(entry.name)] = fields = (entry / "stat").read_text().rpartition(")")[2].split()
-            children[int(fields[1])].append(int(entry.name))
+            found[int(entry.name)] = (entry / "stat").read_text().rpartition(")")[2].split()
+    return found
+
+
+def trees(folder: Path) -> dict[str, Tree]:
+    """By the child's name. A parent comes before its descendants."""
+    stats, children = statuses(), defaultdict(list)
+    for pid, fields in stats.items():
+        children[int(fields[1])].append(pid)
 
     def tree(pid: int) -> Tree:
         return {pid: stats[pid]} | {found: stat for child in children[pid] for found, stat in tree(child).items()}

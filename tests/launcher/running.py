@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 import requests
 
+from bench import processes
 from ops.launcher.ports import choose_port
 
 PATIENCE_SECONDS = 180  # Only a failing test waits this long.
@@ -48,9 +49,7 @@ def http_session():
 
 def living_processes():
     """Each process's parent. A zombie is not living, and a container may have nothing that reaps them."""
-    listing = subprocess.run(["ps", "-A", "-o", "pid=,ppid=,stat="], capture_output=True, text=True, check=True)
-    rows = (line.split() for line in listing.stdout.splitlines())
-    return {int(pid): int(parent) for pid, parent, state in rows if not state.startswith("Z")}
+    return {pid: int(parent) for pid, (state, parent, *_) in processes.statuses().items() if state != "Z"}
 
 
 def survivors(pids):

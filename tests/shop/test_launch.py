@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import stat
 import subprocess
 
@@ -53,6 +54,7 @@ def test_a_payment_is_authorized_captured_partly_refunded_and_shown_in_the_admin
     assert admin.get(demo["url"] + stylesheet).headers["Content-Type"].startswith("text/css")
 
 
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 def test_the_printed_curl_line_takes_a_payment(running):
     line = re.search(r"^  (curl .*?')$", running.output, re.MULTILINE | re.DOTALL)[1]
 
