@@ -114,7 +114,8 @@ def _storm(rig: Rig, shops: Storefronts, outages: Outages, options: argparse.Nam
     """Kills, freezes and faults are spread over the orders, not over time, so a slower machine gets as many."""
     random, faults = Random(options.seed), 0
     for call in ("authorize", "capture", "refund"):
-        rig.control("faults", call=call, fault="lose_response", times=6)
+        # A sabotage shows only in some kinds of payment, so it needs more chances.
+        rig.control("faults", call=call, fault="lose_response", times=40 if options.sabotage else 6)
     if options.sabotage:  # Or Adyen's webhook would tell the outcome before the request is repeated.
         rig.control("faults", call="webhook", fault="delay", event="AUTHORISATION", seconds=30, times=50)
     ends_at = time.monotonic() + options.minutes * 60

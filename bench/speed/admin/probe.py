@@ -18,6 +18,7 @@ from django.utils import timezone
 
 from access.models import Staff
 from bench.speed.admin.pages import VIEWERS, visits
+from bench.speed.admin.seeding import sellers
 from config.celery import app
 from core import sql
 from core.models import Job
@@ -69,7 +70,7 @@ def time_tasks(only: str) -> None:
 
 
 def _accounts() -> dict[str, ProviderAccount]:
-    return dict(zip(["idle", "busy"], ProviderAccount.objects.order_by("provider"), strict=True))
+    return dict(zip(["idle", "busy"], sellers(), strict=True))
 
 
 def _log_in(name: str, account: ProviderAccount | None) -> Client:

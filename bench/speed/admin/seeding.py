@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from django.conf import settings
 from django.db import connection
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from access.audit import SYSTEM
@@ -41,9 +42,15 @@ DAYS = """
 """
 
 
+def sellers() -> QuerySet[ProviderAccount]:
+    """The idle one and the busy one. The demo's merchant that follows has two accounts, and is left out."""
+    alone = ProviderAccount.objects.annotate(accounts=Count("merchant__provider_accounts")).filter(accounts=1)
+    return alone.order_by("provider")
+
+
 def seed(payments: int) -> None:
     now = timezone.now()
-    idle, busy = ProviderAccount.objects.order_by("provider")
+    idle, busy = sellers()
     ProviderAccount.objects.update(created_at=now - HISTORY)
     Merchant.objects.update(time_zone="UTC")
     _stage(payments, now, [idle, busy])
@@ -71,16 +78,16 @@ def seed(payments: int) -> None:
     sql.rows("CHECKPOINT")
 
 
-def _stage(payments: int, now: datetime, sellers: list[ProviderAccount]) -> None:
+def _stage(payments: int, now: datetime, accounts: list[ProviderAccount]) -> None:
     ids = {
-        "merchant": [account.merchant_id for account in sellers],
-        "account": [account.pk for account in sellers],
-        "endpoint": [_endpoint(account).pk for account in sellers],
-        "source": [_import(account, "Reports").pk for account in sellers],
+        "merchant": [account.merchant_id for account in accounts],
+        "account": [account.pk for account in accounts],
+        "endpoint": [_endpoint(account).pk for account in accounts],
+        "source": [_import(account, "Reports").pk for account in accounts],
     }
     books = [
         _ledger_account(account, kind, currency).pk
-        for account in sellers
+        for account in accounts
         for currency in CURRENCIES
         for kind in (AccountKind.RECEIVABLE, AccountKind.PAYABLE)
     ]
