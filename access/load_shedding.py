@@ -5,9 +5,11 @@ Capacity is shared among callers, so that one who floods the server, or whose re
 
 import threading
 from collections import Counter, deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
+from time import sleep
 from typing import Any
 
 import msgspec
@@ -19,15 +21,34 @@ from access import callers
 from access.api.parsing import MAX_BODY_BYTES, await_body
 from access.api.problems import CONTENT_TYPE, RETRY_AFTER_SECONDS, handle_exception, problem, problem_body
 from access.request_log import LOGGED_PREFIX, log_refusal
+from core import sql
 from core.ids import new_id
 
 MOST_WAITING = 128
 # A caller may have this many places in line for each that it leaves free: three quarters of it, if it is alone.
 PLACES_PER_FREE_PLACE = 3
 MOST_WAIT_SECONDS = 1
+# Requests that `pause` without a slot.
+MOST_PAUSED = 16
 # The server's own queue has no limit, so there is always a thread to take a request off it and refuse it.
-THREADS = settings.API_REQUESTS_AT_A_TIME + MOST_WAITING + 16
+THREADS = settings.API_REQUESTS_AT_A_TIME + MOST_WAITING + MOST_PAUSED + 16
 BUSY = 503, "unavailable", "The server is busy and did nothing. Repeat the request with the same key."
+
+_caller: ContextVar[str] = ContextVar("caller")
+_pauses = threading.Semaphore(MOST_PAUSED)
+
+
+def pause(seconds: float) -> bool:
+    """Let a request sleep while another has its slot. False, and at once, if too many do so already."""
+    if not _pauses.acquire(blocking=False):
+        return False
+    try:
+        sql.return_connection()
+        with process_slots(settings.API_REQUESTS_AT_A_TIME).lent(_caller.get()):
+            sleep(seconds)
+    finally:
+        _pauses.release()
+    return True
 
 
 def refuse_if_full(environ: dict[str, Any], start_response: Callable[..., object]) -> list[bytes] | None:
@@ -62,6 +83,7 @@ class SheddingMiddleware:
             return handle_exception(error)
         if caller is None or not self.slots.take(caller):
             return problem(*BUSY)
+        _caller.set(caller)
         try:
             return self.get_response(request)
         finally:
@@ -123,15 +145,28 @@ class RequestSlots:
                 self._leave_line(chosen, barrier := line[0])
                 barrier.release()
 
+    @contextmanager
+    def lent(self, caller: str) -> Iterator[None]:
+        """Afterwards the caller does not wait in line again, so for a moment more may run than there are slots."""
+        self.pass_on(caller)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._hold(caller)
+
     def _has_slot(self, caller: str) -> bool:
         return self._free > (1 if caller in self._held else 0)
 
     def _assign(self, caller: str) -> bool:
         if not self._has_slot(caller):
             return False
+        self._hold(caller)
+        return True
+
+    def _hold(self, caller: str) -> None:
         self._free -= 1
         self._held[caller] += 1
-        return True
 
     def _leave_line(self, caller: str, barrier: threading.Lock) -> None:
         self.waiting -= 1

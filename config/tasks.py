@@ -26,7 +26,8 @@ from webhooks import intake
 def run_due_jobs(*, watch: bool = False) -> None:
     seconds = wakeups.WATCH_SECONDS if watch else 0
     with ThreadPoolExecutor(thread_name_prefix="relay") as loops:
-        list(loops.map(lambda relay: relay.run(watch_seconds=seconds), _relays()))
+        for relay in _relays():
+            loops.submit(relay.run, watch_seconds=seconds)
 
 
 @app.task(name="run_jobs")

@@ -1,7 +1,8 @@
 """Let jobs or requests that run side by side share a transaction. When idle, a batch is one item and does not wait."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
+from contextvars import ContextVar
 from typing import Generic, TypeVar
 
 from django.db import OperationalError
@@ -12,7 +13,7 @@ from core import rows, sql
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# The longest that a batch waits to fill: with every job of this process, or with as many requests as the last one had.
+# The longest that a batch waits to fill: with every job of its relay, or with as many requests as the last one had.
 GATHER_SECONDS, GATHER_REQUESTS_SECONDS = 0.03, 0.01
 
 SAVE = """
@@ -22,8 +23,8 @@ SAVE = """
     RETURNING id
 """
 
-# The ids of the brief jobs that run in this process. The relay keeps it.
-running: set[int] = set()
+# In a job's thread, the ids of the brief jobs that its relay is running.
+running: ContextVar[Set[int]] = ContextVar("running", default=frozenset())
 
 
 class Batch(Generic[Item, Result]):
@@ -54,7 +55,7 @@ class Batcher(Generic[Item, Result]):
         with self._lock:
             batch, place = self._open, len(self._open.items)
             batch.items.append(item)
-        if place + 1 >= (len(running) or self._last_size):
+        if place + 1 >= (len(running.get()) or self._last_size):
             batch.is_complete.set()
         if place:
             _wait(batch.is_done, None)
@@ -68,7 +69,7 @@ class Batcher(Generic[Item, Result]):
         return batch.results[place] if place in batch.results else self._alone(item)
 
     def _lead(self, batch: Batch[Item, Result]) -> None:
-        _wait(batch.is_complete, GATHER_SECONDS if running else GATHER_REQUESTS_SECONDS)
+        _wait(batch.is_complete, GATHER_SECONDS if running.get() else GATHER_REQUESTS_SECONDS)
         _wait(self._last_is_done, GATHER_SECONDS)  # No longer, since it may be waiting for a lock.
         with self._lock:
             self._open, self._last_is_done, self._last_size = Batch(), batch.is_done, len(batch.items)

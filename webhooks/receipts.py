@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
-from time import sleep
 
 from django.db import transaction
 from django.utils import timezone
 from structlog.contextvars import bind_contextvars
 
-from access import audit
+from access import audit, load_shedding
 from access.audit import Actor
-from core import batches, outbox, rows, sql
+from core import batches, outbox, rows
 from core.backoff import retry_at
 from core.errors import Refusal
 from core.models import Job
@@ -63,22 +62,21 @@ def close_if_no_news(receipt: Receipt, adapter: Adapter) -> Sequence[Evidence]:
     if not facts and not announces_report:
         receipt.status, receipt.processed_at = Receipt.Status.IGNORED, receipt.received_at
     elif facts and facts[0].payment_id and not announces_report:
-        whole = _read_after_reply(facts[0].payment_id)
+        whole = reads.read_payment(facts[0].payment_id)
         if whole and whole.payment.account_id == receipt.account_id:
             receipt.payment_id = whole.payment.pk
-            if _is_repeat(facts, whole):
+            if _is_repeat(facts, whole) or _is_repeat_in_a_moment(facts, whole):
                 receipt.status, receipt.processed_at = Receipt.Status.PROCESSED, receipt.received_at
     return facts
 
 
-def _read_after_reply(payment_id: str) -> reads.WholePayment | None:
-    """A webhook often overtakes the reply that says the same. To wait a moment for that costs less than a job."""
-    whole = reads.read_payment(payment_id)
-    if not whole or not any(operation.awaits_reply for operation in whole.operations):
-        return whole
-    sql.return_connection()
-    sleep(REPLY_IS_WRITTEN_WITHIN_SECONDS)
-    return reads.read_payment(payment_id)
+def _is_repeat_in_a_moment(facts: Sequence[Evidence], whole: reads.WholePayment) -> bool:
+    """A webhook often overtakes the reply that says the same. To wait for that costs less than a job."""
+    is_success = all(evidence.verdict is Verdict.SUCCEEDED for evidence in facts)
+    is_early = is_success and any(operation.awaits_reply for operation in whole.operations)
+    if not is_early or not load_shedding.pause(REPLY_IS_WRITTEN_WITHIN_SECONDS):
+        return False
+    return _is_repeat(facts, reads.read_payment(whole.payment.pk) or whole)
 
 
 def process_receipt(job: Job) -> datetime | None:

@@ -36,6 +36,7 @@ class Relay:
         self._turn, self._is_woken = threading.Lock(), threading.Event()
         # Only these are load. Nothing waits to share a batch with an import.
         self._brief: set[Future[Outcome]] = set()
+        self._batched: set[int] = set()
         self._late: set[Future[Outcome]] = set()
         self._watches_until, self._took_late, self._has_news = 0.0, False, False
         self._is_stopping = False
@@ -53,6 +54,8 @@ class Relay:
             with wakeups.heard_by(self._lanes.keys(), self._wake):
                 while self._round():
                     self._pause()
+        except Exception:  # Its task may be waiting for another relay, and would report it late. Beat starts it again.
+            log.exception("relay stopped")
         finally:
             self._turn.release()
 
@@ -114,13 +117,13 @@ class Relay:
         shares = {lane: (free - count + 1) // 2 for lane, count in held.items()}
         jobs = runner.take(self._lanes, self._handlers, most=(free + 1) // 2, shares=shares)
         brief = {job.pk for job in jobs if not runner.handler_of(job, self._handlers).is_long}
-        batches.running.update(brief)
+        self._batched |= brief
         # In a lane that it fills, each job that ends makes room for the next.
         taken = Counter(job.lane for job in jobs)
         self._has_news |= any(count >= self._lanes[lane.partition(":")[0]].width for lane, count in taken.items())
         for job in jobs:
             handler = runner.handler_of(job, self._handlers)
-            future = self._pool.submit(_run, job, handler)
+            future = self._pool.submit(self._run, job, handler)
             self._running[future] = job, timezone.now() + handler.time_limit
             if job.pk in brief:
                 self._brief.add(future)
@@ -129,16 +132,16 @@ class Relay:
                     self._took_late = True
             future.add_done_callback(self._go_on_if_idle)
 
+    def _run(self, job: Job, handler: Handler) -> Outcome:
+        batches.running.set(self._batched)
+        try:
+            return runner.run(job, handler)
+        finally:
+            self._batched.discard(job.pk)
+            connection.close()
+
 
 def relays_for(lanes: Mapping[str, Lane], handlers: Mapping[str, Handler], *, threads: int) -> list[Relay]:
     together = {kind: lane for kind, lane in lanes.items() if not lane.is_apart}
     apart = [{kind: lane} for kind, lane in lanes.items() if lane.is_apart]
     return [Relay(some, handlers, threads=threads) for some in (together, *apart)]
-
-
-def _run(job: Job, handler: Handler) -> Outcome:
-    try:
-        return runner.run(job, handler)
-    finally:
-        batches.running.discard(job.pk)
-        connection.close()

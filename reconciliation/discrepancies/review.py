@@ -126,6 +126,7 @@ def _watch_reports(setup: Setup, bank: BankSide, now: datetime) -> None:
 
 def _watch_statements(merchant: Merchant, bank: BankSide) -> None:
     waiting = next(iter(bank.without_statement), None)
+    unseen = ", ".join(map(str, bank.unseen_accounts_for(waiting))) if waiting else ""
     _watch(
         STATEMENT_MISSING,
         merchant.pk,
@@ -133,7 +134,7 @@ def _watch_statements(merchant: Merchant, bank: BankSide) -> None:
         waiting
         and f"No bank statement of {merchant} covers the payout of {format_money(waiting.amount, waiting.currency)} "
         f"on {waiting.created_at:%Y-%m-%d}",
-        "Upload the statements from that day on.",
+        "Upload the statements from that day on." + (unseen and f" There are none at all of: {unseen}."),
     )
     for account, by_currency in bank.spans.items():
         gaps = [

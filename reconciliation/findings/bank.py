@@ -96,9 +96,13 @@ class BankSide:
         relevant = [spans[payout.currency] for spans in self.spans.values() if payout.currency in spans]
         if not relevant or not all(any(map(covers, spans)) for spans in relevant):
             return False
-        # So could one that has no statement yet, unless the provider is known to pay into another.
-        is_unseen = any(not spans and bank.currency in ("", payout.currency) for bank, spans in self.spans.items())
-        return not is_unseen or Deposit.objects.filter(payout__account=payout.account_id).exists()
+        return not self.unseen_accounts_for(payout)
+
+    def unseen_accounts_for(self, payout: Payout) -> list[BankAccount]:
+        """Those with no statement yet, unless the provider is known to pay this currency into another."""
+        unseen = [bank for bank, spans in self.spans.items() if not spans and bank.currency in ("", payout.currency)]
+        found = Deposit.objects.filter(payout__account=payout.account_id, payout__currency=payout.currency)
+        return [] if unseen and found.exists() else unseen
 
     def _stray(self, proposed: set[BankLine], overdue: dict[BankLine, Payout]) -> Iterator[Discrepancy]:
         seen = set(proposed)

@@ -107,14 +107,14 @@ def allowed_by_route():
     return table
 
 
-@contextmanager
 def undrawn():
-    """Drawing a page and its menu is most of its cost, and has no say in its status."""
-    with (
-        mock.patch.object(SimpleTemplateResponse, "rendered_content", ""),
-        mock.patch.object(UnfoldAdminSite, "each_context", side_effect=lambda *_: {}),
-    ):
-        yield
+    """Drawing a page is most of its cost, and comes after the view has decided on its status."""
+    return mock.patch.object(SimpleTemplateResponse, "rendered_content", "")
+
+
+def without_menu():
+    """A role's menu is the same on every page, so it is made once for each role and once for each page."""
+    return mock.patch.object(UnfoldAdminSite, "each_context", side_effect=lambda *_: {})
 
 
 @contextmanager
@@ -146,7 +146,10 @@ def test_each_role_gets_what_the_table_says_with_users_text_escaped(sample):
     for route, allowed in allowed_by_route().items():
         path = sample.path(route)
         for name, staff_client in desks.items():
-            for response in both(staff_client.client, path, draw=name == max(allowed)):
+            draw = name == max(allowed)
+            with nullcontext() if draw or not route else without_menu():
+                responses = both(staff_client.client, path, draw=draw)
+            for response in responses:
                 is_stock_write = route.endswith("/change/") and response.request["REQUEST_METHOD"] == "POST"
                 is_allowed = name in allowed and not (is_stock_write and not route.startswith("ledger/account/"))
                 if response.status_code != (200 if is_allowed else 403) or MARKUP.encode() in response.content:

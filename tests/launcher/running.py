@@ -49,7 +49,9 @@ def http_session():
 
 def living_processes():
     """Each process's parent. A zombie is not living, and a container may have nothing that reaps them."""
-    return {pid: int(parent) for pid, (state, parent, *_) in processes.statuses().items() if state != "Z"}
+    found = processes.statuses()
+    assert os.getpid() in found, "These tests need Linux's /proc."
+    return {pid: int(parent) for pid, (state, parent, *_) in found.items() if state != "Z"}
 
 
 def survivors(pids):

@@ -8,7 +8,7 @@ import pytest
 from django.utils import timezone
 
 from config import topics
-from core import outbox
+from core import batches, outbox
 from core.models import Job
 from core.outbox import leases, relay
 from core.outbox.relay import Relay
@@ -95,6 +95,19 @@ def test_storefronts_that_hang_take_no_thread_from_provider_calls():
         deliveries.stop()
 
     assert hanging.began == ["deliveries:ill", *["work:well"] * 3]
+
+
+def test_a_batch_waits_for_no_job_of_another_relay():
+    outbox.enqueue("topic", "hangs", lane="deliveries:ill")
+    hanging, expected = Hanging(), []
+    count = handlers(lambda job: expected.append(len(batches.running.get())))
+
+    with relaying({"deliveries": topics.LANES["deliveries"]}, handlers(hanging)), hanging:
+        eventually(lambda: hanging.began)
+        outbox.enqueue("topic", "call", lane="work")
+        Relay(LANES, count, threads=1).run()
+
+    assert expected == [1]
 
 
 def test_nothing_that_a_live_payment_waits_for_shares_a_worker_with_reconciliation():

@@ -6,6 +6,7 @@ from django.utils import timezone
 from access.audit import SYSTEM
 from core import sql
 from core.errors import Refusal
+from core.models import Alert
 from reconciliation.accounts import save_bank_account
 from reconciliation.models import BankAccount, BankLine, Deposit, Discrepancy, Payout
 from reconciliation.payouts import deposits
@@ -117,6 +118,7 @@ def test_a_bank_account_without_statements_may_have_the_payout_until_one_is_foun
     books.plant("lost_payout")
     books.close_cycle()
     assert (books.open_discrepancies(), books.open_alerts()) == ([], ["statement_missing"])
+    assert Alert.objects.get().advice.endswith("There are none at all of: Second.")
 
     shop.captured_payment(5_000)
     books.close_cycle()

@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from datetime import timedelta
 from functools import partial
 from unittest import mock
@@ -40,7 +41,7 @@ def in_one_batch(monkeypatch, works):
         except Exception as error:
             return type(error)
 
-    monkeypatch.setattr(batches, "running", set(range(len(works))))
+    monkeypatch.setattr(batches, "running", ContextVar("running", default=frozenset(range(len(works)))))
     return at_once(*(partial(run, payment, work) for payment, work in works))
 
 
@@ -208,7 +209,7 @@ def test_locked_row_is_left_out_of_a_shared_save_and_saved_after(shop, monkeypat
     locked.log = free.log = ["saved"]
     save = batches.saver(Delivery, "log")
     monkeypatch.setattr(batches, "GATHER_SECONDS", PATIENCE_SECONDS)
-    monkeypatch.setattr(batches, "running", {1, 2})
+    monkeypatch.setattr(batches, "running", ContextVar("running", default=frozenset({1, 2})))
 
     with ThreadPoolExecutor(1) as pool, uncommitted(lambda: Delivery.objects.select_for_update().get(pk=locked.pk)):
         saving = pool.submit(at_once, partial(save, locked), partial(save, free))

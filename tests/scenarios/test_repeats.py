@@ -4,8 +4,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.conf import settings
 from django.db import DatabaseError, connection, transaction
 
+from access import load_shedding
 from core.errors import Refusal
 from ledger import posting
 from ledger.models import AccountKind
@@ -13,7 +15,6 @@ from payments.models import EvidenceRecord
 from tests.scenarios.outcomes import CAPTURED, REFUNDED, SUCCEEDED, ready_for, then
 from tests.support.provider import only_with
 from tests.support.races import PATIENCE_SECONDS
-from webhooks import receipts
 from webhooks.models import Receipt, RefusalCount
 
 ORDER = {
@@ -77,13 +78,15 @@ def test_webhook_just_before_the_reply_waits_for_it_and_needs_no_job(shop, worke
         is_waiting.set()
         is_written.wait(PATIENCE_SECONDS)
 
-    monkeypatch.setattr(receipts, "sleep", wait)
+    monkeypatch.setattr(load_shedding, "sleep", wait)
     shop.capture(payment)
+    monkeypatch.setattr(load_shedding.process_slots(settings.API_REQUESTS_AT_A_TIME), "_free", 1)
     with ThreadPoolExecutor() as provider:
 
         def overtake():
             provider.submit(workers.deliver_webhooks)
             assert is_waiting.wait(PATIENCE_SECONDS)
+            assert shop.read(payment)["processing"]  # In the one slot that there is.
 
         with workers.at_call("send", after=overtake):
             workers.run_jobs()
