@@ -43,10 +43,9 @@ def visits(accounts: dict[str, ProviderAccount]) -> Iterator[Visit]:
     for route in dict.fromkeys(_routes(get_resolver().url_patterns)):
         screen = screens.get("/".join(route.split("/")[:2]) + "/")
         if screen and ("<path:object_id>" in route or "/selected/" in route):
-            pk = _record(screen.model, accounts["busy"])
-            yield Visit(
-                route, route.replace("<path:object_id>", pk) if "<path:object_id>" in route else f"{route}?id={pk}"
-            )
+            if pk := _record(screen.model, accounts["busy"]):
+                path = route.replace("<path:object_id>", pk) if "<path:object_id>" in route else f"{route}?id={pk}"
+                yield Visit(route, path)
             continue
         if route.startswith("reports/"):
             yield from _reports(route, accounts["busy"])
@@ -83,7 +82,7 @@ def _routes(patterns: list[Any], prefix: str = "") -> Iterator[str]:
 
 
 def _record(model: type[Model], busy: ProviderAccount) -> str:
-    """One of the busy merchant's, from the middle of the year."""
+    """One of the busy merchant's, from the middle of the year. Nothing for a kind that is not seeded, such as links."""
     rows: Any = model._default_manager.order_by("pk")
     if model is Discrepancy:
         rows = rows.filter(status="open")
@@ -93,7 +92,8 @@ def _record(model: type[Model], busy: ProviderAccount) -> str:
         rows = rows.filter(status="refunded" if model is Payment else "unknown")
     if model is Payout:
         rows = rows.filter(currency="EUR")
-    return str(rows[rows.count() // 2].pk)
+    count = rows.count()
+    return str(rows[count // 2].pk) if count else ""
 
 
 def _queries(route: str, screen: Any, accounts: dict[str, ProviderAccount]) -> Iterator[tuple[str, dict[str, str]]]:
