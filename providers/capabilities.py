@@ -81,6 +81,8 @@ class Capabilities:
     checkout_minutes: tuple[int, int] = (31, 23 * 60)
     # Whether the call that authorizes a token can capture it too. See `Instruction.capture_at_once`.
     captures_at_once: bool = False
+    # Whether a payment that is read back comes with its refunds. If not, their absence proves nothing.
+    lists_refunds: bool = True
 
     @property
     def payment_methods(self) -> list[PaymentMethod]:

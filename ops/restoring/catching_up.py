@@ -53,6 +53,11 @@ def catch_up(account: ProviderAccount, *, restored_to: datetime, restored_at: da
             "up to the restore, and repair what reconciliation finds."
         )
         return findings
+    if not adapter.capabilities.lists_refunds and not account.read_only:
+        findings.problems.append(
+            f"{adapter.label} cannot list a payment's refunds. Wait until its reports reach the restore, run "
+            "`tillbook reconcile`, and repair what that finds."
+        )
     try:
         for row in sorted(reports.payments(since, with_holds=True), key=lambda row: row.payment_id):
             if payment := Payment.objects.filter(pk=row.payment_id).first():

@@ -39,7 +39,8 @@ def next_step(change: Change, operation: Operation, adapter: Adapter, done: list
     if change.account.sending_paused:
         return _while_paused(operation, adapter, done)
     if forgotten_refunds.may_be_repeated_by(change, operation):
-        if adapter.capabilities.lookup and _fresh_lookup(change, operation) not in HEARD:
+        can_list = adapter.capabilities.lookup and adapter.capabilities.lists_refunds
+        if can_list and _fresh_lookup(change, operation) not in HEARD:
             return None if done else Step.LOOK_UP
         forgotten_refunds.hold_if_repeat(change, operation)
     if operation.kind == Kind.AUTHORIZE:

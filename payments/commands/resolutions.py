@@ -52,7 +52,10 @@ def request_void(payment_id: str, *, actor: Actor, reason: str, version: int | N
 def verify_resolution(operation: Operation, *, succeeded: bool, reference: str) -> str:
     """Ask the provider before a person's word is taken, outside any transaction. Returns what the approver is told."""
     _check_resolution(operation, succeeded, reference)
-    label, reply = adapter_class(operation.account.provider).label, lookups.fetch_payment(operation.payment_id)
+    adapter = adapter_class(operation.account.provider)
+    if operation.kind == Kind.REFUND and not adapter.capabilities.lists_refunds:
+        return f"Not checked. {adapter.label} cannot list a payment's refunds."
+    label, reply = adapter.label, lookups.fetch_payment(operation.payment_id)
     operation.refresh_from_db()
     _check_resolution(operation, succeeded, reference)
     if reply is None or reply.result is not Result.ANSWERED:

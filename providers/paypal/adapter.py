@@ -38,7 +38,9 @@ FAILURES = (http.NotSent, http.NoAnswer, PayPalError, *MALFORMED)
 
 class PayPalAdapter(FollowedAdapter):
     label = "PayPal"
-    capabilities = Capabilities(methods=METHODS, keys_last=timedelta(days=45), lookup=True, retries_reversals=False)
+    capabilities = Capabilities(
+        methods=METHODS, keys_last=timedelta(days=45), lookup=True, lists_refunds=False, retries_reversals=False
+    )
     units = Units("PayPal", exponents={"JPY": 0, "HUF": 0, "TWD": 0})
     settings = {"client_id": Setting("Client ID")}
     key_label, webhook_secret_label, needs_key = "Secret key", "Webhook ID", False

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 from django.core.management import CommandError
+from django.utils import timezone
 
 from access import approvals
 from access.models import Approval
@@ -17,6 +18,7 @@ from tests.backoffice.staff_client import StaffClient, on
 from tests.maintenance.commands import tillbook
 from tests.support.books import Books
 from tests.support.factories import SuperuserFactory
+from tests.support.followed import Followed
 from tests.support.verification import find_faults
 
 ORDER = {"order_id": "lost", "amount": 7_000, "currency": "EUR", "payment_method": "pm_card_visa"}
@@ -162,6 +164,33 @@ def test_a_provider_that_cannot_be_asked_tells_by_its_report_and_resumes_by_forc
     assert sorted(shop.provider.movements(payment, "refund")) == [1_000, 2_000]
     resolve_as_failed(retry)
     assert (shop.read(payment)["refunded_amount"], find_faults()) == (3_000, [])
+
+
+def test_a_provider_that_lists_no_refunds_tells_of_a_forgotten_one_by_its_report(
+    shop, running_sandbox, workers, books, backup
+):
+    paypal = Followed("paypal", shop.merchant, running_sandbox).connect(since=timezone.now().date())
+    sale = paypal.sell()
+    workers.drain()
+    payment = {"id": paypal.payments().get().pk}
+    tillbook("backup", backup)
+    shop.refund(payment, amount=2_000)
+    workers.drain()
+    tillbook("restore", backup, "--replace")
+    retry = shop.refund(payment, amount=2_000)
+
+    with pytest.raises(CommandError, match="Still paused: The shop's paypal"):
+        tillbook("resume_sending")
+    workers.wait(hours=4)
+    books.reconcile()
+    tillbook("resume_sending", "--force")
+    workers.wait(minutes=1)
+
+    assert paypal.refunds_of(sale) == [2_000]
+    held = Operation.objects.get(pk=retry["id"])
+    assert resolutions.verify_resolution(held, succeeded=False, reference="").startswith("Not checked.")
+    resolve_as_failed(retry)
+    assert (shop.read(payment)["refunded_amount"], find_faults()) == (2_000, [])
 
 
 def test_what_was_sent_since_is_sent_again_only_under_its_key(open_shop, workers):
