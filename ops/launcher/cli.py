@@ -14,7 +14,7 @@ from ops.launcher.secret_files import read_secret_files
 from providers.plugins import PluginError
 
 LAUNCHERS = {
-    "demo": "Run everything, with a sandbox provider, two merchants and a login for each role.",
+    "demo": "Run everything, with a sandbox provider, three merchants and a login for each role.",
     "up": "Run the web server, workers and scheduler, and by default a private PostgreSQL and Redis.",
 }
 INSPECT = "Show what a provider's report or a bank's statement holds, without importing it."
