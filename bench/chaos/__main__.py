@@ -69,7 +69,12 @@ def main() -> int:
         rig.add_worker(SECOND_WORKER)
         rig.start("web", *rig.celery_processes, SECOND_WORKER)
         shops = Storefronts(
-            rig.url, list(rig.api_keys.values()), rig.control, orders=options.payments, seed=options.seed
+            rig.url,
+            list(rig.api_keys.values()),
+            rig.control,
+            orders=options.payments,
+            seed=options.seed,
+            buyers_leave=bool(options.sabotage),  # Their page may never open.
         )
         outages, storm_began = Outages(rig, Random(options.seed)), time.monotonic()
         with outages.under_way():

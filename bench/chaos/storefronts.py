@@ -1,6 +1,7 @@
 """Storefronts that retry as the manual says: the same request under the same key, until there is an answer."""
 
 import json
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -41,7 +42,9 @@ class ClientRecord:
 
 
 class Storefronts:
-    def __init__(self, url: str, api_keys: list[str], control: Callable[..., Any], *, orders: int, seed: int) -> None:
+    def __init__(
+        self, url: str, api_keys: list[str], control: Callable[..., Any], *, orders: int, seed: int, buyers_leave: bool
+    ) -> None:
         """`control` gives orders to the sandbox, through which some buyers dispute and some refunds come back."""
         self.told, self.planted, self.finished, self._control = ClientRecord(), Planted(), 0, control
         self._url, self._keys, self._orders, self._seed = f"{url}/api/v1", api_keys, orders, seed
@@ -49,6 +52,7 @@ class Storefronts:
         self._numbers, self._lock = iter(range(orders)), threading.Lock()
         self._stopping = threading.Event()
         self.takes_orders = True
+        self._buyers_tries = round(PATIENCE_SECONDS / POLL_SECONDS) if buyers_leave else sys.maxsize
 
     def start(self) -> None:
         for _ in range(ORDERS_AT_ONCE):
@@ -119,7 +123,8 @@ class Storefronts:
         }
         payment = yield from self._post(key, "/payments", body, f"pay-{number}", self.told.payments)
         path = f"/payments/{payment['id']}"
-        page = yield from self._redirected(payment["checkout_url"])
+        if not (page := (yield from self._redirected(payment["checkout_url"]))):
+            return
         back = http.request("POST", page, body=f"payment_method={ON_THE_PAGE[method]}", redirect=False)
         yield from self._redirected(back.headers["Location"])
         paid = yield from self._until(key, path, lambda now: bool(now["captured_amount"]))
@@ -136,12 +141,13 @@ class Storefronts:
             yield from self._post(key, f"{path}/refunds", {"amount": 300}, f"refund-{number}", self.told.operations)
 
     def _redirected(self, url: str) -> Generator[None, None, str]:
-        """Where a buyer's link leads, once it leads anywhere."""
-        while True:
+        """Where a buyer's link leads, once it leads anywhere. Nothing if the buyer leaves first."""
+        for _ in range(self._buyers_tries):
             with suppress(urllib3.exceptions.HTTPError):
                 if location := http.request("GET", url, redirect=False).headers.get("Location"):
                     return location
             yield
+        return ""
 
     def _dispute(self, key: str, payment: Json, number: int, random: Random) -> Iterator[None]:
         """One or two chargebacks, and then the shop asks for every refund that would repay the buyer too much."""
