@@ -127,6 +127,7 @@ TEMPLATES = [
         },
     }
 ]
+FORM_RENDERER = "backoffice.ui.form_renderer.FormRenderer"
 
 AUTH_USER_MODEL = "access.Staff"
 AUTH_PASSWORD_VALIDATORS = [

@@ -53,6 +53,8 @@ def visits(accounts: dict[str, ProviderAccount]) -> Iterator[Visit]:
         for viewer in VIEWERS if route in (*screens, "", "month/") else VIEWERS[:1]:
             yield Visit(route or "home", route, viewer)
             for name, query in _queries(route, screen if route in screens else None, accounts):
+                if (viewer, name) == ("idle", "page 15"):  # Not all of its lists are so long.
+                    continue
                 if viewer == "all" or not {"merchant", "account", "endpoint", "bank_account"} & {name.split()[0]}:
                     yield Visit(f"{route or 'home'} {name}", f"{route}?{urlencode(query)}", viewer)
 
