@@ -8,11 +8,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
+from bench.versions import THIS_TREE, Version, exported
 from ops.launcher.instance import new_secrets
-from ops.launcher.interpreter import CODE_ROOT
 from ops.launcher.ports import choose_port
 from ops.launcher.postgres_server import PostgresServer
 from ops.launcher.redis_server import RedisServer
@@ -24,25 +26,48 @@ NEXT_DAY_LINES = 1_000
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.reconcile", description=__doc__)
     parser.add_argument("lines", type=int, nargs="*", default=[100_000, 1_000_000], help="the sizes of report to time")
-    sizes = parser.parse_args().lines
-    if min(sizes) < NEXT_DAY_LINES:
+    parser.add_argument("--against", metavar="REV", help="time this git revision too, just before this tree")
+    options = parser.parse_args()
+    if min(options.lines) < NEXT_DAY_LINES:
         parser.error(f"a report has at least {NEXT_DAY_LINES} lines")
     times = f"{'Import s':>10}{'Reconcile s':>13}{'Total s':>9}{'µs a line':>11}"
-    print(f"{'Report':<20}{times}{'Peak MB':>9}", flush=True)
-    for lines in sizes:
-        with _instance() as (folder, environment):
-            report = folder / "report.csv"
-            _step(environment, "history", report, lines)
-            _show(f"{lines:,} lines", lines, _step(environment, "measure", report, lines))
-            _step(environment, "next_day", report, NEXT_DAY_LINES)
-            _show(
-                f"  then {NEXT_DAY_LINES:,} more", NEXT_DAY_LINES, _step(environment, "measure", report, NEXT_DAY_LINES)
-            )
-            _show("  first withdrawn", lines, _step(environment, "withdraw", report, lines))
+    print(f"{'Report':<32}{times}{'Peak MB':>9}", flush=True)
+    with ExitStack() as stack:
+        earlier = [stack.enter_context(exported(options.against))] if options.against else []
+        for lines in options.lines:
+            _measure([*earlier, THIS_TREE], lines)
+
+
+@dataclass(frozen=True)
+class Side:
+    version: Version
+    report: Path
+    environment: dict[str, str]
+
+    def step(self, name: str, lines: int) -> str:
+        """Each step is a process of its own, so that the peak memory is that step's alone."""
+        command = [sys.executable, "-m", "bench.reconcile.steps", name, str(self.report), str(lines)]
+        done = subprocess.run(command, env=self.environment, capture_output=True, text=True, cwd=self.version.root)
+        if done.returncode:
+            raise SystemExit(f"{done.stderr}The step “{name}” failed.")
+        return done.stdout
+
+
+def _measure(versions: list[Version], lines: int) -> None:
+    with ExitStack() as stack:
+        sides = [stack.enter_context(_instance(version)) for version in versions]
+        with ThreadPoolExecutor() as side_by_side:
+            list(side_by_side.map(lambda side: side.step("history", lines), sides))
+        for side in sides:
+            _show(f"{lines:,} lines, {side.version.name}", lines, side.step("measure", lines))
+        ours = sides[-1]
+        ours.step("next_day", NEXT_DAY_LINES)
+        _show(f"  then {NEXT_DAY_LINES:,} more", NEXT_DAY_LINES, ours.step("measure", NEXT_DAY_LINES))
+        _show("  first withdrawn", lines, ours.step("withdraw", lines))
 
 
 @contextmanager
-def _instance() -> Iterator[tuple[Path, dict[str, str]]]:
+def _instance(version: Version) -> Iterator[Side]:
     """PostgreSQL runs as `tillbook up` starts it, with fsync on."""
     with tempfile.TemporaryDirectory(prefix="tillbook-bench-") as name, supervise(Path(name)) as supervisor:
         postgres = PostgresServer(Path(name) / "postgres", choose_port(), secrets.token_hex(16))
@@ -52,23 +77,14 @@ def _instance() -> Iterator[tuple[Path, dict[str, str]]]:
         supervisor.await_ready()
         inherited = {key: value for key, value in os.environ.items() if not key.startswith("TILLBOOK_")}
         own = {"DATABASE_URL": postgres.url, "REDIS_URL": redis.url, "DJANGO_SETTINGS_MODULE": "config.settings"}
-        yield Path(name), inherited | new_secrets() | own
-
-
-def _step(environment: dict[str, str], step: str, report: Path, lines: int) -> str:
-    """Each step is a process of its own, so that the peak memory is that step's alone."""
-    command = [sys.executable, "-m", "bench.reconcile.steps", step, str(report), str(lines)]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, cwd=CODE_ROOT)
-    if done.returncode:
-        raise SystemExit(f"{done.stderr}The step “{step}” failed.")
-    return done.stdout
+        yield Side(version, Path(name) / "report.csv", inherited | new_secrets() | own)
 
 
 def _show(label: str, lines: int, output: str) -> None:
     importing, reconciling, peak_bytes = json.loads(output.splitlines()[-1])
     total = importing + reconciling
     figures = f"{importing:>10.1f}{reconciling:>13.1f}{total:>9.1f}{total / lines * 1e6:>11.0f}{peak_bytes / 1e6:>9.0f}"
-    print(f"{label:<20}{figures}", flush=True)
+    print(f"{label:<32}{figures}", flush=True)
 
 
 if __name__ == "__main__":

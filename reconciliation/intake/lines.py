@@ -1,15 +1,17 @@
 """Store report rows. A row that is already there adds no line, but may add to what is known about it."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import fields
 from datetime import datetime
+from io import BytesIO
 from itertools import islice
 from operator import attrgetter
 from typing import Any
 
 from django.db import connection
+from psycopg.copy import Copy, FileWriter
 
 from core import alerts, sql
 from core.errors import Refusal
@@ -207,17 +209,33 @@ def store_rows(source: Import, rows: Iterable[ReportRow], *, account_code: str =
 def _staged_batches(rows: Iterable[ReportRow]) -> Generator[int, None, None]:
     """The size of each batch, while `staged` holds it. A thread reads the next while PostgreSQL works on this one."""
     unread = map(attrgetter(*COLUMNS), rows)
-    batch = list(islice(unread, ROWS_AT_ONCE))
-    with ThreadPoolExecutor(1, "report") as reader:
-        while batch:
-            with connection.wrap_database_errors, connection.cursor() as cursor, cursor.copy(COPY) as copy:
-                copy.set_types(TYPES)
-                for values in batch:
-                    copy.write_row(values)
-            following = reader.submit(lambda: list(islice(unread, ROWS_AT_ONCE)))
-            yield len(batch)
-            if batch := following.result():
+    with connection.wrap_database_errors, connection.cursor() as cursor, ThreadPoolExecutor(1, "report") as reader:
+        count, data = _Batch().read(unread)
+        while count:
+            with cursor.copy(COPY) as copy:
+                copy.write(data)
+            following = reader.submit(_Batch().read, unread)
+            yield count
+            count, data = following.result()
+            if count:
                 sql.rows("TRUNCATE staged")
+
+
+class _Batch:
+    """Rows as COPY takes them. It is made on the connection's thread, and can be filled on another."""
+
+    def __init__(self) -> None:
+        self.data = BytesIO()
+        self.copy = Copy(connection.connection.cursor(), binary=True, writer=FileWriter(self.data))
+        self.copy.set_types(TYPES)
+
+    def read(self, unread: Iterator[tuple[Any, ...]]) -> tuple[int, bytes]:
+        count = 0
+        with self.copy:
+            for values in islice(unread, ROWS_AT_ONCE):
+                self.copy.write_row(values)
+                count += 1
+        return count, self.data.getvalue()
 
 
 def _add_staged(source: Import, staged: int, names: dict[str, Any]) -> int:

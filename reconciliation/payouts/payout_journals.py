@@ -89,7 +89,7 @@ def line_sums(payout: Payout) -> list[LineSum]:
 def _add_up_lines(payout: Payout) -> tuple[list[LineSum], list[datetime]]:
     """With the first and the last time in each group."""
     booked_as = Coalesce(NullIf("match__purpose", Value("")), "category")
-    lines = lines_of(payout, ReportLine.objects.all()).annotate(booked_as=booked_as)
+    lines = lines_of(payout, _lines_around(payout)).annotate(booked_as=booked_as)
     groups = lines.values_list("booked_as", "match__payment_currency")
     sums = groups.annotate(Count("pk"), Sum("gross"), Sum("fee"), Sum("match__payment_amount"))
     found = list(sums.annotate(Min("occurred_at"), Max("occurred_at")))
@@ -97,6 +97,12 @@ def _add_up_lines(payout: Payout) -> tuple[list[LineSum], list[datetime]]:
     return [
         LineSum(purpose, paid_in, *(int(n or 0) for n in numbers)) for purpose, paid_in, *numbers, _, _ in found
     ], times
+
+
+def _lines_around(payout: Payout) -> QuerySet[ReportLine]:
+    """From its first to its last. Without these bounds PostgreSQL reads every line there is for each large payout."""
+    ids = Match.objects.filter(payout_reference=payout.reference).exclude(state=State.NEW).values("pk")
+    return ReportLine.objects.filter(pk__gte=ids.order_by("pk")[:1], pk__lte=ids.order_by("-pk")[:1])
 
 
 def _revise(setup: Setup, payout: Payout, amount: int) -> None:
