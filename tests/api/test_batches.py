@@ -1,6 +1,7 @@
 """Requests that overlap share statements, and each is still answered as if it had come alone."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import partial
 from unittest import mock
 
@@ -17,7 +18,8 @@ from tests.support.races import PATIENCE_SECONDS, at_once, uncommitted, wait_unt
 
 
 def in_one_batch(*calls):
-    with mock.patch.multiple(batches, GATHER_SECONDS=PATIENCE_SECONDS, running=set(range(len(calls)))):
+    running = ContextVar("running", default=frozenset(range(len(calls))))
+    with mock.patch.multiple(batches, GATHER_SECONDS=PATIENCE_SECONDS, running=running):
         return at_once(*calls)
 
 
