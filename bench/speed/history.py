@@ -19,6 +19,8 @@ LEFT_FOR_PERIODIC_TASKS = """
 """
 WITHOUT_WAL = {"wal_level": "minimal", "max_wal_senders": "0"}
 RECONCILE_NOW = "from config.celery import app; app.send_task('schedule_reconciliation', queue='background')"
+# A real history was added up for the reports as it came. Left to the workers, all of it would fall in the first turn.
+ADD_UP_NOW = "from config.tasks import add_up_figures; add_up_figures()"
 
 
 def measure(version: Version, payments: int, plan: cost.Plan) -> None:
@@ -56,6 +58,7 @@ def _seed(shop: Shop, times: int) -> None:
     rig.restart_postgres(WITHOUT_WAL)
     copies.multiply(rig.database_url, tables, payments=SAMPLE_PAYMENTS, times=times, before=before, step=step)
     rig.restart_postgres(dict.fromkeys(WITHOUT_WAL, "DEFAULT"))
+    rig.tillbook("shell", "-c", ADD_UP_NOW)
     size = rig.count("SELECT pg_database_size(current_database())")
     counts = ", ".join(f"{table} {rig.count(f'SELECT count(*) FROM {table}'):,}" for table in sorted(tables))
     print(f"\nSeeded {size / 1e9:.2f} GB in {time.monotonic() - began:.0f} s: {counts}", flush=True)
