@@ -76,7 +76,7 @@ KNOWN_ELSEWHERE = f"""
     WHERE (SELECT true FROM payments_payment WHERE id = staged.payment_id)
        OR (SELECT true FROM {SAME_KEY} WHERE account_id <> %(account)s LIMIT 1) LIMIT 1
 """
-# A file may repeat a row and say more the second time. An UPDATE would take only one of the two.
+# A file may repeat a row and say more the second time. A statement can update its line only once.
 MERGED = """(
     SELECT key, count(*) AS times, max(operation_id) AS operation_id, max(payment_id) AS payment_id,
            max(order_id) AS order_id, max(payment_reference) AS payment_reference, max(reference) AS reference,
@@ -84,21 +84,26 @@ MERGED = """(
            max(payment_currency) AS payment_currency
     FROM staged GROUP BY key
 ) staged"""
+# Every line has its match, so this only updates. As a join, it may be planned to read every row for each match.
 ADD_KNOWLEDGE = f"""
-    UPDATE reconciliation_match known SET
-        named_operation = coalesce(nullif(named_operation, ''), staged.operation_id),
-        named_payment = coalesce(nullif(named_payment, ''), staged.payment_id),
-        order_id = coalesce(nullif(known.order_id, ''), staged.order_id),
-        payment_reference = coalesce(nullif(known.payment_reference, ''), staged.payment_reference),
-        reference = CASE WHEN %(trusted)s THEN staged.reference
-                         ELSE coalesce(nullif(known.reference, ''), staged.reference) END,
-        payout_reference = coalesce(nullif(known.payout_reference, ''), staged.payout_reference),
-        payment_amount = coalesce(known.payment_amount, staged.payment_amount),
-        payment_currency = coalesce(nullif(known.payment_currency, ''), staged.payment_currency)
+    INSERT INTO reconciliation_match AS known (
+        line_id, account_id, named_operation, named_payment, order_id, payment_reference, reference,
+        payout_reference, payment_amount, payment_currency)
+    SELECT line.id, line.account_id, operation_id, payment_id, order_id, payment_reference, reference,
+           payout_reference, payment_amount, payment_currency
     FROM {MERGED}, {SAME_KEY}
-    WHERE known.line_id = line.id AND line.account_id = %(account)s
-      AND (staged.times > 1 OR (line.id >= %(first_new)s::bigint) IS NOT TRUE)
-      AND (known.state IN ('new', 'unexplained') OR (known.payout_reference = '' AND staged.payout_reference <> ''))
+    WHERE line.account_id = %(account)s AND (staged.times > 1 OR (line.id >= %(first_new)s::bigint) IS NOT TRUE)
+    ON CONFLICT (line_id) DO UPDATE SET
+        named_operation = coalesce(nullif(known.named_operation, ''), excluded.named_operation),
+        named_payment = coalesce(nullif(known.named_payment, ''), excluded.named_payment),
+        order_id = coalesce(nullif(known.order_id, ''), excluded.order_id),
+        payment_reference = coalesce(nullif(known.payment_reference, ''), excluded.payment_reference),
+        reference = CASE WHEN %(trusted)s THEN excluded.reference
+                         ELSE coalesce(nullif(known.reference, ''), excluded.reference) END,
+        payout_reference = coalesce(nullif(known.payout_reference, ''), excluded.payout_reference),
+        payment_amount = coalesce(known.payment_amount, excluded.payment_amount),
+        payment_currency = coalesce(nullif(known.payment_currency, ''), excluded.payment_currency)
+    WHERE known.state IN ('new', 'unexplained') OR (known.payout_reference = '' AND excluded.payout_reference <> '')
 """
 # A line that stands has no `generation` to be added in. Most keys are new, which one look at the index shows.
 ADD_LINES = f"""
