@@ -1,12 +1,13 @@
 """Chromium on the test site. A page that asks another host for anything, or whose script fails, fails its test."""
 
 import os
+import re
 import shutil
 from urllib.parse import urlsplit
 
 import pytest
 from django.db import connection
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Error, sync_playwright
 
 OFFLINE = [
     "--disable-background-networking",
@@ -32,6 +33,21 @@ def browser():
         connection.close()  # While the loop runs, this thread has another than its own.
 
 
+def despite_refreshes(navigate):
+    """A page that refreshes itself may cut off the way to another, and a person then tries again."""
+
+    def persistently(*args, **options):
+        for _ in range(3):
+            try:
+                return navigate(*args, **options)
+            except Error as error:
+                if not re.search("ERR_ABORTED|interrupted by another navigation", error.message):
+                    raise
+        return navigate(*args, **options)
+
+    return persistently
+
+
 @pytest.fixture
 def page(db, site_url, browser):
     """Paths are relative to the site. Other ports of its host are allowed, as the sandbox's pages are there."""
@@ -44,6 +60,8 @@ def page(db, site_url, browser):
     with browser.new_context(base_url=site_url, viewport=LAPTOP, reduced_motion="reduce") as context:
         context.on("request", note)  # `OFFLINE` stops such a request. A route would too, but turns off the cache.
         context.on("weberror", lambda found: errors.append(f"{found.page.url}: {found.error}"))
-        yield context.new_page()
-    assert errors == [], "A script failed."
-    assert foreign == [], "A page asked another host for something."
+        opened = context.new_page()
+        opened.goto, opened.reload = despite_refreshes(opened.goto), despite_refreshes(opened.reload)
+        yield opened
+    assert errors == [], f"A script failed: {errors}"
+    assert foreign == [], f"A page asked another host for something: {foreign}"
