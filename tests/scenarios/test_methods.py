@@ -6,6 +6,7 @@ import pytest
 
 from core.models import Alert
 from payments.models import Dispute, Operation, Payment
+from tests.backoffice.staff_client import StaffClient, on
 from tests.support import adyen_spec, stripe_spec
 from tests.support.provider import methods_with, only_with
 from tests.support.verification import find_faults
@@ -258,6 +259,7 @@ def test_a_debit_that_comes_back_weeks_later_is_booked_and_shown(shop, provider,
     assert (Dispute.objects.get().status, shop.read(payment)["refundable_amount"]) == ("lost", 0)
     assert shop.heard(payment)[-2:] == ["dispute.opened", "dispute.closed"]
     assert Alert.objects.get(resolved_at=None).title.endswith(f"on order {payment['order_id']} came back")
+    assert "Debit returned" in StaffClient("support").read(on(payment))
     assert books.ledger()["chargebacks", "EUR"] == 10_000
     books.assert_explained(alerts=["dispute_lost"])
 
