@@ -167,8 +167,11 @@ class AuditEntry(models.Model):
     @property
     def full_reason(self) -> str:
         """As it was typed, but for the addresses of buyers who have been erased."""
-        quoted = QuotedEmail.objects.filter(merchant=self.merchant_id or "").values_list("address", flat=True)
-        return QuotedEmail.MARK.sub(lambda mark: quoted.filter(pk=mark[1]).first() or ERASED, self.reason)
+        return QuotedEmail.MARK.sub(lambda mark: self._quoted_address(mark[1]), self.reason)
+
+    def _quoted_address(self, pk: str) -> str:
+        quoted = QuotedEmail.objects.filter(pk=pk, merchant=self.merchant_id or "")
+        return quoted.values_list("address", flat=True).first() or ERASED
 
 
 class Approval(models.Model):

@@ -57,16 +57,13 @@ UNUSED = dict.fromkeys(["badge", "collapsible", "link_callback", "separator"])
 
 
 def navigation(request: HttpRequest) -> list[dict[str, Any]]:
-    groups = {title: [_item(*entry) for entry in entries] for title, entries in MENU.items()}
-    allowed = {title: [i for i in items if request.user.has_perm(i.pop("needs"))] for title, items in groups.items()}
-    return [UNUSED | {"title": title, "items": items} for title, items in allowed.items() if items]
+    groups = {title: [item for entry in entries if (item := _item(request, *entry))] for title, entries in MENU.items()}
+    return [UNUSED | {"title": title, "items": items} for title, items in groups.items() if items]
 
 
-def _item(title: str, icon: str, target: str, permission: str = "") -> dict[str, Any]:
-    path = target if permission else target.replace(".", "/") + "/"
-    return UNUSED | {
-        "title": title,
-        "icon": icon,
-        "link": f"/admin/{path}",
-        "needs": permission or target.replace(".", ".view_"),
-    }
+def _item(request: HttpRequest, title: str, icon: str, target: str, permission: str = "") -> dict[str, Any] | None:
+    if not request.user.has_perm(permission or target.replace(".", ".view_")):
+        return None
+    link = f"/admin/{target}" if permission else f"/admin/{target.replace('.', '/')}/"
+    is_active = request.path.startswith(link) if target else request.path == link
+    return UNUSED | {"title": title, "icon": icon, "link": link, "active": is_active}

@@ -1,10 +1,11 @@
 """What needs a person, for the home page and the daily email."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet, Value
 from django.utils import timezone
 
 from access.models import Approval, Staff
@@ -55,9 +56,20 @@ def needs(staff: Staff) -> list[Tile]:
         ("Open alerts", Alert.objects.filter(resolved_at=None), "?resolved_at__isempty=1", "bad"),
         (AFTER_RESTORE, open_payments.listed(Payment.objects.all()), "?needs=check", "bad"),
     ]
+    queues = [queue for queue in queues if _may_view(staff, queue[1].model)]
+    counts = _counts([visible_to(staff, rows) for _, rows, _, _ in queues])
     tiles = [
-        Tile(label, visible_to(staff, rows).values("pk")[:COUNTED_AT_MOST].count(), url_of(rows.model) + query, tone)
-        for label, rows, query, tone in queues
-        if staff.has_perm(f"{rows.model._meta.app_label}.view_{rows.model._meta.model_name}")
+        Tile(label, counts[number], url_of(rows.model) + query, tone)
+        for number, (label, rows, query, tone) in enumerate(queues)
     ]
     return [tile for tile in tiles if tile.count or tile.label != AFTER_RESTORE]
+
+
+def _may_view(staff: Staff, model: type[Model]) -> bool:
+    return staff.has_perm(f"{model._meta.app_label}.view_{model._meta.model_name}")
+
+
+def _counts(queues: list[QuerySet[Any]]) -> Counter[int]:
+    """By position, in one statement."""
+    marked = [rows.values_list(Value(number), flat=True)[:COUNTED_AT_MOST] for number, rows in enumerate(queues)]
+    return Counter(marked[0].union(*marked[1:], all=True) if marked else [])

@@ -5,7 +5,7 @@ UNFOLD = {
     "SITE_URL": None,
     "SHOW_HISTORY": False,
     "SHOW_VIEW_ON_SITE": False,
-    "STYLES": ["/static/backoffice/pages.css"],
+    "STYLES": [lambda request: "/static/backoffice/pages.css"],  # Unfold would try to import a text, on each page.
     "LOGIN": {"form": "backoffice.login.forms.PasswordForm"},
     "ACCOUNT": {"navigation": "backoffice.login.views.account_links"},
     "SIDEBAR": {"navigation": "backoffice.menu.navigation"},

@@ -73,9 +73,9 @@ vars().update(env.email("TILLBOOK_EMAIL_URL", default="smtp://localhost:25"))
 INSTALLED_APPS = [
     "backoffice",
     "backoffice.login",
-    "unfold",
+    "unfold.apps.BasicAppConfig",
     "unfold.contrib.filters",
-    "django.contrib.admin",
+    "backoffice.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

@@ -168,7 +168,8 @@ def _work_out(merchant: Merchant, settings: ExportSettings, first: date, last: d
     """Exchange differences need the whole month, and are booked once it is over."""
     has_end = last == months.last_day_of(last) and last < timezone.now().astimezone(merchant.zone).date()
     first = first.replace(day=1) if has_end else first
-    booked, names = summarise(merchant.pk, first, last), scope_names(merchant.pk)
+    names = scope_names(merchant.pk)
+    booked = summarise(merchant.pk, first, last, names)
     used = set(Account.objects.filter(merchant=merchant).values_list("currency", flat=True))
     if not settings.currency and len(used) > 1:
         return Content(
@@ -178,6 +179,6 @@ def _work_out(merchant: Merchant, settings: ExportSettings, first: date, last: d
     rates = exchange_rates.Rates(merchant.pk, currency, first - DAY, last, frozen)
     translated = translation.translate(merchant.pk, booked, first, last, rates)
     if has_end:
-        translated += list(translation.exchange_differences(merchant.pk, booked, translated, last, rates))
+        translated += list(translation.exchange_differences(merchant.pk, booked, translated, last, rates, names))
     obstacle = exchange_rates.describe_missing(rates.missing, currency)
     return Content(booked, names, currency, [] if obstacle else translated, rates.used, obstacle)

@@ -10,7 +10,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 from accounting import figures
-from accounting.names import scope_names
 from ledger import reversals
 from ledger.models import AccountKind, Entry, Journal
 from reconciliation.models import Payout
@@ -68,7 +67,7 @@ class Key(NamedTuple):
         return f"{self.day:%y%m%d}-{self.about}{self.currency}-{hashlib.sha256(self.subject.encode()).hexdigest()[:8]}"
 
 
-def summarise(merchant_id: str, first: date, last: date) -> list[Summary]:
+def summarise(merchant_id: str, first: date, last: date, names: dict[str, str]) -> list[Summary]:
     sums: dict[Key, Counter[Place]] = defaultdict(Counter)
     for day, scope, currency, name, amount in figures.by_day(merchant_id, first, last):
         if name in figures.KINDS:
@@ -77,9 +76,8 @@ def summarise(merchant_id: str, first: date, last: date) -> list[Summary]:
             own[Place(name, scope, scope)] -= inward
     for key, place, amount in _other_entries(merchant_id, first, last):
         sums[key][place] += amount
-    names = scope_names(merchant_id)
     payouts = Payout.objects.filter(pk__in=[key.subject for key in sums if key.about is About.PAYOUT])
-    names |= {payout.pk: f"{payout} of {names[payout.account_id]}" for payout in payouts}
+    names = names | {payout.pk: f"{payout} of {names[payout.account_id]}" for payout in payouts}
     found = (
         Summary(key.number, key.day, key.about, _text(key, names), key.currency, postings(sums[key]))
         for key in sorted(sums)

@@ -13,7 +13,6 @@ from accounting.general_ledger.codes import GAINS, LOSSES, ROUNDING
 from accounting.general_ledger.exchange_rates import Rates
 from accounting.general_ledger.summaries import BANK, RECEIVABLE, About, Key, Place, Posting, Summary, postings
 from accounting.models import LineTotal
-from accounting.names import scope_names
 from core.money import format_money
 from ledger.balances import balances
 from ledger.models import Account, AccountKind
@@ -43,10 +42,15 @@ def translate(merchant_id: str, summaries: Sequence[Summary], first: date, last:
 
 
 def exchange_differences(
-    merchant_id: str, booked: Sequence[Summary], translated: Sequence[Summary], last: date, rates: Rates
+    merchant_id: str,
+    booked: Sequence[Summary],
+    translated: Sequence[Summary],
+    last: date,
+    rates: Rates,
+    names: dict[str, str],
 ) -> Iterator[Summary]:
     """For a whole month. Conversions are left at nothing, and each foreign balance at the closing rate."""
-    eve, names = last.replace(day=1) - timedelta(days=1), scope_names(merchant_id)
+    eve = last.replace(day=1) - timedelta(days=1)
     changes: dict[tuple[About, str, str], Counter[str]] = defaultdict(Counter)
 
     def change(account: str, scope: str, currency: str, amount: int) -> None:

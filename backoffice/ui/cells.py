@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
+from html import escape
 from typing import Any
 
 from django.contrib import admin
@@ -65,11 +66,11 @@ def column(
 def money(amount: int | None, currency: str) -> SafeString:
     text = "" if amount is None else format_money(amount, currency).replace("-", "\N{MINUS SIGN}")
     major = None if amount is None else to_major(amount, currency)
-    return Typed.of(format_html('<span class="tb-number">{}</span>', text), major, currency)
+    return Typed.of(f'<span class="tb-number">{escape(text)}</span>', major, currency)
 
 
 def number(value: int) -> SafeString:
-    return Typed.of(format_html('<span class="tb-number">{}</span>', f"{value:,}"), value)
+    return Typed.of(f'<span class="tb-number">{value:,}</span>', value)
 
 
 def badge(value: str, label: object = "") -> SafeString:
@@ -87,11 +88,8 @@ def when(moment: datetime | date | None, *, seconds: bool = False) -> SafeString
     shown = local(moment) if isinstance(moment, datetime) else moment
     text = f"{shown.day} {shown:%b %Y}"
     if isinstance(shown, datetime):  # In a narrow column it may break after the day, and nowhere else.
-        clock = f"{shown:%H:%M:%S %Z}" if seconds else f"{shown:%H:%M %Z}"
-        text = format_html("<span>{},</span> <span>{}</span>", text, clock)
-    else:
-        text = format_html("<span>{}</span>", text)
-    return Typed.of(format_html('<time datetime="{}">{}</time>', moment.isoformat(), text), moment)
+        text += f",</span> <span>{shown:%H:%M:%S %Z}" if seconds else f",</span> <span>{shown:%H:%M %Z}"
+    return Typed.of(f'<time datetime="{moment.isoformat()}"><span>{text}</span></time>', moment)
 
 
 def age(moment: datetime) -> str:

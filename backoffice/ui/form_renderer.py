@@ -1,3 +1,4 @@
+from functools import lru_cache
 from typing import Any
 
 from django.forms import CheckboxInput
@@ -14,5 +15,10 @@ class FormRenderer(DjangoTemplates):
         if template_name != CheckboxInput.template_name:
             return super().render(template_name, context, request)
         widget = context["widget"]
-        attributes = {"type": "checkbox", "name": widget["name"], "value": widget["value"]} | widget["attrs"]
-        return format_html("<input{}>", flatatt(attributes))
+        value = "" if widget["value"] is None else format_html(' value="{}"', widget["value"])
+        return format_html("<input{}{}>", _shared_attributes(widget["name"], *widget["attrs"].items()), value)
+
+
+@lru_cache
+def _shared_attributes(name: str, *others: tuple[str, Any]) -> str:
+    return flatatt({"type": "checkbox", "name": name} | dict(others))

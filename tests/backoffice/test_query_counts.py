@@ -42,8 +42,8 @@ PINNED = {
     "webhooks/receipt": (7, 4),
 }
 OTHER_PAGES = {
-    "home": 40,
-    "month": 60,
+    "home": 32,
+    "month": 56,
     "reports": 46,
     "month export": 13,
     "search": 8,
