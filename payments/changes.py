@@ -7,6 +7,7 @@ What was changed is written at the end, in one statement, with events that show 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -179,12 +180,13 @@ def changing(payment: str | Change) -> Iterator[Change]:
         changes[payment].write()
 
 
-def change_with_others(payment_id: str, work: Callable[[Change], Result]) -> Result:
-    """For a job: `work` is committed in one transaction with that of other jobs, perhaps by another thread.
+def change_with_others(payment_id: str, work: Callable[[Change], Result], *, owner: str = "") -> Result:
+    """`work` is committed in one transaction with that of other jobs, or of the `owner`'s other requests.
 
-    If that transaction fails, `work` is done again by itself, so it may change nothing outside the database.
+    Another thread may do it. If that transaction fails, `work` is done again by itself, so it may change nothing
+    outside the database.
     """
-    result: Result = BATCHES.run((payment_id, work))
+    result: Result = _batcher(owner).run((payment_id, work))
     return result
 
 
@@ -209,7 +211,9 @@ def _change_together(items: Sequence[Work]) -> dict[int, Any]:
     return results
 
 
-BATCHES = Batcher(_change_together, _change_alone)
+@cache
+def _batcher(owner: str) -> Batcher[Work, Any]:
+    return Batcher(_change_together, _change_alone)
 
 
 def _lock(payment_ids: Iterable[str], *, skip_locked: bool, wait_seconds: float) -> dict[str, Change]:

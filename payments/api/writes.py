@@ -14,13 +14,15 @@ from access.models import Scope
 from core import rows
 from core.errors import InvalidField, Refusal
 from payments.api import inputs
-from payments.changes import Change, changing
+from payments.changes import Change, change_with_others
 from payments.commands import idempotency, modifications
 from payments.commands.idempotency import Answer
 from payments.events.snapshots import operation_json
 from payments.models import Operation, Payment
 
 KEY = re.compile(r"[ -~]{1,255}")
+# By the id alone. A plan that is made while the table is small might otherwise go through all of the merchant's.
+IS_OWN = "SELECT true WHERE (SELECT p FROM payments_payment p WHERE id = asked.id).merchant_id = key.merchant_id"
 
 
 class KeyMissing(Refusal):
@@ -58,7 +60,7 @@ class IdempotentView(MerchantView):
 class OperationView(IdempotentView):
     model = Payment
     success_status = 202
-    read_with_key = {"POST": "SELECT true FROM payments_payment WHERE id = asked.id AND merchant_id = key.merchant_id"}
+    read_with_key = {"POST": IS_OWN}
 
     def find(self, id: str) -> Payment | None:
         """Only its id, since it is read under its lock."""
@@ -68,8 +70,10 @@ class OperationView(IdempotentView):
         raise NotImplementedError
 
     def perform(self, body: dict[str, Any], request: idempotency.Request) -> Answer:
-        with changing(self.object.pk) as change:
-            return request.answer(operation_json(self.open_operation(change, body)), change.writes)
+        def answer(change: Change) -> Answer:
+            return request.answer(operation_json(self.open_operation(change, dict(body))), change.writes)
+
+        return change_with_others(self.object.pk, answer, owner=self.merchant.pk)
 
     def answered(self, answer: Answer) -> None:
         bind_contextvars(operation_id=rows.parse(answer.body)["id"])

@@ -12,7 +12,7 @@ from access.audit import SYSTEM
 from access.keys import revoke_key
 from access.models import ApiKey
 from core import batches, sql
-from payments.models import Payment
+from payments.models import Operation, Payment
 from tests.api.answers import ORDER, refusal
 from tests.support.races import PATIENCE_SECONDS, at_once, uncommitted, wait_until_blocked
 
@@ -49,6 +49,44 @@ def test_repeats_and_rivals_in_a_batch_get_their_own_answers(shop):
     assert (refusal(rival), rival.json()["payment_id"]) == ((409, "order_already_has_payment"), first.json()["id"])
     assert [new.status_code, *sorted(twin.status_code for twin in twins)] == [201, 201, 409]
     assert sorted(Payment.objects.values_list("order_id", flat=True)) == list("ABC")
+
+
+def capture(shop, payment, key=None, **body):
+    return partial(shop.post, f"/payments/{payment['id']}/capture", body, key=key)
+
+
+def test_captures_share_a_transaction(shop):
+    payments = [shop.authorized_payment() for _ in range(3)]
+
+    answers = in_one_batch(*(capture(shop, payment, amount=100 + n) for n, payment in enumerate(payments)))
+
+    assert [(answer.json()["payment_id"], answer.json()["amount"]) for answer in answers] == [
+        (payment["id"], 100 + n) for n, payment in enumerate(payments)
+    ]
+    assert sql.rows("SELECT count(*), count(DISTINCT xmin::text) FROM payments_operation WHERE kind = 'capture'") == [
+        (3, 1)
+    ]
+
+
+@pytest.mark.parametrize("spoiler", ["repeat", "refused", "same payment"])
+def test_a_refund_beside_one_that_must_not_go_through_is_made_once_and_for_its_amount(shop, spoiler):
+    ours, other = shop.captured_payment(), shop.captured_payment()
+    first = shop.post(f"/payments/{other['id']}/refunds", {"amount": 1}, key="k")
+    payment, amount, key, status = {
+        "repeat": (other, 1, "k", 202),
+        "refused": (other, 10_000, None, 409),
+        "same payment": (ours, 6_000, None, 409),
+    }[spoiler]
+
+    answers = in_one_batch(
+        partial(shop.post, f"/payments/{ours['id']}/refunds", {"amount": 6_000}),
+        partial(shop.post, f"/payments/{payment['id']}/refunds", {"amount": amount}, key=key),
+    )
+
+    assert sorted(answer.status_code for answer in answers) == [202, status]
+    assert (answers[1].text == first.text) == (spoiler == "repeat")
+    refunds = Operation.objects.filter(kind="refund").values_list("payment", "amount")
+    assert sorted(refunds) == [(ours["id"], 6_000), (other["id"], 1)]
 
 
 def test_reads_in_a_batch_see_only_their_own(shop, open_shop):

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 from unittest import mock
 
+import pytest
 from django.db import transaction
 
 from core import sql
@@ -13,13 +14,15 @@ SMALL = re.compile(r"on (access_\w+|providers_\w+|webhooks_endpoint)")
 KEY_LEFT_TO_A_FILTER = re.compile(r"Filter: .*\((\w+\.)?id\)?(::text)? = ")
 
 
-def test_no_statement_reads_a_whole_table_that_grows(shop, workers):
+@pytest.mark.parametrize("upkeep", ["VACUUM", "ANALYZE", "VACUUM ANALYZE"])
+def test_no_statement_reads_a_whole_table_that_grows(shop, workers, upkeep):
     with mock.patch.object(sql.Statement, "rows", autospec=True, side_effect=sql.Statement.rows) as run:
         payment = shop.captured_payment()
         shop.refund(payment, amount=100)
         workers.drain()
         shop.get("/events")
     statements = {call.args[0].text: call.kwargs for call in run.call_args_list}
+    sql.rows(upkeep)
 
     with transaction.atomic():
         sql.rows("SET LOCAL enable_seqscan = off")
