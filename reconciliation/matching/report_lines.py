@@ -25,7 +25,6 @@ LINES_AT_ONCE = 20_000
 REFUNDED_WITHIN = timedelta(days=180)
 # While PostgreSQL believes that hardly any line is matched, it reads all the matched ones for each new one.
 ANALYZE_AFTER_BATCHES = (1, 8, 64)
-ANALYZE = "ANALYZE reconciliation_match (state, operation_id)"
 
 # `fact` names a line's booking in a journal's key, and is a new one once that was taken back.
 # `OFFSET 0` has each step look its rows up once, however often a later step names the result.
@@ -191,9 +190,7 @@ def match_lines(setup: Setup, *, final: bool, bare_lines_wait: bool = False) -> 
     while after := _match_batch(setup, after, LINES_AT_ONCE, final, bare_lines_wait) or 0:
         batches += 1
         if batches in ANALYZE_AFTER_BATCHES:
-            sql.rows(ANALYZE)
-    if batches > 1:  # Or each later search for an open line would read all of these.
-        sql.rows(ANALYZE)
+            sql.rows("ANALYZE reconciliation_match (state, operation_id)")
 
 
 def match_payment(setup: Setup, payment_id: str) -> None:
