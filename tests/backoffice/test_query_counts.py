@@ -2,9 +2,10 @@ from django.contrib import admin
 from django.contrib.contenttypes.models import ContentType
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from reconciliation.accounts import setup_of
-from tests.backoffice.sample_data import routes
+from tests.backoffice.sample_data import SampleData, routes
 from tests.backoffice.staff_client import StaffClient
 
 # The list, then a record's page. Each count includes the session and the user.
@@ -43,7 +44,7 @@ PINNED = {
 }
 OTHER_PAGES = {
     "home": 32,
-    "month": 56,
+    "month": 54,
     "reports": 46,
     "month export": 13,
     "search": 8,
@@ -85,7 +86,9 @@ def measure(sample, staff_client):
     return screens | {name: count(path) for name, path in others.items()}
 
 
-def test_query_counts_are_pinned_and_do_not_grow_with_rows(sample, open_shop):
+def test_query_counts_are_pinned_and_do_not_grow_with_rows(clock, open_shop, workers):
+    clock.advance(days=33 - timezone.now().day)  # Early in a month: one that ends meanwhile has other figures to find.
+    sample = SampleData(open_shop, workers)
     setup_of(open_shop("Third Street").provider.account)  # So that the lists say whose each row is.
     staff_client = StaffClient("superuser")
     ContentType.objects.get_for_models(*admin.site._registry, for_concrete_models=False)  # Read once in a process.
