@@ -25,13 +25,14 @@ CONTRADICTED = "line_contradicted"
 COLUMNS = [field.name for field in fields(ReportRow) if field.name != "sale"]
 ROWS_AT_ONCE = 20_000
 
+# Each row takes an id as it comes, so that lines are in the order of their file with no sort.
 STAGE = """
     CREATE TEMP TABLE staged (
         key varchar(255) COLLATE "C", category text, type text, occurred_at timestamptz, currency text,
         gross bigint, fee bigint, net bigint, available_on date, payment_amount bigint, payment_currency text,
         operation_id text, payment_id text, order_id text, payment_reference text, reference text,
         payout_reference varchar(255), bank_reference text, account_code text, description text,
-        is_external boolean, row_number bigserial
+        is_external boolean, id bigint DEFAULT nextval('reconciliation_reportline_id_seq')
     ) ON COMMIT DROP;
     CREATE TEMP TABLE mentions (
         own_key text, reference text, currency text, gross bigint, bank_reference text, at timestamptz
@@ -78,7 +79,7 @@ KNOWN_ELSEWHERE = f"""
 """
 # A file may repeat a row and say more the second time. A statement can update its line only once.
 MERGED = """(
-    SELECT key, count(*) AS times, max(operation_id) AS operation_id, max(payment_id) AS payment_id,
+    SELECT key, max(id) AS last_id, max(operation_id) AS operation_id, max(payment_id) AS payment_id,
            max(order_id) AS order_id, max(payment_reference) AS payment_reference, max(reference) AS reference,
            max(payout_reference) AS payout_reference, max(payment_amount) AS payment_amount,
            max(payment_currency) AS payment_currency
@@ -92,7 +93,7 @@ ADD_KNOWLEDGE = f"""
     SELECT line.id, line.account_id, operation_id, payment_id, order_id, payment_reference, reference,
            payout_reference, payment_amount, payment_currency
     FROM {MERGED}, {SAME_KEY}
-    WHERE line.account_id = %(account)s AND (staged.times > 1 OR (line.id >= %(first_new)s::bigint) IS NOT TRUE)
+    WHERE line.account_id = %(account)s AND line.id <> staged.last_id
     ON CONFLICT (line_id) DO UPDATE SET
         named_operation = coalesce(nullif(known.named_operation, ''), excluded.named_operation),
         named_payment = coalesce(nullif(known.named_payment, ''), excluded.named_payment),
@@ -107,16 +108,16 @@ ADD_KNOWLEDGE = f"""
 """
 # A line that stands has no `generation` to be added in. Most keys are new, which one look at the index shows.
 ADD_LINES = f"""
-    WITH numbered AS MATERIALIZED (
-        SELECT nextval('reconciliation_reportline_id_seq') AS id, * FROM (
+    WITH unseen AS MATERIALIZED (
+        SELECT * FROM (
             SELECT *, CASE WHEN (SELECT true FROM reconciliation_reportline WHERE key = staged.key LIMIT 1) THEN (
                 SELECT CASE WHEN bool_or(stands) IS NOT TRUE THEN count(*) END
                 FROM {EVER_OF_KEY.format(key="staged.key")} line WHERE account_id = %(account)s
             ) ELSE 0 END AS generation
-            FROM staged WHERE row_number NOT IN (
-                SELECT unnest((array_agg(row_number ORDER BY row_number))[2:]) FROM staged
+            FROM staged WHERE id NOT IN (
+                SELECT unnest((array_agg(id ORDER BY id))[2:]) FROM staged
                 WHERE key IN (SELECT key FROM staged GROUP BY key HAVING count(*) > 1) GROUP BY key
-            ) ORDER BY row_number OFFSET 0
+            ) OFFSET 0
         ) first_of_key WHERE generation IS NOT NULL
     ), lines AS (
         INSERT INTO reconciliation_reportline (
@@ -124,16 +125,16 @@ ADD_LINES = f"""
             description, is_external, generation)
         SELECT id, %(account)s, %(source)s, key, category, type, occurred_at, available_on, currency, gross, fee, net,
                description, is_external, generation
-        FROM numbered
+        FROM unseen
     ), matches AS (
         INSERT INTO reconciliation_match (
             line_id, account_id, named_operation, named_payment, order_id, payment_reference, reference,
             payout_reference, payment_amount, payment_currency)
         SELECT id, %(account)s, operation_id, payment_id, order_id, payment_reference, reference,
                payout_reference, payment_amount, payment_currency
-        FROM numbered
+        FROM unseen
     )
-    SELECT count(*), min(id) FROM numbered
+    SELECT count(*) FROM unseen
 """
 # Only a file can be withdrawn, so a line that was pulled needs none. A spreadsheet drops the seconds of a time.
 NOTE_SIGHTINGS = f"""
@@ -244,9 +245,9 @@ class _Batch:
 
 
 def _add_staged(source: Import, staged: int, names: dict[str, Any]) -> int:
-    [(new, first_new)] = sql.rows(ADD_LINES, names)
+    [(new,)] = sql.rows(ADD_LINES, names)
     if new < staged:
-        sql.rows(ADD_KNOWLEDGE, names | {"first_new": first_new})
+        sql.rows(ADD_KNOWLEDGE, names)
         sql.rows(NOTE_SIGHTINGS, names)
         for (key,) in sql.rows(CONTRADICTION, names):
             if not names["trusted"]:

@@ -27,6 +27,7 @@ from reconciliation.models import BankAccount, Import, ImportChunk
 CHUNK_BYTES = 1024 * 1024
 MAX_FILE_BYTES = 1024**3
 COPY_CHUNKS = "COPY reconciliation_importchunk (source_id, data) FROM STDIN (FORMAT binary)"
+READ_CHUNK = "COPY (SELECT data FROM reconciliation_importchunk WHERE id = %s) TO STDOUT (FORMAT binary)"
 DUPLICATE_CHUNKS = """
     INSERT INTO reconciliation_importchunk (source_id, data)
     SELECT %(copy)s, data FROM reconciliation_importchunk WHERE source_id = %(source)s ORDER BY id
@@ -82,7 +83,10 @@ def erase(sources: QuerySet[Import]) -> None:
 
 def content(source: Import) -> Iterator[bytes]:
     for chunk_id in source.chunks.order_by("pk").values_list("pk", flat=True):
-        yield bytes(ImportChunk.objects.get(pk=chunk_id).data)
+        with connection.cursor() as cursor, cursor.copy(READ_CHUNK, [chunk_id]) as copy:
+            copy.set_types(["bytea"])
+            [(data,)] = copy.rows()
+        yield data
 
 
 @contextmanager
