@@ -26,9 +26,15 @@ REFUNDED_WITHIN = timedelta(days=180)
 # While PostgreSQL believes that hardly any line is matched, it reads all the matched ones for each new one.
 ANALYZE_AFTER_BATCHES = (1, 8, 64)
 
+IN_CHAIN = """
+    payment_id = first_payment AND coalesce(follows_id, id) = first_id AND kind = category AND status = 'succeeded'
+"""
+HAS_LINE = "(SELECT true FROM reconciliation_match WHERE operation_id = {} AND state IN ('matched', 'repaired'))"
+
 # `fact` names a line's booking in a journal's key, and is a new one once that was taken back.
 # `OFFSET 0` has each step look its rows up once, however often a later step names the result.
-DECIDE = """
+# The columns that later steps filter by come first, where PostgreSQL finds them soonest.
+DECIDE = f"""
     CREATE TEMP TABLE decided ON COMMIT DROP AS
     WITH batch AS (
         SELECT known.*, line.source_id, line.category, line.occurred_at, line.currency, line.gross, line.fee, line.net,
@@ -72,38 +78,29 @@ DECIDE = """
         ) AS first_id
         FROM traced OFFSET 0
     ), compared AS (
-        SELECT claimed.*, first.payment_id AS first_payment, first.currency AS paid_in, first.paid,
+        SELECT claimed.*, first.payment_id AS first_payment, first.currency AS paid_in, first.paid, first.fits,
                coalesce(nullif(payment_currency, ''), claimed.currency) = first.currency AS same_currency,
                coalesce(payment_amount, gross) = first.paid
                    AND (claimed.currency <> first.currency OR gross = first.paid) AS same_amount
         FROM claimed LEFT JOIN LATERAL (
-            SELECT op.payment_id, payment.currency,
+            SELECT op.payment_id, payment.currency, op.kind = category AND op.status = 'succeeded' AS fits,
                    CASE WHEN category IN ('capture', 'refund_reversal') THEN op.amount ELSE -op.amount END AS paid
             FROM payments_operation op JOIN payments_payment payment ON payment.id = op.payment_id
             WHERE op.id = first_id LIMIT 1
         ) first ON true
     ), paired AS (
         -- A capture that is reversed and made again has two operations and two lines. They pair up in order.
-        SELECT ranked.*, chain.free[rank] AS paired_id, chain.succeeded
+        SELECT ranked.*, CASE WHEN rank = 1 AND fits AND {HAS_LINE.format("first_id")} IS NULL THEN first_id ELSE (
+            SELECT id FROM payments_operation op WHERE {IN_CHAIN} AND {HAS_LINE.format("op.id")} IS NULL
+            ORDER BY follows_id IS NOT NULL, created_at, id OFFSET rank - 1 LIMIT 1
+        ) END AS paired_id
         FROM (
             SELECT *, row_number() OVER (
                 PARTITION BY first_id, category ORDER BY same_currency AND same_amount DESC, occurred_at, line_id
             ) AS rank FROM compared
-        ) ranked, LATERAL (
-            SELECT count(*) AS succeeded, array_agg(id ORDER BY created_at) FILTER (WHERE NOT EXISTS (
-                SELECT FROM reconciliation_match WHERE operation_id = op.id AND state IN ('matched', 'repaired')
-            )) AS free
-            FROM payments_operation op
-            WHERE payment_id = first_payment AND coalesce(follows_id, id) = first_id AND kind = category
-              AND status = 'succeeded'
-        ) chain
+        ) ranked OFFSET 0
     )
-    SELECT line_id, source_id, occurred_at::date AS day, category, currency, gross, fee, net, paid, paid_in,
-        state AS was, journal_id, paired_id, concat(line_id, '#' || nullif(rebookings + 1, 1)) AS fact,
-        type, is_external, booked_as AS purpose,
-        coalesce(payment_amount, gross) AS buyers_amount,
-        coalesce(nullif(payment_currency, ''), currency) AS buyers_currency,
-        coalesce(first_payment, found_payment) AS payment_id, coalesce(paired_id, first_id) AS operation_id,
+    SELECT line_id, state AS was,
         CASE
             WHEN occurred_at < %(start)s THEN 'before_start'
             WHEN paired_id IS NOT NULL AND same_currency AND same_amount THEN 'matched'
@@ -129,13 +126,20 @@ DECIDE = """
         END AS state,
         CASE
             WHEN family IS NULL OR (first_id IS NULL AND found_payment IS NULL) THEN 'external_only'
-            WHEN paired_id IS NULL AND succeeded > 0 THEN 'duplicate_reference'
+            WHEN paired_id IS NULL AND (SELECT true FROM payments_operation WHERE {IN_CHAIN} LIMIT 1)
+                THEN 'duplicate_reference'
             WHEN paired_id IS NULL THEN 'stale_status'
             WHEN NOT same_currency THEN 'wrong_currency'
             ELSE 'wrong_amount'
-        END AS problem
+        END AS problem,
+        category, booked_as AS purpose, occurred_at::date AS day, coalesce(paired_id, first_id) AS operation_id,
+        coalesce(first_payment, found_payment) AS payment_id, source_id, currency, gross, fee, net, paid, paid_in,
+        journal_id, paired_id, concat(line_id, '#' || nullif(rebookings + 1, 1)) AS fact, type, is_external,
+        coalesce(payment_amount, gross) AS buyers_amount,
+        coalesce(nullif(payment_currency, ''), currency) AS buyers_currency
     FROM paired
 """
+SURVEY = "SELECT min(line_id), max(line_id), count(*), bool_or(state IN ('new', 'unexplained')) FROM decided"
 SUSPENSE_MOVES = """
     SELECT line_id, fact, day, currency, net, is_external, state = 'unexplained', coalesce(payment_id, '') FROM decided
     WHERE state <> was AND 'unexplained' IN (state, was) AND net <> 0 ORDER BY line_id
@@ -211,11 +215,12 @@ def _match_batch(setup: Setup, after: int, most: int, final: bool, waits: bool, 
     }
     with sql.in_time_zone(merchant.time_zone):
         sql.rows(DECIDE, names | {"after": after, "most": most})
-    [(first, last, count)] = sql.rows("SELECT min(line_id), max(line_id), count(*) FROM decided")
+    [(first, last, count, leaves_open)] = sql.rows(SURVEY)
     if count:
         sql.rows("ANALYZE decided (line_id, state, category, purpose, operation_id)")
-        related_lines.match_related_lines(setup.account.provider)
-        top_ups_and_returns.link_to_payouts()
+        if leaves_open:
+            related_lines.match_related_lines(setup.account.provider)
+            top_ups_and_returns.link_to_payouts()
         sql.rows(WRITE_BACK, {"shared": json.dumps(_book_sums(setup)), "first": first, "last": last})
         sql.rows(RECOUNT_PAYOUTS)
         for move in sql.rows(SUSPENSE_MOVES):
