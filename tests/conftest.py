@@ -166,6 +166,11 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, as tests of real processes spend much of their time waiting."""
+    return os.cpu_count() + 1
+
+
 def pytest_configure():
     os.environ["NO_PROXY"] = os.environ["no_proxy"] = "*"
 

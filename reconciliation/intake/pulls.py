@@ -97,6 +97,8 @@ class Pull:
         source = self._source
         with transaction.atomic():
             lock_books(source.merchant_id)
+            if not rows:
+                return
             if self._setup.account.follows:
                 followed_lines.follow_rows(self._setup, rows)
             stored = store_rows(source, rows, trusted=True)

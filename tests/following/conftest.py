@@ -1,6 +1,9 @@
 import pytest
 from django.utils import timezone
 
+from access.audit import SYSTEM
+from access.merchants import save_merchant
+from access.models import Merchant
 from core.models import Alert
 from reconciliation import runs
 from reconciliation.models import Discrepancy
@@ -9,8 +12,16 @@ from tests.support.verification import find_faults
 
 
 @pytest.fixture
-def open_account(shop, running_sandbox, workers):
-    return lambda name: Followed(name, shop.merchant, running_sandbox)
+def merchant(request, db, site_url):
+    """It has no storefront and no other account, unless the test also asks for a `shop`."""
+    if "shop" in request.fixturenames:
+        return request.getfixturevalue("shop").merchant
+    return save_merchant(Merchant(name="Corner Shop"), actor=SYSTEM)
+
+
+@pytest.fixture
+def open_account(merchant, running_sandbox, workers):
+    return lambda name: Followed(name, merchant, running_sandbox)
 
 
 @pytest.fixture(params=list(PREFIXES))
@@ -25,12 +36,12 @@ def today(workers):
 
 
 @pytest.fixture
-def reconcile(shop, workers):
+def reconcile(merchant, workers):
     """Returns what is then left for a person."""
 
     def run():
         workers.drain()
-        assert runs.reconcile(shop.merchant) == []
+        assert runs.reconcile(merchant) == []
         workers.drain()
         discrepancies = Discrepancy.objects.filter(status="open").values_list("kind", "amount", "currency")
         return [*discrepancies, *Alert.objects.filter(resolved_at=None).values_list("kind", "title"), *find_faults()]

@@ -39,8 +39,8 @@ def day(today):
 
 
 @pytest.fixture
-def account(shop, day):
-    account = ProviderAccount(merchant=shop.merchant, name="Acme", provider="report", follows=True, active=False)
+def account(merchant, day):
+    account = ProviderAccount(merchant=merchant, name="Acme", provider="report", follows=True, active=False)
     save_account(account, actor=SYSTEM)
     following.load_history(account, day, actor=SYSTEM)
     return account

@@ -58,7 +58,7 @@ def page(db, site_url, browser):
             foreign.append(request.url)
 
     with browser.new_context(base_url=site_url, viewport=LAPTOP, reduced_motion="reduce") as context:
-        context.on("request", note)  # `OFFLINE` stops such a request. A route would too, but turns off the cache.
+        context.on("requestfailed", note)  # `OFFLINE` stops such a request. A route would, but turns off the cache.
         context.on("weberror", lambda found: errors.append(f"{found.page.url}: {found.error}"))
         opened = context.new_page()
         opened.goto, opened.reload = despite_refreshes(opened.goto), despite_refreshes(opened.reload)
