@@ -157,22 +157,27 @@ def books(shop, workers):
     return Books(shop, workers)
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     """A file's tests share a worker, as do a folder's that share a slow start. Those that start processes go first."""
     for item in items:
         group = item.path.parent.name if item.path.parent.name in SHARING_FOLDERS else item.nodeid.partition(".")[0]
         item.add_marker(pytest.mark.xdist_group(group))
-    items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
+    yield  # pytest-django puts the tests that use a database first, which would start a folder's processes twice.
+    items.sort(key=lambda item: (item.path.parent.name not in SLOW_FOLDERS, item.path))
 
 
-def pytest_xdist_auto_num_workers():
-    """One more than there are cores, as tests of real processes spend much of their time waiting."""
-    return os.cpu_count() + 1
-
-
-def pytest_configure():
+def pytest_configure(config):
     os.environ["NO_PROXY"] = os.environ["no_proxy"] = "*"
+    if hasattr(config, "workerinput") and hasattr(os, "sched_setaffinity"):
+        keep_to_one_core(int(config.workerinput["workerid"].removeprefix("gw")), config.workerinput["workercount"])
+
+
+def keep_to_one_core(worker, workers):
+    """Where each has one. A worker and its PostgreSQL take turns, and waking the other on another core is slow."""
+    cores = sorted(os.sched_getaffinity(0))
+    if len(cores) == workers:
+        os.sched_setaffinity(0, {cores[worker % workers]})
 
 
 @pytest.fixture(autouse=True)
