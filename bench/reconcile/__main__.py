@@ -10,8 +10,10 @@ import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import psycopg
 
 from bench.versions import THIS_TREE, Version, exported
 from ops.launcher.instance import new_secrets
@@ -26,16 +28,19 @@ NEXT_DAY_LINES = 1_000
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.reconcile", description=__doc__)
     parser.add_argument("lines", type=int, nargs="*", default=[100_000, 1_000_000], help="the sizes of report to time")
-    parser.add_argument("--against", metavar="REV", help="time this git revision too, just before this tree")
+    parser.add_argument("--against", metavar="REV", help="time this git revision too, in turns with this tree")
+    parser.add_argument("--turns", type=int, default=1, help="how often each is timed")
     options = parser.parse_args()
     if min(options.lines) < NEXT_DAY_LINES:
         parser.error(f"a report has at least {NEXT_DAY_LINES} lines")
+    if options.turns < 1:
+        parser.error("there is at least one turn")
     times = f"{'Import s':>10}{'Reconcile s':>13}{'Total s':>9}{'µs a line':>11}"
     print(f"{'Report':<32}{times}{'Peak MB':>9}", flush=True)
     with ExitStack() as stack:
         earlier = [stack.enter_context(exported(options.against))] if options.against else []
         for lines in options.lines:
-            _measure([*earlier, THIS_TREE], lines)
+            _measure([*earlier, THIS_TREE], lines, options.turns)
 
 
 @dataclass(frozen=True)
@@ -52,18 +57,28 @@ class Side:
             raise SystemExit(f"{done.stderr}The step “{name}” failed.")
         return done.stdout
 
+    @contextmanager
+    def copy(self) -> Iterator["Side"]:
+        """On a copy of its database, which is then dropped, so that no vacuum of it runs in the other side's turn."""
+        server = self.environment["DATABASE_URL"].rpartition("/")[0]
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute("CREATE DATABASE turn TEMPLATE tillbook STRATEGY file_copy")
+            yield replace(self, environment=self.environment | {"DATABASE_URL": f"{server}/turn"})
+            connection.execute("DROP DATABASE turn WITH (FORCE)")
 
-def _measure(versions: list[Version], lines: int) -> None:
+
+def _measure(versions: list[Version], lines: int, turns: int) -> None:
     with ExitStack() as stack:
         sides = [stack.enter_context(_instance(version)) for version in versions]
         with ThreadPoolExecutor() as side_by_side:
             list(side_by_side.map(lambda side: side.step("history", lines), sides))
-        for side in sides:
-            _show(f"{lines:,} lines, {side.version.name}", lines, side.step("measure", lines))
-        ours = sides[-1]
-        ours.step("next_day", NEXT_DAY_LINES)
-        _show(f"  then {NEXT_DAY_LINES:,} more", NEXT_DAY_LINES, ours.step("measure", NEXT_DAY_LINES))
-        _show("  first withdrawn", lines, ours.step("withdraw", lines))
+        for turn, side in enumerate(sides * turns, 1):
+            with side.copy() as fresh:
+                _show(f"{lines:,} lines, {side.version.name}", lines, fresh.step("measure", lines))
+                if turn == len(sides) * turns:
+                    fresh.step("next_day", NEXT_DAY_LINES)
+                    _show(f"  then {NEXT_DAY_LINES:,} more", NEXT_DAY_LINES, fresh.step("measure", NEXT_DAY_LINES))
+                    _show("  first withdrawn", lines, fresh.step("withdraw", lines))
 
 
 @contextmanager
