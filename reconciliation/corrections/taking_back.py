@@ -58,7 +58,7 @@ SUMS = """
         WHERE op.id = known.operation_id AND (state = 'matched' OR purpose IN ('uncaptured', 'installment')) LIMIT 1
     ) ours ON true
     WHERE state IN ('matched', 'booked', 'foreign', 'unexplained') AND purpose <> 'notice'
-    GROUP BY 1, state, booked_as, is_external, line.currency, paid_in ORDER BY 1
+    GROUP BY 1, state, booked_as, is_external, line.currency, paid_in
 """
 RECOUNT_PAYOUTS = """
     UPDATE reconciliation_payout SET needs_booking = true WHERE account_id = %(account)s
@@ -114,8 +114,10 @@ def take_back_adopted(setup: Setup) -> int:
 def _reverse_sums(setup: Setup) -> None:
     days: dict[date, list[tuple[str, int, LineGroup]]] = defaultdict(list)
     with sql.in_time_zone(setup.account.merchant.time_zone):
-        for day, fact, count, *sums in sql.rows(SUMS):
+        sql.rows("SET LOCAL enable_sort = off")  # PostgreSQL expects a group for each line, and would sort them all.
+        for day, fact, count, *sums in sorted(sql.rows(SUMS)):
             days[day].append((fact, count, LineGroup(*sums)))
+        sql.rows("SET LOCAL enable_sort TO DEFAULT")
     for day, groups in days.items():
         booked = [entry for _, _, lines in groups for entry in _unbook(setup, day, lines)]
         if entries := booking.condensed(replace(entry, amount=-entry.amount) for entry in booked):
