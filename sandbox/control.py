@@ -118,8 +118,7 @@ class Control:
         return {"now": clock.now(), "offset_seconds": clock.offset_seconds}
 
     def _tick(self, request: Request) -> object:
-        self._world.timers.fire_due()
-        return {"delivered": self._world.sender.send_due()}
+        return {"delivered": self._world.tick()}
 
     def _set_endpoint(self, request: Request) -> object:
         order = read_order(request, ["api_key", "url", "secrets", "events", "username", "password", "unpinned"])

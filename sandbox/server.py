@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 class Sandbox:
-    """With `background=False`, timers and webhooks wait for `POST /_control/tick`, so a test decides every order."""
+    """With `background=False`, timers and webhooks wait for a `tick`, so a test decides every order."""
 
     def __init__(self, data_dir: Path, port: int = 0, background: bool = True) -> None:
         self.data_dir = data_dir
@@ -53,6 +53,10 @@ class Sandbox:
         world.stopping.set()
         listener.stop()
         world.store.close()
+
+    def tick(self) -> int:
+        """As `POST /_control/tick`. A sandbox that is stopped sends nothing."""
+        return self._running[1].tick() if self._running else 0
 
     def _respond(self, request: Request) -> Response:
         if prefixes := [prefix for prefix in self._responders if request.path.startswith(prefix)]:

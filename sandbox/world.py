@@ -52,6 +52,11 @@ class World:
             }
         )
 
+    def tick(self) -> int:
+        """Fire the timers and send the webhooks that are due. Returns how many were tried."""
+        self.timers.fire_due()
+        return self.sender.send_due()
+
     def pause(self, seconds: float) -> None:
         """Hold a request up, but never past the sandbox's own end."""
         if seconds and self.stopping.wait(seconds):

@@ -3,9 +3,11 @@
 import re
 import uuid
 from contextlib import contextmanager, nullcontext
+from functools import cache
 from unittest import mock
 
 from django.contrib import admin
+from django.contrib.auth.backends import ModelBackend
 from django.db import transaction
 from django.template.response import SimpleTemplateResponse
 from django.test import Client
@@ -139,7 +141,9 @@ def test_the_table_knows_every_route():
     assert all(isinstance(screen, BackofficeAdmin) for screen in admin.site._registry.values())
 
 
-def test_each_role_gets_what_the_table_says_with_users_text_escaped(sample):
+def test_each_role_gets_what_the_table_says_with_users_text_escaped(sample, monkeypatch):
+    permissions_of = cache(ModelBackend().get_all_permissions)  # Read once for each person, and not for each request.
+    monkeypatch.setattr(ModelBackend, "get_all_permissions", staticmethod(permissions_of))
     desks = {name: StaffClient(name) for name in [*ALL, "nobody"]}
     entries, wrong = AuditEntry.objects.count(), []
 

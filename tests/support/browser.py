@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from django.db import connection
-from playwright.sync_api import Error, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 OFFLINE = [
     "--disable-background-networking",
@@ -18,6 +18,8 @@ OFFLINE = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
 LAPTOP = {"width": 1366, "height": 800}
+
+expect.set_options(timeout=30_000)  # As long as an action waits. Only a failing test waits that long.
 
 
 @pytest.fixture(scope="module")

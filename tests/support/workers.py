@@ -4,7 +4,6 @@ from contextlib import contextmanager
 from unittest import mock
 
 import pytest
-import requests
 from django.utils import timezone
 
 from access.audit import SYSTEM
@@ -38,10 +37,7 @@ class Workers:
         return ran
 
     def deliver_webhooks(self):
-        try:
-            return requests.post(f"{self._sandbox.url}/_control/tick", timeout=30).json()["delivered"]
-        except requests.ConnectionError:  # The test has stopped the sandbox.
-            return 0
+        return self._sandbox.tick()
 
     def drain(self):
         """Run jobs and deliver webhooks until neither has anything due."""
