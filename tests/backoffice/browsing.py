@@ -41,6 +41,7 @@ def upload(page, workers, account, content):
 
 def read(page, workers):
     sees(page, "Reading the file")
+    assert not page.locator("body meta[http-equiv=refresh]").count(), "A reload would lose the next answer."
     workers.drain()
     expect(page.locator("body")).not_to_contain_text("Reading the file")
     expect(page.locator(".htmx-added")).to_have_count(0)  # Until it has settled, what htmx put in hears no event.
