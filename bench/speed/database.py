@@ -78,6 +78,10 @@ class Counts:
         }
 
 
+def size_in_bytes(rig: Rig) -> int:
+    return sum(size for _, _, size in rig.query(SIZES))
+
+
 def start_counting(rig: Rig) -> None:
     rig.restart_postgres({"shared_preload_libraries": "pg_stat_statements"})
     rig.query("CREATE EXTENSION pg_stat_statements")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from bench.speed import orders, sides, usage
+from bench.speed import database, orders, sides, usage
 from bench.speed.load import offer, quantiles
 from bench.speed.shop import JOBS_DUE, Shop
 from bench.versions import Version
@@ -72,7 +72,7 @@ def measure(versions: Sequence[Version], rates: Sequence[float], seconds: float,
 def _try(shop: Shop, per_second: float, seconds: float) -> tuple[Trial, sides.Figures]:
     rig, has_ended = shop.rig, threading.Event()
     shop.forget_times()
-    reading, cpu = orders.reading(rig), usage.cpu_milliseconds(rig.folder)
+    reading, size, cpu = orders.reading(rig), database.size_in_bytes(rig), usage.cpu_milliseconds(rig.folder)
 
     def unshipped() -> int:
         return len(shop.ordered_at) - len(shop.shipped_at)
@@ -114,6 +114,7 @@ def _try(shop: Shop, per_second: float, seconds: float) -> tuple[Trial, sides.Fi
         **quantiles("Status read", reads.result().latencies),
         **usage.rows("CPU ms each", used, creates.accepted),
         "Besides: sandbox and load generator": (used["sandbox"] + used["load generator"]) / creates.accepted,
+        "Database growth each, kB": (database.size_in_bytes(rig) - size) / creates.accepted / 1000,
         "PSS at the end without PostgreSQL, MB": memory.total(),
     }
 
