@@ -14,7 +14,6 @@ import pytest
 import redis
 import time_machine
 from django.conf import settings as django_settings
-from django.core.management import call_command
 from django.db import connection, transaction
 from django.utils import timezone
 from hypothesis import HealthCheck
@@ -26,6 +25,7 @@ from reconciliation.intake import originals
 from sandbox.server import Sandbox
 from tests.support.browser import browser, page  # noqa: F401
 from tests.support.databases import MIGRATED, another_database
+from tests.support.migrated import migrate
 from tests.support.servers import serving_django
 from tests.support.services import private_services
 
@@ -40,12 +40,12 @@ KEPT_TABLES = ("django_migrations", "django_content_type", "auth_permission", "a
 
 
 @pytest.fixture(scope="session")
-def services(django_db_blocker):
+def services(django_db_blocker, pytestconfig):
     with private_services() as running, django_db_blocker.unblock():
         found = environ.Env.db_url_config(running.database_url)
         django_settings.DATABASES["default"].update({k: found[k] for k in ("NAME", "USER", "PASSWORD", "HOST", "PORT")})
         django_settings.REDIS_URL = running.redis_url
-        call_command("migrate", verbosity=0)
+        migrate(running.database_url, cache=pytestconfig.cache.mkdir("migrated"))
         connection.close()
         connection.close_pool()
         with another_database(running, name=MIGRATED, copy_of=found["NAME"]):

@@ -3,19 +3,20 @@
 from collections import Counter
 from io import BytesIO
 
-import requests
+from django.utils import timezone
 
 from access.audit import SYSTEM
-from core.models import Alert
+from core.models import Alert, Job
 from ledger.balances import balances
 from ledger.models import Account
 from providers.stripe.adapter import StripeAdapter
-from reconciliation import runs
+from reconciliation import runs, topics
 from reconciliation.accounts import save_bank_account
 from reconciliation.corrections.withdrawals import WithdrawImport
 from reconciliation.discrepancies import repairs
 from reconciliation.intake import files
 from reconciliation.models import BankAccount, Discrepancy, Match
+from tests.support.servers import client
 from tests.support.verification import find_faults
 
 PASSING_ACCOUNTS = ("processor_receivable", "payouts_in_transit", "suspense")
@@ -23,6 +24,13 @@ PASSING_ACCOUNTS = ("processor_receivable", "payouts_in_transit", "suspense")
 
 def bank_csv(*lines):
     return "Date,Amount,Currency,Description\n" + "".join(f"{day},{amount},EUR,{text}\n" for day, amount, text in lines)
+
+
+def reconcile_now(merchant):
+    """It stands for a run that has been asked for, which the workers then do not repeat."""
+    now = timezone.now()
+    Job.objects.filter(topic=topics.RUN, subject=merchant.pk, due_at__lte=now).update(due_at=now + runs.EVERY)
+    return runs.reconcile(merchant)
 
 
 class Books:
@@ -39,7 +47,7 @@ class Books:
 
     def download(self, what, **query):
         url = f"{self.provider.sandbox.url}/_control/{what}"
-        response = requests.get(url, params={"api_key": self.provider.api_key, **query}, timeout=30)
+        response = client.get(url, params={"api_key": self.provider.api_key, **query}, timeout=30)
         assert response.ok, response.text
         return response.content
 
@@ -64,7 +72,7 @@ class Books:
         monkeypatch.setattr(StripeAdapter, "reports", lambda adapter: None)
 
     def reconcile(self):
-        return runs.reconcile(self.shop.merchant)
+        return reconcile_now(self.shop.merchant)
 
     def pass_days(self, days):
         """Each day the provider pays out what has become available."""

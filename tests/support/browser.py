@@ -35,7 +35,7 @@ def browser():
         connection.close()  # While the loop runs, this thread has another than its own.
 
 
-def despite_refreshes(navigate):
+def despite_refreshes(page, navigate):
     """A page that refreshes itself may cut off the way to another, and a person then tries again."""
 
     def persistently(*args, **options):
@@ -45,6 +45,7 @@ def despite_refreshes(navigate):
             except Error as error:
                 if not re.search("ERR_ABORTED|interrupted by another navigation", error.message):
                     raise
+            page.wait_for_timeout(700)  # The try that was cut off may still arrive, and would cut off the next.
         return navigate(*args, **options)
 
     return persistently
@@ -63,7 +64,7 @@ def page(db, site_url, browser):
         context.on("requestfailed", note)  # `OFFLINE` stops such a request. A route would, but turns off the cache.
         context.on("weberror", lambda found: errors.append(f"{found.page.url}: {found.error}"))
         opened = context.new_page()
-        opened.goto, opened.reload = despite_refreshes(opened.goto), despite_refreshes(opened.reload)
+        opened.goto, opened.reload = despite_refreshes(opened, opened.goto), despite_refreshes(opened, opened.reload)
         yield opened
     assert errors == [], f"A script failed: {errors}"
     assert foreign == [], f"A page asked another host for something: {foreign}"

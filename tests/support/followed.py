@@ -5,8 +5,6 @@ import secrets
 from collections import Counter
 from io import BytesIO
 
-import requests
-
 from access.audit import SYSTEM
 from core.secrets import Secret
 from ledger.balances import balances
@@ -20,6 +18,7 @@ from reconciliation.accounts import save_bank_account
 from reconciliation.intake import files
 from reconciliation.models import BankAccount
 from tests.support.provider import AdyenProvider
+from tests.support.servers import client
 
 PREFIXES = {"stripe": "sk_test_", "adyen": "adyen_test_", "paypal": "paypal_test_"}
 ORDER_FIELDS = {"stripe": "metadata.order_id", "adyen": "merchantReference", "paypal": "invoice_id"}
@@ -37,7 +36,7 @@ class Followed:
         self.bank = save_bank_account(BankAccount(merchant=merchant, name=f"Bank for {name}"), actor=SYSTEM)
         if name == "adyen":  # The sandbox learns the merchant account from a call.
             url, body = f"{sandbox.url}/checkout/v72/paymentMethods", {"merchantAccount": AdyenProvider.MERCHANT}
-            requests.post(url, json=body, headers={"X-API-Key": self.api_key}, timeout=30).raise_for_status()
+            client.post(url, json=body, headers={"X-API-Key": self.api_key}, timeout=30).raise_for_status()
 
     def connect(self, *, since=None, webhooks=True, read_only=False, **fields):
         """What the administrator does in Tillbook."""
@@ -72,7 +71,7 @@ class Followed:
         self.own("webhooks", url=webhook_url(self.account), secrets=[self.webhook_secret], **login)
 
     def control(self, route, method="POST", **body):
-        response = requests.request(method, f"{self.sandbox.url}/_control/{route}", json=body or None, timeout=60)
+        response = client.request(method, f"{self.sandbox.url}/_control/{route}", json=body or None, timeout=60)
         assert response.ok, response.text
         return response.json()
 
@@ -91,7 +90,7 @@ class Followed:
 
     def download(self, what, **query):
         url = f"{self.sandbox.url}/_control/{what}"
-        response = requests.get(url, params={"api_key": self.api_key, **query}, timeout=30)
+        response = client.get(url, params={"api_key": self.api_key, **query}, timeout=30)
         assert response.ok, response.text
         return response.content
 

@@ -8,7 +8,6 @@ import secrets
 import time
 
 import pytest
-import requests
 from django.utils import timezone
 
 from access.audit import SYSTEM
@@ -19,6 +18,7 @@ from providers.accounts import save_account, set_webhook_secret, webhook_url
 from providers.models import ProviderAccount
 from providers.registry import adapter_class
 from sandbox.adyen.notifications import signature as adyen_signature
+from tests.support.servers import client
 
 
 class Provider:
@@ -60,7 +60,7 @@ class Provider:
         return f"whsec_{secrets.token_hex(12)}"
 
     def control(self, route, method="POST", **body):
-        response = requests.request(method, f"{self.sandbox.url}/_control/{route}", json=body or None, timeout=30)
+        response = client.request(method, f"{self.sandbox.url}/_control/{route}", json=body or None, timeout=30)
         assert response.ok, response.text
         return response.json()
 
@@ -123,7 +123,7 @@ class Provider:
 
     def page_of(self, payment):
         """Where the buyer's link leads at the provider."""
-        response = requests.get(checkout_url(payment["id"]), allow_redirects=False, timeout=30)
+        response = client.get(checkout_url(payment["id"]), allow_redirects=False, timeout=30)
         assert response.headers["Location"].startswith(self.sandbox.url)
         return response.headers["Location"]
 
@@ -183,10 +183,10 @@ class Provider:
         key = (secret or self.webhook_secret).encode()
         signature = hmac.new(key, b"%d.%b" % (at, signed or body), hashlib.sha256).hexdigest()
         headers = {"Stripe-Signature": f"t={at},v1={signature}", "Content-Type": "application/json"}
-        return requests.post(webhook_url(self.account), data=body, headers=headers, timeout=30)
+        return client.post(webhook_url(self.account), data=body, headers=headers, timeout=30)
 
     def _call(self, method, path, **form):
-        response = requests.request(
+        response = client.request(
             method, f"{self.sandbox.url}/v1/{path}", data=form, auth=(self.api_key, ""), timeout=30
         )
         assert response.ok, response.text
@@ -246,7 +246,7 @@ class AdyenProvider(Provider):
 
     def post_webhook(self, body, *, login=LOGIN):
         headers = {"Authorization": b"Basic " + base64.b64encode(":".join(login).encode())} if login else {}
-        return requests.post(webhook_url(self.account), data=body, headers=headers, timeout=30)
+        return client.post(webhook_url(self.account), data=body, headers=headers, timeout=30)
 
     def _pay(self, reference, value, **more):
         method = {"type": "scheme", "storedPaymentMethodId": self.GOOD}
@@ -255,7 +255,7 @@ class AdyenProvider(Provider):
 
     def _post(self, path, **body):
         url, headers = f"{self.sandbox.url}/checkout/v72/{path}", {"X-API-Key": self.api_key}
-        response = requests.post(url, json=body | {"merchantAccount": self.MERCHANT}, headers=headers, timeout=30)
+        response = client.post(url, json=body | {"merchantAccount": self.MERCHANT}, headers=headers, timeout=30)
         assert response.ok, response.text
         return response.json()
 
@@ -284,4 +284,4 @@ def only_with(**capabilities):
 
 
 def _submit(page, **form):
-    return requests.post(page, data=form, allow_redirects=False, timeout=30).headers.get("Location")
+    return client.post(page, data=form, allow_redirects=False, timeout=30).headers.get("Location")

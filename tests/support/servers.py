@@ -1,4 +1,4 @@
-"""Loopback HTTP servers in threads of the test process."""
+"""Loopback HTTP servers in threads of the test process, and a client for them."""
 
 import socket
 import threading
@@ -6,6 +6,12 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import ThreadingMixIn
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
+
+import requests
+
+# For the requests that tests make by the thousand, which are spared a new session and its look at the environment.
+client = requests.Session()
+client.trust_env = False
 
 
 class _Server(ThreadingMixIn, WSGIServer):

@@ -5,7 +5,6 @@ import uuid
 from collections import Counter
 from contextlib import ExitStack
 
-import requests
 from standardwebhooks import Webhook
 
 from access.audit import SYSTEM
@@ -15,7 +14,7 @@ from access.models import Merchant, Scope
 from core.models import Alert
 from ledger.models import Journal
 from tests.support.provider import PROVIDERS
-from tests.support.servers import serving
+from tests.support.servers import client, serving
 from tests.support.verification import find_faults
 from tests.support.workers import Workers
 from webhooks.endpoints import save_endpoint
@@ -39,13 +38,13 @@ class Shop:
         self._stack.close()
 
     def get(self, path, **params):
-        return requests.get(self.api + path, params=params, headers={"Authorization": f"Bearer {self.key}"}, timeout=30)
+        return client.get(self.api + path, params=params, headers={"Authorization": f"Bearer {self.key}"}, timeout=30)
 
     def post(self, path, body=None, *, key=None):
         """`body` is sent as JSON, or as it stands if it is bytes."""
         headers = {"Authorization": f"Bearer {self.key}", "Idempotency-Key": key or str(uuid.uuid4())}
         data = body if isinstance(body, bytes) else json.dumps(body or {})
-        return requests.post(self.api + path, data=data, headers=headers, timeout=30)
+        return client.post(self.api + path, data=data, headers=headers, timeout=30)
 
     def create(self, amount=10_000, currency="EUR", token="pm_card_visa", **fields):
         """With `token=None` the buyer pays on the provider's page."""

@@ -11,12 +11,12 @@ from tests.upgrade.databases import Database, load
 
 @pytest.fixture(scope="package")
 def upgraded_once(services):
-    """Migrating is slow, so the tests that ask for the same changes to 0.1.0's database get copies of one."""
+    """Migrating is slow, so the tests that ask for the same changes to a release's database get copies of one."""
 
     @cache
-    def upgraded(changes):
+    def upgraded(release, changes):
         database = Database(databases.enter_context(another_database(services)), services.redis_url)
-        load(database.url, sample.RELEASED / "0.1.0", then=changes)
+        load(database.url, sample.RELEASED / release, then=changes)
         database.run("migrate")
         database.run("verify")
         return name_in(database.url)
@@ -27,8 +27,9 @@ def upgraded_once(services):
 
 @pytest.fixture
 def upgrade(services, upgraded_once):
-    def upgrade(changes=ADDITIONS):
-        url = copies.enter_context(another_database(services, copy_of=upgraded_once(changes)))
+    def upgrade(changes="", *, release="0.1.0"):
+        upgraded = upgraded_once(release, changes or ADDITIONS.get(release, ""))
+        url = copies.enter_context(another_database(services, copy_of=upgraded))
         return Database(url, services.redis_url)
 
     with ExitStack() as copies:

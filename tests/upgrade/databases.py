@@ -1,11 +1,10 @@
 import gzip
-import subprocess
 from dataclasses import dataclass
 
 import psycopg
 
-from ops.launcher.programs import postgres_folder
 from tests.launcher.running import tillbook
+from tests.support.databases import run_script
 from tests.upgrade import sample
 
 
@@ -25,9 +24,8 @@ class Database:
 
 
 def load(url, release, *, then=""):
-    psql = [postgres_folder(major=None, account=None) / "psql", "-X", "-q", "-1", "-v", "ON_ERROR_STOP=1"]
     dump = gzip.decompress((release / sample.DUMP).read_bytes())
-    subprocess.run([*psql, url], input=dump + b"SET search_path = public;" + then.encode(), check=True)
+    run_script(url, dump + b"SET search_path = public;" + then.encode())
 
 
 def rows(url, query):

@@ -3,7 +3,6 @@
 import json
 
 from django.apps import apps
-from django.core.management import call_command
 from django.test import Client
 
 from config.topics import HANDLERS
@@ -26,7 +25,6 @@ def is_as_stored(shown, stored):
 
 
 def report(api_key):
-    call_command("verify")
     rows = sum(len(model._base_manager.all()) for model in apps.get_models())  # Decrypts every secret.
     headers = LAST_REQUEST["headers"] | {"Authorization": f"Bearer {api_key}", "Host": "localhost"}
     again = Client().post(LAST_REQUEST["path"], LAST_REQUEST["json"], "application/json", headers=headers)

@@ -5,7 +5,7 @@ import pytest
 from ops.launcher.interpreter import CODE_ROOT
 from tests.support.databases import another_database
 from tests.upgrade import sample
-from tests.upgrade.databases import Database, load, rows
+from tests.upgrade.databases import load, rows
 
 MONEY = """
     SELECT id, concat_ws(' ', status, amount, currency, captured_amount, refunded_amount) FROM payments_payment
@@ -24,19 +24,14 @@ SCHEMA = """
 """
 
 
-@pytest.fixture
-def database(services):
-    with another_database(services) as url:
-        yield Database(url, services.redis_url)
-
-
 @pytest.mark.parametrize("release", sorted(sample.RELEASED.glob("[0-9]*")), ids=lambda path: path.name)
-def test_a_released_database_migrates_verifies_and_remembers_its_requests(services, database, release):
-    load(database.url, release)
+def test_a_released_database_migrates_verifies_and_remembers_its_requests(services, upgrade, release):
     last = json.loads((release / sample.LAST_EXCHANGE).read_text())
-    money = database.rows(MONEY)
+    with another_database(services) as as_released:
+        load(as_released, release)
+        money = rows(as_released, MONEY)
 
-    database.run("migrate")
+    database = upgrade(release=release.name)
 
     assert database.rows(SCHEMA) == rows(services.database_url, SCHEMA), "A released migration was edited."
     script = f"from tests.upgrade.first_use import report; report({last['api_key']!r})"
