@@ -5,8 +5,8 @@ from access.audit import SYSTEM
 from access.merchants import save_merchant
 from access.models import Merchant
 from core.models import Alert
-from reconciliation import runs
 from reconciliation.models import Discrepancy
+from tests.support.books import put_off_reconciliation, reconcile_now
 from tests.support.followed import PREFIXES, Followed
 from tests.support.verification import find_faults
 
@@ -40,8 +40,9 @@ def reconcile(merchant, workers):
     """Returns what is then left for a person."""
 
     def run():
+        put_off_reconciliation(merchant)
         workers.drain()
-        assert runs.reconcile(merchant) == []
+        assert reconcile_now(merchant) == []
         workers.drain()
         discrepancies = Discrepancy.objects.filter(status="open").values_list("kind", "amount", "currency")
         return [*discrepancies, *Alert.objects.filter(resolved_at=None).values_list("kind", "title"), *find_faults()]

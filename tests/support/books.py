@@ -26,10 +26,14 @@ def bank_csv(*lines):
     return "Date,Amount,Currency,Description\n" + "".join(f"{day},{amount},EUR,{text}\n" for day, amount, text in lines)
 
 
-def reconcile_now(merchant):
-    """It stands for a run that has been asked for, which the workers then do not repeat."""
+def put_off_reconciliation(merchant):
     now = timezone.now()
     Job.objects.filter(topic=topics.RUN, subject=merchant.pk, due_at__lte=now).update(due_at=now + runs.EVERY)
+
+
+def reconcile_now(merchant):
+    """It stands for a run that has been asked for, which the workers then do not repeat."""
+    put_off_reconciliation(merchant)
     return runs.reconcile(merchant)
 
 

@@ -41,8 +41,9 @@ class Workers:
 
     def drain(self):
         """Run jobs and deliver webhooks until neither has anything due."""
-        while self.run_jobs() + self.deliver_webhooks():
-            pass
+        self.run_jobs()
+        while self.deliver_webhooks():
+            self.run_jobs()
 
     def check_with_provider(self, payment):
         """Where the provider can be asked. Then drains."""
