@@ -13,6 +13,11 @@ from bench.versions import Version
 WARM_PAYMENTS = 5
 REST_SECONDS = 0.3
 POLL_SECONDS = 0.01
+# By the product's own clocks, so without the wait for a poll.
+SECONDS_TO_AUTHORIZE = """
+    SELECT extract(epoch FROM finished_at - created_at)::float FROM payments_operation
+    WHERE kind = 'authorize' ORDER BY created_at DESC LIMIT %(payments)s
+"""
 
 
 def measure(versions: Sequence[Version], payments: int, seconds: float) -> None:
@@ -27,6 +32,7 @@ def measure(versions: Sequence[Version], payments: int, seconds: float) -> None:
         authorizing: dict[Shop, list[float]] = {shop: [] for shop in shops}
         for shop in sides.in_turns(shops, payments):
             authorizing[shop].append(_time_authorization(shop))
+        recorded = {shop: shop.rig.query(SECONDS_TO_AUTHORIZE, payments=payments) for shop in shops}
         before = {shop: usage.cpu_milliseconds(shop.rig.folder) for shop in shops}
         time.sleep(seconds)
         used = {shop: usage.cpu_milliseconds(shop.rig.folder) - before[shop] for shop in shops}
@@ -37,6 +43,7 @@ def measure(versions: Sequence[Version], payments: int, seconds: float) -> None:
         {
             shop.rig.name: quantiles("Create to `payment.captured` delivered", shipping[shop])
             | quantiles("Create to a status read of `authorized`", authorizing[shop])
+            | quantiles("Accepted to `authorized` recorded", [seconds for (seconds,) in recorded[shop]])
             for shop in shops
         },
     )
