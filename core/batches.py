@@ -1,6 +1,7 @@
 """Let jobs or requests that run side by side share a transaction. When idle, a batch is one item and does not wait."""
 
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence, Set
 from contextvars import ContextVar
 from typing import Generic, TypeVar
@@ -15,6 +16,8 @@ Result = TypeVar("Result")
 
 # The longest that a batch waits to fill: with every job of its relay, or with as many requests as the last one had.
 GATHER_SECONDS, GATHER_REQUESTS_SECONDS = 0.03, 0.01
+# A batch older than this says nothing of how many requests are coming now.
+QUIET_SECONDS = 0.2
 
 SAVE = """
     WITH given AS (SELECT * FROM json_populate_recordset(NULL::{table}, %(rows)s::json))
@@ -49,13 +52,13 @@ class Batcher(Generic[Item, Result]):
         self._last_is_done = threading.Event()
         self._last_is_done.set()
         self._lock = threading.Lock()
-        self._last_size = 1
+        self._last_size, self._last_at = 1, 0.0
 
     def run(self, item: Item) -> Result:
         with self._lock:
             batch, place = self._open, len(self._open.items)
             batch.items.append(item)
-        if place + 1 >= (len(running.get()) or self._last_size):
+        if place + 1 >= self._expected():
             batch.is_complete.set()
         if place:
             _wait(batch.is_done, None)
@@ -68,11 +71,15 @@ class Batcher(Generic[Item, Result]):
             raise batch.outage
         return batch.results[place] if place in batch.results else self._alone(item)
 
+    def _expected(self) -> int:
+        return len(running.get()) or (self._last_size if time.monotonic() < self._last_at + QUIET_SECONDS else 1)
+
     def _lead(self, batch: Batch[Item, Result]) -> None:
         _wait(batch.is_complete, GATHER_SECONDS if running.get() else GATHER_REQUESTS_SECONDS)
         _wait(self._last_is_done, GATHER_SECONDS)  # No longer, since it may be waiting for a lock.
         with self._lock:
-            self._open, self._last_is_done, self._last_size = Batch(), batch.is_done, len(batch.items)
+            self._open, self._last_is_done = Batch(), batch.is_done
+            self._last_size, self._last_at = len(batch.items), time.monotonic()
         if len(batch.items) == 1:
             batch.results = {0: self._alone(batch.items[0])}
             return

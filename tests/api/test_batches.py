@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import partial
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
@@ -131,3 +132,15 @@ def test_longest_number_in_metadata_is_read_back(shop, workers):
     payment = shop.captured_payment(metadata=metadata)
 
     assert (shop.read(payment)["metadata"], shop.shipped[payment["id"]]) == (metadata, 1)
+
+
+@pytest.mark.parametrize(("seconds_later", "waits"), [(0, True), (1, False)])
+def test_a_request_waits_for_company_only_just_after_a_batch(monkeypatch, seconds_later, waits):
+    batcher = batches.Batcher(lambda items: dict(enumerate(items)), lambda item: item)
+    monkeypatch.setattr(batches, "time", SimpleNamespace(monotonic=lambda: 100))
+    in_one_batch(partial(batcher.run, "a"), partial(batcher.run, "b"))
+    waited = []
+    monkeypatch.setattr(batches, "time", SimpleNamespace(monotonic=lambda: 100 + seconds_later))
+    monkeypatch.setattr(batches, "_wait", lambda event, seconds: waited.append(not event.is_set()))
+
+    assert (batcher.run("c"), any(waited)) == ("c", waits)
