@@ -25,7 +25,11 @@ app.add_defaults(lambda: {"broker_url": settings.REDIS_URL})
 app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    broker_transport_options={"socket_connect_timeout": REDIS_TIMEOUT_SECONDS, "socket_keepalive": True},
+    broker_transport_options={
+        "socket_connect_timeout": REDIS_TIMEOUT_SECONDS,
+        "socket_keepalive": True,
+        "ack_emulation": False,  # It would take two more trips to Redis to keep a message whose loss costs nothing.
+    },
     task_ignore_result=True,
     task_publish_retry=False,
     worker_enable_remote_control=False,

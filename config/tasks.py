@@ -23,11 +23,14 @@ from webhooks import intake
 
 
 @app.task(name=wakeups.RELAY_TASK)
-def run_due_jobs(*, watch: bool = False) -> None:
-    seconds = wakeups.WATCH_SECONDS if watch else 0
+def run_due_jobs(*, kind: str = "") -> None:
+    """A wake-up names the `kind` of lane that has work. Beat names none, and has every relay look once."""
+    if kind:
+        next(relay for relay in _relays() if kind in relay.lanes).run(watch_seconds=wakeups.WATCH_SECONDS)
+        return
     with ThreadPoolExecutor(thread_name_prefix="relay") as loops:
         for relay in _relays():
-            loops.submit(relay.run, watch_seconds=seconds)
+            loops.submit(relay.run)
 
 
 @app.task(name="run_jobs")

@@ -28,7 +28,7 @@ log = structlog.get_logger(__name__)
 
 class Relay:
     def __init__(self, lanes: Mapping[str, Lane], handlers: Mapping[str, Handler], *, threads: int) -> None:
-        self._lanes = lanes
+        self.lanes = lanes
         self._handlers, self._threads, self._pool = handlers, threads, ThreadPoolExecutor(threads, "job")
         # Each job that has a thread, and the time until which its lease is renewed.
         self._running: dict[Future[Outcome], tuple[Job, datetime]] = {}
@@ -51,7 +51,7 @@ class Relay:
         if not self._turn.acquire(blocking=False):
             return
         try:
-            with wakeups.heard_by(self._lanes.keys(), self._wake):
+            with wakeups.heard_by(self.lanes.keys(), self._wake):
                 while self._round():
                     self._pause()
         except Exception:  # Its task may be waiting for another relay, and would report it late. Beat starts it again.
@@ -115,12 +115,12 @@ class Relay:
         free = self._threads - len(self._running)
         held = Counter(job.lane for job, _ in self._running.values())
         shares = {lane: (free - count + 1) // 2 for lane, count in held.items()}
-        jobs = runner.take(self._lanes, self._handlers, most=(free + 1) // 2, shares=shares)
+        jobs = runner.take(self.lanes, self._handlers, most=(free + 1) // 2, shares=shares)
         brief = {job.pk for job in jobs if not runner.handler_of(job, self._handlers).is_long}
         self._batched |= brief
         # In a lane that it fills, each job that ends makes room for the next.
         taken = Counter(job.lane for job in jobs)
-        self._has_news |= any(count >= self._lanes[lane.partition(":")[0]].width for lane, count in taken.items())
+        self._has_news |= any(count >= self.lanes[lane.partition(":")[0]].width for lane, count in taken.items())
         for job in jobs:
             handler = runner.handler_of(job, self._handlers)
             future = self._pool.submit(self._run, job, handler)

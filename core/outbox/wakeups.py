@@ -35,7 +35,7 @@ def wake_relay(lane: str) -> None:
     kind = lane.partition(":")[0]
     if wake := _relays_here.get(kind):
         wake()
-    elif not (wanted := _sender(import_module(settings.OUTBOX_TOPICS).LANES[kind].queue, os.getpid())).is_set():
+    elif not (wanted := _sender(kind, os.getpid())).is_set():
         wanted.set()
 
 
@@ -51,20 +51,20 @@ def heard_by(kinds: Set[str], wake: Callable[[], None]) -> Iterator[None]:
 
 
 @cache
-def _sender(queue: str, process_id: int) -> threading.Event:
+def _sender(kind: str, process_id: int) -> threading.Event:
     wanted = threading.Event()
-    threading.Thread(target=_send_when, args=[wanted, queue], name=f"wakeups-{process_id}", daemon=True).start()
+    threading.Thread(target=_send_when, args=[wanted, kind], name=f"wakeups-{process_id}", daemon=True).start()
     return wanted
 
 
-def _send_when(wanted: threading.Event, queue: str) -> None:
-    in_a_row = 0
+def _send_when(wanted: threading.Event, kind: str) -> None:
+    queue, in_a_row = import_module(settings.OUTBOX_TOPICS).LANES[kind].queue, 0
     while True:
         in_a_row = in_a_row + 1 if wanted.wait(QUIET_SECONDS) else 0
         wanted.wait()
         wanted.clear()
         try:
-            current_app.send_task(RELAY_TASK, kwargs={"watch": True}, queue=queue, ignore_result=True)
+            current_app.send_task(RELAY_TASK, kwargs={"kind": kind}, queue=queue, ignore_result=True)
         except Exception as error:
             log.warning("workers not woken; jobs wait in the database", error=type(error).__name__)
             time.sleep(PAUSE_AFTER_ERROR_SECONDS)
