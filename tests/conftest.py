@@ -15,6 +15,7 @@ import redis
 import time_machine
 from django.conf import settings as django_settings
 from django.db import connection, transaction
+from django.test.signals import template_rendered
 from django.utils import timezone
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
@@ -34,8 +35,10 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 
-SLOW_FOLDERS = ("accounting", "backoffice", "deploy", "following", "launcher", "ops", "shop", "upgrade")
+# They take long, or spend time waiting, which other processes can use while the run is young.
+SLOW_FOLDERS = {"accounting", "backoffice", "core", "following", "launcher", "ops", "outbox", "shop", "upgrade"}
 SHARING_FOLDERS = ("shop", "upgrade")
+FEW_CONNECTIONS = 4
 KEPT_TABLES = ("django_migrations", "django_content_type", "auth_permission", "auth_group", "auth_group_permissions")
 
 
@@ -60,14 +63,29 @@ def emptying():
     return "SET LOCAL session_replication_role = replica;" + "".join(f"DELETE FROM {table};" for table in tables)
 
 
+@pytest.fixture(scope="module")
+def few_connections(services):
+    """A race leaves dozens in the pool. Taken in turn, each has to fill its own caches, and PostgreSQL slows down."""
+    yield
+    if connection.pool.get_stats()["pool_size"] > FEW_CONNECTIONS:
+        connection.close()
+        connection.close_pool()
+
+
 @pytest.fixture
-def db(services):
+def db(services, few_connections):
     """Commits are real, so deferred triggers fire and other threads see the rows."""
     yield
     connection.close()
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(emptying())
     redis.from_url(services.redis_url).flushall()
+
+
+@pytest.fixture(autouse=True)
+def templates_are_not_recorded(monkeypatch):
+    """The test client would copy the context of each of a page's hundreds. Read `context_data` instead."""
+    monkeypatch.setattr(template_rendered, "send", lambda **_: [])
 
 
 @pytest.fixture(autouse=True)
@@ -159,7 +177,7 @@ def books(shop, workers):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
-    """A file's tests share a worker, as do a folder's that share a slow start. Those that start processes go first."""
+    """A file's tests share a worker, as do a folder's that share a slow start. Slow folders go first."""
     for item in items:
         group = item.path.parent.name if item.path.parent.name in SHARING_FOLDERS else item.nodeid.partition(".")[0]
         item.add_marker(pytest.mark.xdist_group(group))

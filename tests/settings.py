@@ -20,7 +20,7 @@ API_REQUESTS_AT_A_TIME = 40  # One process stands in for several, so that reques
 DATABASE_TIMEOUT_SECONDS = 30  # The tests share their process, and its pool, with the web server.
 OUTBOX_WAKEUPS = False
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-DATABASES["default"]["OPTIONS"]["pool"]["max_size"] = 40  # noqa: F405
+DATABASES["default"]["OPTIONS"]["pool"].update(max_size=40, timeout=DATABASE_TIMEOUT_SECONDS)  # noqa: F405
 REQUIRE_TOTP = False
 WHITENOISE_AUTOREFRESH = True  # Otherwise each test client scans all static files before its first request.
 LOCK_WAIT_SECONDS = 30

@@ -42,6 +42,12 @@ class StaffClient:
         page = lxml.html.fromstring(self.get(path, **query).content.decode())
         return [[[_text(cell) for cell in row] for row in table.iter("tr")] for table in page.find_class("tb-table")]
 
+    def buttons(self, path):
+        """Of a record's page: where each leads, by its label."""
+        page = lxml.html.fromstring(self.get(path).content.decode())
+        links = [link for row in page.find_class("tb-buttons") for link in row.iter("a")]
+        return {_text(link): link.get("href").removeprefix("/admin/") for link in links}
+
     def open(self, path):
         """What the form would send untouched."""
         return form_on(self.get(path)) | {"reason": "The buyer asked."}

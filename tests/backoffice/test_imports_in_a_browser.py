@@ -1,6 +1,5 @@
-"""Look first, take a mistake back, and get to zero, in Chromium."""
+"""Look first, take a mistake back, and match by hand, in Chromium."""
 
-import pytest
 from playwright.sync_api import expect
 
 from access.audit import SYSTEM
@@ -8,8 +7,6 @@ from reconciliation.accounts import save_bank_account
 from reconciliation.models import BankAccount, BankLine, Discrepancy, Layout
 from tests.backoffice.browsing import confirm, follow, log_in, press, read, sees, upload
 from tests.reconciliation.test_matching_by_hand import arrive, pay_out
-from tests.support.books import Books
-from tests.support.provider import PROVIDERS
 
 
 def answer(page, workers, label, choice):
@@ -86,51 +83,14 @@ def test_a_deposit_is_matched_from_its_own_page_with_the_difference_in_view(page
     assert books.ledger()["payouts_in_transit", "EUR"] == 14_725
 
 
-@pytest.mark.parametrize("name", PROVIDERS)
-def test_all_that_the_sandbox_can_plant_is_brought_to_zero(page, open_shop, workers, name):
-    books = Books(shop := open_shop(provider=name), workers)
-    for kind in ("missing", "wrong_amount", "wrong_currency", "duplicate", "unsettled"):
-        books.plant(kind, shop.captured_payment())
-    for kind in ("external_charge", "fee", "reserve", "unknown_type", "unrelated"):
-        books.plant(kind, amount=700)
-    books.plant("movement", amount=-450, type={"stripe": "contribution", "adyen": "MiscCosts"}[name])
-    if name == "adyen":
-        books.plant("settled_externally", shop.captured_payment())
-        shop.refund(refunded := shop.captured_payment(), amount=3_000)
-        workers.drain()
-        for kind in ("refund_not_cleared", "refund_cleared"):
-            books.plant(kind, refunded)
-    for fault in ("lost_payout", "short_payout", "bare_payout", "bare_payout"):
-        shop.captured_payment(5_000)
-        books.plant(fault, currency="EUR", **{"amount": 88} if fault == "short_payout" else {})
-        books.pay_out()
-    books.plant("failed_payout")
-    books.plant("stray_deposit", amount=9_900)
-    books.pay_out()
-    workers.wait(days=9)
-    shop.captured_payment()
-    books.pay_out()
-    workers.wait(days=7)
+def test_the_last_discrepancy_is_dismissed_and_the_list_is_empty(page, books):
+    books.plant("external_charge", amount=700)
+    books.close_cycle()
     log_in(page, "finance")
-    upload(page, workers, books.bank, books.download("statement"))
-    press(page, "Import")
-    read(page, workers)
-    kinds = set()
+    page.goto(Discrepancy.objects.get().admin_link)
 
-    while found := Discrepancy.objects.filter(status="open").order_by("created_at").first():
-        assert len(kinds) < 10
-        kinds.add(found.kind)
-        page.goto(found.admin_link)
-        buttons = page.locator(".tb-head").inner_text()
-        way = "Match by hand" if found.kind == "ambiguous_deposit" else "Repair" if "Repair" in buttons else "Dismiss"
-        confirm(page, way)
-        expect(page.locator("body")).to_contain_text("Matched." if way == "Match by hand" else "Closed: 1.")
-        workers.drain()
+    confirm(page, "Dismiss")
 
-    page.goto("/admin/reconciliation/payout/")
-    sees(page, "Written off")
+    sees(page, "Closed: 1.")
     follow(page, "Discrepancies")
     expect(page.locator("#result_list")).to_have_count(0)
-    assert kinds >= {"external_only", "missing_at_provider", "wrong_amount", "wrong_currency", "duplicate_reference"}
-    assert kinds >= {"missing_settlement", "payout_differs", "stray_deposit"}
-    assert ({"suspense", "payouts_in_transit"} & {kind for kind, _ in books.ledger()}, books.held()) == (set(), {})

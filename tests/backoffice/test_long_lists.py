@@ -7,7 +7,9 @@ from reconciliation.models import Payout
 
 
 def orders(staff_client, **query):
-    return [payment.order_id for payment in staff_client.get("payments/payment/", **query).context["cl"].result_list]
+    return [
+        payment.order_id for payment in staff_client.get("payments/payment/", **query).context_data["cl"].result_list
+    ]
 
 
 def test_a_list_counts_only_ahead_of_its_page_and_says_so(shop, finance, monkeypatch):

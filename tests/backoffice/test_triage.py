@@ -1,6 +1,10 @@
+import pytest
+
 from access.models import Approval
 from reconciliation.models import BankLine, Discrepancy, Payout, Repair
 from tests.backoffice.staff_client import StaffClient, limit
+from tests.support.books import Books
+from tests.support.provider import PROVIDERS
 from tests.support.verification import find_faults
 
 
@@ -46,3 +50,47 @@ def test_a_payout_is_matched_by_hand_once_however_often_the_form_is_sent(shop, b
     form["is_sure"] = "on"
     assert ["Matched." in finance.send(path, form) for _ in range(2)] == [True, True]
     assert books.ledger()["bank", "EUR"] == 5_000
+
+
+@pytest.mark.parametrize("name", PROVIDERS)
+def test_all_that_the_sandbox_can_plant_is_brought_to_zero(open_shop, workers, name):
+    books = Books(shop := open_shop(provider=name), workers)
+    for kind in ("missing", "wrong_amount", "wrong_currency", "duplicate", "unsettled"):
+        books.plant(kind, shop.captured_payment())
+    for kind in ("external_charge", "fee", "reserve", "unknown_type", "unrelated"):
+        books.plant(kind, amount=700)
+    books.plant("movement", amount=-450, type={"stripe": "contribution", "adyen": "MiscCosts"}[name])
+    if name == "adyen":
+        books.plant("settled_externally", shop.captured_payment())
+        shop.refund(refunded := shop.captured_payment(), amount=3_000)
+        workers.drain()
+        for kind in ("refund_not_cleared", "refund_cleared"):
+            books.plant(kind, refunded)
+    for fault in ("lost_payout", "short_payout", "bare_payout", "bare_payout"):
+        shop.captured_payment(5_000)
+        books.plant(fault, currency="EUR", **{"amount": 88} if fault == "short_payout" else {})
+        books.pay_out()
+    books.plant("failed_payout")
+    books.plant("stray_deposit", amount=9_900)
+    books.pay_out()
+    workers.wait(days=9)
+    shop.captured_payment()
+    books.pay_out()
+    workers.wait(days=7)
+    books.upload_statement()
+    books.reconcile()
+    finance, kinds = StaffClient("finance"), set()
+
+    while found := Discrepancy.objects.filter(status="open").order_by("created_at").first():
+        assert len(kinds) < 10
+        kinds.add(found.kind)
+        buttons = finance.buttons(found.admin_link.removeprefix("/admin/"))
+        way = "Match by hand" if found.kind == "ambiguous_deposit" else "Repair" if "Repair" in buttons else "Dismiss"
+        assert ("Matched." if way == "Match by hand" else "Closed: 1.") in finance.do(buttons[way])
+        workers.drain()
+
+    assert "Written off" in finance.read("reconciliation/payout/")
+    assert b'id="result_list"' not in finance.get("reconciliation/discrepancy/").content
+    assert kinds >= {"external_only", "missing_at_provider", "wrong_amount", "wrong_currency", "duplicate_reference"}
+    assert kinds >= {"missing_settlement", "payout_differs", "stray_deposit"}
+    assert ({"suspense", "payouts_in_transit"} & {kind for kind, _ in books.ledger()}, books.held()) == (set(), {})

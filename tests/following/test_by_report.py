@@ -70,13 +70,13 @@ def test_a_report_is_mapped_once_in_the_preview(account, books, day, workers, re
         return f"reconciliation/import/{Import.objects.latest('pk').pk}/"
 
     def answer(path, **answers):
-        token = {"form_token": finance.get(f"{path}look/").context["form"]["form_token"].value()}
+        token = {"form_token": finance.get(f"{path}look/").context_data["form"]["form_token"].value()}
         finance.post(f"{path}answers/", token, account=account.pk, **answers)
         workers.drain()
         return finance.read(f"{path}look/")
 
     def accept(path):
-        form = finance.get(f"{path}look/").context["form"]
+        form = finance.get(f"{path}look/").context_data["form"]
         finance.post(f"{path}look/", {field.name: field.value() for field in form.hidden_fields()})
         workers.drain()
 

@@ -4,22 +4,22 @@ import socket
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from socketserver import ThreadingMixIn
-from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 
 import requests
+from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
 
 # For the requests that tests make by the thousand, which are spared a new session and its look at the environment.
 client = requests.Session()
 client.trust_env = False
 
 
-class _Server(ThreadingMixIn, WSGIServer):
-    daemon_threads = True
+class _Server(ThreadedWSGIServer):
     request_queue_size = 128
 
 
 class _QuietHandler(WSGIRequestHandler):
+    disable_nagle_algorithm = True  # On a connection that is kept, each body would wait 40 ms behind its headers.
+
     def log_message(self, *args):
         pass
 
