@@ -45,8 +45,9 @@ class StaffClient:
     def buttons(self, path):
         """Of a record's page: where each leads, by its label."""
         page = lxml.html.fromstring(self.get(path).content.decode())
-        links = [link for row in page.find_class("tb-buttons") for link in row.iter("a")]
-        return {_text(link): link.get("href").removeprefix("/admin/") for link in links}
+        links = [link for row in page.get_element_by_id("content").find_class("tb-buttons") for link in row.iter("a")]
+        found = {link.text_content().strip(): link.get("href") for link in links}
+        return {label: url for label, url in found.items() if not url.endswith(("#", "/change/"))}
 
     def open(self, path):
         """What the form would send untouched."""

@@ -1,6 +1,5 @@
 """What support staff see and can do when a refund is in doubt or a buyer is owed money, on both providers."""
 
-import lxml.html
 import pytest
 
 from access.models import Approval
@@ -26,13 +25,6 @@ def unknown_refund(shop, provider, workers):
     workers.wait(seconds=5, steps=3)
     assert shop.get(f"/refunds/{refund['id']}").json()["status"] == "unknown"
     return payment, f"payments/operation/{refund['id']}/resolve/"
-
-
-def buttons(staff_client, path):
-    page = lxml.html.fromstring(staff_client.get(path).content.decode())
-    links = [link for row in page.get_element_by_id("content").find_class("tb-buttons") for link in row.iter("a")]
-    found = {link.text_content().strip(): link.get("href") for link in links}
-    return {label: url for label, url in found.items() if not url.endswith(("#", "/change/"))}
 
 
 def test_second_refund_beside_an_unknown_one_takes_a_confirmation(shop, support, unknown_refund):
@@ -122,7 +114,7 @@ def test_refunds_that_came_back_read_returned_and_are_listed_and_exported(shop, 
 def test_provider_that_cannot_be_asked_has_no_check_and_the_page_says_how_the_answer_comes(support, unknown_refund):
     payment, _ = unknown_refund
 
-    assert "Check with the provider" not in buttons(support, on(payment))
+    assert "Check with the provider" not in support.buttons(on(payment))
     assert "It answers by webhook, or else in its next report" in support.read(on(payment))
     assert "cannot be asked" in support.do(on(payment, "check"))
 
@@ -193,11 +185,11 @@ def test_advice_comes_with_only_the_buttons_that_the_reader_has(provider, suppor
     path, auditor = f"core/alert/{Alert.objects.get(kind='operation_unresolved').pk}/change/", StaffClient("auditor")
     check = ["Check with the provider"] * provider.capabilities.lookup
 
-    assert list(buttons(finance, path)) == ["Mark as resolved", "Resolve with evidence", *check]
-    assert (list(buttons(support, path)), list(buttons(auditor, path))) == (check, [])
+    assert list(finance.buttons(path)) == ["Mark as resolved", "Resolve with evidence", *check]
+    assert (list(support.buttons(path)), list(auditor.buttons(path))) == (check, [])
     assert "Someone with the finance role can" in support.read(path)
     for staff_client in (support, finance):
-        for url in buttons(staff_client, path).values():
+        for url in staff_client.buttons(path).values():
             staff_client.open(url.removeprefix("/admin/"))
 
 
@@ -229,7 +221,7 @@ def test_disputes_are_listed_by_deadline_assigned_and_told_apart_when_lost(
         "Dispute open" in support.read(on(payments["late"])),
     ) == (True, True)
     assert "Asked the warehouse" in support.read(f"{early}change/")
-    assert buttons(support, f"{early}change/")[f"Submit evidence at {provider.NAME.title()} ↗"].startswith(
+    assert support.buttons(f"{early}change/")[f"Submit evidence at {provider.NAME.title()} ↗"].startswith(
         provider.sandbox.url
     )
 
@@ -276,7 +268,7 @@ def test_refund_on_top_of_one_that_may_be_sent_again_leaves_that_one_owed(
     workers.wait(seconds=5)
     provider.in_dashboard("fail_refund", payment)
     workers.drain()
-    assert "Refund" not in buttons(support, f"core/alert/{Alert.objects.get().pk}/change/")
+    assert "Refund" not in support.buttons(f"core/alert/{Alert.objects.get().pk}/change/")
 
     support.do(on(payment, "refund"), amount="20", confirmed="on")
     workers.wait(seconds=5)

@@ -86,7 +86,8 @@ def test_all_that_the_sandbox_can_plant_is_brought_to_zero(open_shop, workers, n
         kinds.add(found.kind)
         buttons = finance.buttons(found.admin_link.removeprefix("/admin/"))
         way = "Match by hand" if found.kind == "ambiguous_deposit" else "Repair" if "Repair" in buttons else "Dismiss"
-        assert ("Matched." if way == "Match by hand" else "Closed: 1.") in finance.do(buttons[way])
+        answer = finance.do(buttons[way].removeprefix("/admin/"))
+        assert ("Matched." if way == "Match by hand" else "Closed: 1.") in answer
         workers.drain()
 
     assert "Written off" in finance.read("reconciliation/payout/")
