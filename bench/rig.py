@@ -17,6 +17,7 @@ import psycopg
 import urllib3
 
 from bench import processes
+from bench.migrated import migrating_once
 from bench.versions import THIS_TREE, Version
 from ops.launcher.children import Children, answers
 from ops.launcher.instance import Instance
@@ -68,7 +69,8 @@ class Rig:
         sandbox = Children(folder, ours).sandbox(sandbox_port)
         supervisor.start(replace(sandbox, command=[*sandbox.command, "--verbose"]))  # Its log counts the calls.
         self.start("postgres", "redis")
-        self.tillbook("migrate")
+        with migrating_once(self.database_url, version.root):
+            self.tillbook("migrate")
         credentials = self.tillbook(
             "prepare_demo", "--empty", f"--sandbox-url={self.sandbox_url}", f"--shop-url={self.sandbox_url}"
         )

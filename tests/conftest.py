@@ -14,19 +14,20 @@ import pytest
 import redis
 import time_machine
 from django.conf import settings as django_settings
+from django.core.management import call_command
 from django.db import connection, transaction
 from django.test.signals import template_rendered
 from django.utils import timezone
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from bench.migrated import migrating_once
 from config import logs
 from reconciliation.formats.reading import read_file
 from reconciliation.intake import originals
 from sandbox.server import Sandbox
 from tests.support.browser import browser, page  # noqa: F401
 from tests.support.databases import MIGRATED, another_database
-from tests.support.migrated import migrate
 from tests.support.servers import serving_django
 from tests.support.services import private_services
 
@@ -43,12 +44,13 @@ KEPT_TABLES = ("django_migrations", "django_content_type", "auth_permission", "a
 
 
 @pytest.fixture(scope="session")
-def services(django_db_blocker, pytestconfig):
+def services(django_db_blocker):
     with private_services() as running, django_db_blocker.unblock():
         found = environ.Env.db_url_config(running.database_url)
         django_settings.DATABASES["default"].update({k: found[k] for k in ("NAME", "USER", "PASSWORD", "HOST", "PORT")})
         django_settings.REDIS_URL = running.redis_url
-        migrate(running.database_url, cache=pytestconfig.cache.mkdir("migrated"))
+        with migrating_once(running.database_url):
+            call_command("migrate", verbosity=0)
         connection.close()
         connection.close_pool()
         with another_database(running, name=MIGRATED, copy_of=found["NAME"]):

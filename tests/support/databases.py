@@ -1,12 +1,9 @@
 """More databases on the tests' own server."""
 
 import secrets
-import subprocess
 from contextlib import contextmanager
 
 import psycopg
-
-from ops.launcher.programs import postgres_folder
 
 # A copy of the tests' database as the migrations left it. To copy it takes a fiftieth of their time.
 MIGRATED = "migrated"
@@ -14,11 +11,6 @@ MIGRATED = "migrated"
 
 def name_in(url):
     return url.rpartition("/")[2]
-
-
-def run_script(url, script):
-    psql = [postgres_folder(major=None, account=None) / "psql", "-X", "-q", "-1", "-v", "ON_ERROR_STOP=1"]
-    subprocess.run([*psql, url], input=script, check=True)
 
 
 @contextmanager

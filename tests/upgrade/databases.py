@@ -3,8 +3,8 @@ from dataclasses import dataclass
 
 import psycopg
 
+from bench.migrated import run_script
 from tests.launcher.running import tillbook
-from tests.support.databases import run_script
 from tests.upgrade import sample
 
 
