@@ -1,20 +1,22 @@
 """What a person does in the browser."""
 
+from django.conf import settings
+from django.test import Client
 from playwright.sync_api import expect
 
 from access.models import Staff
-from tests.backoffice.staff_client import PASSWORD, StaffClient
+from tests.backoffice.staff_client import StaffClient
 
 
-def log_in(page, role):
-    if not Staff.objects.filter(username=role).exists():
-        StaffClient(role)
+def log_in(page, role, to=""):
+    """By a session's cookie. `test_set_up.py` goes through the login page."""
+    staff = Staff.objects.filter(username=role).first() or StaffClient(role).staff
+    (client := Client()).force_login(staff)
     page.context.clear_cookies()
-    page.goto("/admin/")
-    page.fill("[name=username]", role)
-    page.fill("[name=password]", PASSWORD)
-    page.press("[name=password]", "Enter")
-    page.wait_for_url("**/admin/")
+    page.context.add_cookies(
+        [{"name": name, "value": one.value, "url": settings.PUBLIC_URL} for name, one in client.cookies.items()]
+    )
+    page.goto(f"/admin/{to}")
 
 
 def follow(page, name):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import uuid
 
 import lxml.html
 from django.contrib.auth.models import Group
@@ -10,6 +11,7 @@ from django.test import Client
 from access.audit import SYSTEM
 from access.merchants import set_thresholds
 from access.models import Staff
+from backoffice.ui.actions import TOKEN_PARAMETER
 
 PASSWORD = "their first phrase"
 
@@ -50,8 +52,9 @@ class StaffClient:
         return {label: url for label, url in found.items() if not url.endswith(("#", "/change/"))}
 
     def open(self, path):
-        """What the form would send untouched."""
-        return form_on(self.get(path)) | {"reason": "The buyer asked."}
+        """What the form would send untouched. It goes straight to the address that a browser is redirected to."""
+        path, _, query = path.partition("?")
+        return form_on(self.get(f"{path}?{TOKEN_PARAMETER}={uuid.uuid4()}&{query}")) | {"reason": "The buyer asked."}
 
     def post(self, path, form, **data):
         return self.client.post(f"/admin/{path}", form | data, follow=True)

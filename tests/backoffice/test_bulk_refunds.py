@@ -68,20 +68,18 @@ def test_each_line_is_previewed_and_nothing_is_refunded_until_it_is_sent(shop, p
     assert find_faults() == []
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
+def test_a_file_as_people_save_it_gives_the_same_lines(support, tickets):
+    for content in [
         b"T-1,12.50\r\nT-2\r\n",
         "\ufeffT-1;12,50\nT-2;\n".encode(),
         "Order\tAmount\r\nT-1\t12.50\r\nT-2\t\r\n".encode("utf-16"),
         'Rückruf\n\nName,Currency,"Order ID",Refund\n"Müller, A",EUR,T-1,"12,50"\nB,EUR,T-2,\n'.encode("cp1252"),
-    ],
-)
-def test_a_file_as_people_save_it_gives_the_same_lines(support, tickets, content):
-    support.do(ADD, file=SimpleUploadedFile("orders.csv", content))
+    ]:
+        assert "Nothing is refunded yet" in support.do(ADD, file=SimpleUploadedFile("orders.csv", content)), content
 
-    assert lines(support)[-2:] == [("T-1", "12.50", "Not sent yet", ""), ("T-2", "50.00", "Not sent yet", "")]
-    assert {cause for *_, cause in lines(support)[:-2]} <= {"This line is above the header."}
+        *above, first, second = lines(support)
+        assert (first, second) == (("T-1", "12.50", "Not sent yet", ""), ("T-2", "50.00", "Not sent yet", "")), content
+        assert {cause for *_, cause in above} <= {"This line is above the header."}, content
 
 
 def test_what_is_no_list_is_refused_and_so_is_another_currency_or_merchant(support, tickets, open_shop, shop):
@@ -210,8 +208,7 @@ def test_it_leaves_most_of_the_accounts_rate_limit_to_live_payments(provider, su
 
 def test_from_a_selection_to_the_result(page, provider, workers, tickets):
     provider.fail_next("refund", "bad_request")
-    log_in(page, "support")
-    page.goto("/admin/payments/payment/")
+    log_in(page, "support", "payments/payment/")
     page.check("#action-toggle")
     page.select_option("[name=action]", "refund")
     page.locator("button[name=index]").click()

@@ -9,8 +9,8 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from access.models import AuditEntry
 from payments.models import Event
-from tests.backoffice.browsing import log_in, press, sees
-from tests.backoffice.staff_client import StaffClient
+from tests.backoffice.browsing import press, sees
+from tests.backoffice.staff_client import PASSWORD, StaffClient
 from tests.support.servers import serving
 from webhooks.models import Endpoint
 
@@ -99,7 +99,7 @@ def test_rotating_an_endpoints_secret_twice_warns_and_the_old_one_can_be_retired
 
 
 def test_from_an_empty_install_to_a_delivered_event_with_a_mistake_at_each_step(
-    page, site_url, running_sandbox, workers
+    page, admin, site_url, running_sandbox, workers
 ):
     secret, events = [""], []
 
@@ -116,7 +116,10 @@ def test_from_an_empty_install_to_a_delivered_event_with_a_mistake_at_each_step(
     def to_copy(label):
         return page.locator(f".tb-copy dt:text-is('{label}') + dd code").last.inner_text()
 
-    log_in(page, "administrator")
+    home()
+    page.fill("[name=username]", admin.staff.username)
+    page.fill("[name=password]", PASSWORD)
+    page.press("[name=password]", "Enter")
     press(page, "Add a merchant")
     page.get_by_label("Name").fill("New Shop")
     page.get_by_label("Time zone").fill("Berlin")

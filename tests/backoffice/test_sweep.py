@@ -6,6 +6,7 @@ from contextlib import contextmanager, nullcontext
 from functools import cache
 from unittest import mock
 
+import pytest
 from django.contrib import admin
 from django.contrib.auth.backends import ModelBackend
 from django.db import transaction
@@ -134,6 +135,13 @@ def both(client, path, *, draw=True):
         return [got, client.post(f"/admin/{path}")]
 
 
+@pytest.fixture(autouse=True)
+def logins_are_remembered(monkeypatch, settings):
+    """A session, its person and their permissions are read once, and not for each of thousands of requests."""
+    settings.SESSION_ENGINE = "django.contrib.sessions.backends.cache"
+    monkeypatch.setattr(ModelBackend, "get_user", staticmethod(cache(ModelBackend().get_user)))
+
+
 def test_the_table_knows_every_route():
     [app_index] = [route for route in routes() if "app_label" in route]
 
@@ -141,11 +149,9 @@ def test_the_table_knows_every_route():
     assert all(isinstance(screen, BackofficeAdmin) for screen in admin.site._registry.values())
 
 
-def test_each_role_gets_what_the_table_says_with_users_text_escaped(sample, monkeypatch):
-    permissions_of = cache(ModelBackend().get_all_permissions)  # Read once for each person, and not for each request.
-    monkeypatch.setattr(ModelBackend, "get_all_permissions", staticmethod(permissions_of))
+def test_each_role_gets_what_the_table_says_with_users_text_escaped(sample):
     desks = {name: StaffClient(name) for name in [*ALL, "nobody"]}
-    entries, wrong = AuditEntry.objects.count(), []
+    anonymous, entries, wrong = Client(), AuditEntry.objects.count(), []
 
     for route, allowed in allowed_by_route().items():
         path = sample.path(route)
@@ -158,7 +164,7 @@ def test_each_role_gets_what_the_table_says_with_users_text_escaped(sample, monk
                 is_allowed = name in allowed and not (is_stock_write and not route.startswith("ledger/account/"))
                 if response.status_code != (200 if is_allowed else 403) or MARKUP.encode() in response.content:
                     wrong.append((route, name, response.request["REQUEST_METHOD"], response.status_code))
-        for response in both(Client(), path):
+        for response in both(anonymous, path):
             assert response.headers["Location"].startswith("/admin/login/"), route
 
     assert wrong == []
