@@ -10,7 +10,6 @@ from decimal import Decimal
 import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
-from playwright.sync_api import expect
 
 from access.audit import SYSTEM
 from access.models import Approval
@@ -62,7 +61,7 @@ def test_a_month_in_three_currencies_is_closed_in_a_browser_and_every_export_bal
 ):
     """Euros; pounds, which the provider holds and pays out; and francs, which it converts."""
     open_shop("A first shop")
-    shop.refund(shop.captured_payment(10_000), amount=2_500)
+    shop.refund(payment := shop.captured_payment(10_000), amount=2_500)
     shop.captured_payment(8_000, "GBP"), shop.captured_payment(5_000, "CHF")
     books.plant("short_payout", amount=88, currency="EUR")
     books.close_cycle()
@@ -104,7 +103,19 @@ def test_a_month_in_three_currencies_is_closed_in_a_browser_and_every_export_bal
     press(page, "Close the month")
     page.get_by_label("Reason").fill("All is in order.")
     press(page, "Close the month")
-    expect(page.locator("body")).to_contain_text(f"{first:%B %Y} is closed.")
+    sees(page, f"{first:%B %Y} is closed.")
+
+    for month in (timezone.now(), first):
+        with page.expect_navigation():
+            page.select_option("[name=month]", f"{month:%Y-%m}")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Show").click()
+    sees(page, "Receivable from")
+    with page.expect_download() as journals:
+        press(page, "Journals as CSV")
+    its_rows = [row for row in rows_of(journals.value.path().read_bytes()) if row["Payment"] == payment["id"]]
+    sides = [(Decimal(row["Debit"] or 0), Decimal(row["Credit"] or 0)) for row in its_rows]
+    assert sides == [(100, 0), (0, 100), (0, 25), (25, 0)]
 
     converted, its_fee = (Decimal(amount).scaleb(-2) for amount in (francs.gross, francs.fee))
     pounds_fee = Decimal(books.ledger()["processor_fees", "GBP"]).scaleb(-2)

@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 
 from access.audit import SYSTEM
 from reconciliation.accounts import save_bank_account
-from reconciliation.models import BankAccount, BankLine, Discrepancy, Layout
-from tests.backoffice.browsing import confirm, follow, log_in, press, read, sees, upload
+from reconciliation.models import BankAccount, BankLine, Layout
+from tests.backoffice.browsing import confirm, log_in, press, read, sees, upload
 from tests.reconciliation.test_matching_by_hand import arrive, pay_out
 
 
@@ -63,8 +63,7 @@ def test_a_file_with_inverted_signs_in_the_wrong_account_is_taken_back(page, sho
 def test_a_deposit_is_matched_from_its_own_page_with_the_difference_in_view(page, shop, workers, books):
     pay_out(shop, books, 10_000, 5_000)
     deposit, _ = arrive(books, ("147.25", "STRIPE"), ("-40.00", "Rent"))
-    log_in(page, "finance")
-    page.goto(f"/admin/reconciliation/bankline/{deposit.pk}/change/")
+    log_in(page, "finance", f"reconciliation/bankline/{deposit.pk}/change/")
     press(page, "Match by hand")
     difference, rent = page.locator("#difference"), page.get_by_role("checkbox", name="Rent")
 
@@ -81,16 +80,3 @@ def test_a_deposit_is_matched_from_its_own_page_with_the_difference_in_view(page
     confirm(page, "Undo the match")
     sees(page, "Done.")
     assert books.ledger()["payouts_in_transit", "EUR"] == 14_725
-
-
-def test_the_last_discrepancy_is_dismissed_and_the_list_is_empty(page, books):
-    books.plant("external_charge", amount=700)
-    books.close_cycle()
-    log_in(page, "finance")
-    page.goto(Discrepancy.objects.get().admin_link)
-
-    confirm(page, "Dismiss")
-
-    sees(page, "Closed: 1.")
-    follow(page, "Discrepancies")
-    expect(page.locator("#result_list")).to_have_count(0)

@@ -1,12 +1,10 @@
 """The day's jobs, in Chromium, as the people who do them."""
 
-from decimal import Decimal
-
-from django.utils import timezone
 from playwright.sync_api import expect
 
-from tests.backoffice.browsing import follow, log_in, press, refund, sees
-from tests.backoffice.staff_client import limit, rows_of
+from reconciliation.models import Discrepancy
+from tests.backoffice.browsing import confirm, follow, log_in, press, refund, sees
+from tests.backoffice.staff_client import limit
 from tests.support.verification import find_faults
 
 
@@ -43,8 +41,9 @@ def test_support_refunds_a_little_alone_and_a_lot_with_approval(page, shop, prov
     assert provider.movements(payment, "refund") == [8_000]
 
 
-def test_finance_uploads_a_statement_and_repairs_what_it_shows(page, shop, workers, books):
+def test_finance_uploads_a_statement_and_repairs_or_dismisses_all_that_it_shows(page, shop, workers, books):
     shop.captured_payment()
+    books.plant("external_charge", amount=700)
     books.plant("short_payout", amount=88, currency="EUR")
     books.pay_out()
     workers.wait(days=7)
@@ -63,10 +62,10 @@ def test_finance_uploads_a_statement_and_repairs_what_it_shows(page, shop, worke
     press(page, "Import")
     sees(page, "Reading the file")
     workers.drain()
-    assert books.open_discrepancies() == [("payout_differs", -88, "EUR")]
+    assert books.open_discrepancies() == [("external_only", 700, "EUR"), ("payout_differs", -88, "EUR")]
 
     page.goto("/admin/reconciliation/discrepancy/")
-    page.locator("#result_list tbody a").first.click()
+    page.locator("#result_list tbody tr", has_text="arrived as").locator("a").first.click()
     expect(page.locator("mark").first).to_be_visible()
     press(page, "Assign")
     sees(page, "Assignee")
@@ -82,22 +81,10 @@ def test_finance_uploads_a_statement_and_repairs_what_it_shows(page, shop, worke
     press(page, "Repair")
     sees(page, "Closed: 1.")
 
+    page.goto(Discrepancy.objects.get(status="open").admin_link)
+    confirm(page, "Dismiss")
+    sees(page, "Closed: 1.")
+    follow(page, "Discrepancies")
+
+    expect(page.locator("#result_list")).to_have_count(0)
     assert (books.open_discrepancies(), books.ledger()["bank_fees", "EUR"], find_faults()) == ([], 88, [])
-
-
-def test_finance_exports_a_month(page, shop):
-    payment = shop.captured_payment()
-    log_in(page, "finance")
-    follow(page, "Month end")
-    page.select_option("[name=month]", f"{timezone.now():%Y-%m}")
-    page.get_by_role("button", name="Show").click()
-    sees(page, "Receivable from")
-
-    with page.expect_download() as download:
-        press(page, "Journals as CSV")
-
-    rows = rows_of(download.value.path().read_bytes())
-    assert [(Decimal(row["Debit"] or 0), Decimal(row["Credit"] or 0), row["Payment"]) for row in rows] == [
-        (100, 0, payment["id"]),
-        (0, 100, payment["id"]),
-    ]

@@ -196,7 +196,7 @@ def test_the_opening_balance_is_worked_out_and_an_earlier_sale_can_be_refunded(t
 
 
 def test_a_key_that_may_write_refunds_once_and_never_says_ship(theirs, today, workers, pay_out, shop):
-    sale = theirs.connect(since=today).sell()
+    theirs.connect(since=today).sell()
     assert pay_out(theirs) == []
     payment = {"id": theirs.payments().get().pk}
     theirs.sell(order="1002")
@@ -207,7 +207,7 @@ def test_a_key_that_may_write_refunds_once_and_never_says_ship(theirs, today, wo
 
     assert pay_out(theirs) == []
     assert theirs.booked()["1001"] == ("partially_refunded", 10_000, 3_000)
-    assert theirs.refunds_of(sale) == [3_000]
+    assert theirs.refunds() == [3_000]
     assert (shop.heard(payment), shop.shipped) == (["refund.succeeded"], {})
 
 

@@ -21,6 +21,8 @@ from tests.support import paypal_spec
 from tests.support.servers import serving
 from webhooks.models import Receipt
 
+FAULTS = ["lose_request", "lose_response", "error_before_effect", "error_after_effect", "unavailable", "rate_limit"]
+
 
 @pytest.fixture
 def paypal(open_account, today):
@@ -54,20 +56,23 @@ def is_paypals(exchange):
     return exchange["path"].startswith(("/v2/", "/v1/reporting", "/v1/customer", "/v1/notifications"))
 
 
-@pytest.mark.parametrize(
-    "fault",
-    ["lose_request", "lose_response", "error_before_effect", "error_after_effect", "unavailable", "rate_limit"],
-)
-def test_a_refund_is_made_once_whatever_is_lost(paypal, payment, shop, workers, pay_out, fault):
-    paypal.control("faults", call="refund", fault=fault)
-    paypal.control("faults", call="webhook", fault="drop", times=100)
+def test_a_refund_is_made_once_whatever_is_lost(paypal, shop, workers, pay_out):
+    for fault in FAULTS:
+        paypal.sell(order=fault)
+        workers.drain()
+        payment = {"id": paypal.payments().get(order_id=fault).pk}
+        paypal.control("faults", call="refund", fault=fault)
+        paypal.control("faults", call="webhook", fault="drop", times=100)
 
-    shop.refund(payment, amount=3_000)
-    workers.wait(minutes=2, steps=4)
+        shop.refund(payment, amount=3_000)
+        workers.wait(minutes=2, steps=4)
 
-    assert shop.read(payment)["refunded_amount"] == 3_000
+        assert shop.read(payment)["refunded_amount"] == 3_000, fault
+        paypal.control("faults", "DELETE")
+
     assert pay_out(paypal) == []
-    assert (paypal.refunds_of(payment["sale"]), Operation.objects.filter(kind="refund").count()) == ([3_000], 1)
+    assert paypal.booked() == dict.fromkeys(FAULTS, ("partially_refunded", 10_000, 3_000))
+    assert (paypal.refunds(), Operation.objects.filter(kind="refund").count()) == ([3_000] * len(FAULTS), len(FAULTS))
 
 
 @pytest.mark.parametrize("moment", ["before", "after"])
@@ -76,7 +81,7 @@ def test_a_worker_that_dies_while_refunding_loses_nothing(paypal, payment, shop,
     workers.die_sending(moment)
     workers.wait(minutes=2, steps=3)
 
-    assert (shop.read(payment)["refunded_amount"], paypal.refunds_of(payment["sale"])) == (3_000, [3_000])
+    assert (shop.read(payment)["refunded_amount"], paypal.refunds()) == (3_000, [3_000])
 
 
 def test_a_refund_that_paypal_refuses_fails_with_its_reason(paypal, payment, shop, workers):

@@ -170,7 +170,7 @@ def test_a_provider_that_lists_no_refunds_tells_of_a_forgotten_one_by_its_report
     shop, running_sandbox, workers, books, backup
 ):
     paypal = Followed("paypal", shop.merchant, running_sandbox).connect(since=timezone.now().date())
-    sale = paypal.sell()
+    paypal.sell()
     workers.drain()
     payment = {"id": paypal.payments().get().pk}
     tillbook("backup", backup)
@@ -186,7 +186,7 @@ def test_a_provider_that_lists_no_refunds_tells_of_a_forgotten_one_by_its_report
     tillbook("resume_sending", "--force")
     workers.wait(minutes=1)
 
-    assert paypal.refunds_of(sale) == [2_000]
+    assert paypal.refunds() == [2_000]
     held = Operation.objects.get(pk=retry["id"])
     assert resolutions.verify_resolution(held, succeeded=False, reference="").startswith("Not checked.")
     resolve_as_failed(retry)

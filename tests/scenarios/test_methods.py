@@ -22,17 +22,21 @@ SHIPPED = {
 }
 
 
-@methods_with()
-def test_it_is_paid_refunded_in_part_and_reconciled_to_the_bank(shop, provider, workers, books, method):
-    payment = shop.paid_on_page(method)
-    workers.wait(days=1, steps=6 * bool(provider.capabilities.methods[method].result_takes))
+def test_each_is_paid_refunded_in_part_and_reconciled_to_the_bank(shop, provider, workers, books):
+    methods, payments = provider.capabilities.methods, []
+    for method in provider.capabilities.payment_methods:
+        payments.append(payment := shop.paid_on_page(method.value))
+        workers.wait(days=1, steps=6 * bool(methods[method].result_takes))
 
-    assert shop.assert_outcome(payment, **SHIPPED)["payment_method_type"] == method
-    assert shop.heard(payment)[-2:] == ["payment.authorized", "payment.captured"]
-    shop.refund(payment, amount=1_500)
+        assert shop.assert_outcome(payment, **SHIPPED)["payment_method_type"] == method
+        assert shop.heard(payment)[-2:] == ["payment.authorized", "payment.captured"], method
+        shop.refund(payment, amount=1_500)
+
     books.close_cycle()
+
     books.assert_explained()
-    assert (provider.movements(payment, "refund"), shop.read(payment)["fee"] > 0) == ([1_500], True)
+    for payment in payments:
+        assert (provider.movements(payment, "refund"), shop.read(payment)["fee"] > 0) == ([1_500], True), payment
     for exchange in provider.requests() if stripe_spec.SPECS.is_dir() else ():
         {"stripe": stripe_spec, "adyen": adyen_spec}[provider.NAME].assert_conforms(exchange)
 

@@ -85,7 +85,7 @@ class Followed:
     def in_dashboard(self, action, sale, **details):
         return self.control("dashboard", action=action, payment_id=sale, **details)
 
-    def refunds_of(self, sale):
+    def refunds(self):
         return [one["amount"] for one in self.control("movements", "GET") if one["kind"] == "refund"]
 
     def download(self, what, **query):
