@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import psycopg
+
 from ops.launcher.interpreter import CODE_ROOT
 from ops.launcher.programs import postgres_folder
 
@@ -18,6 +20,9 @@ SOURCES = ["[!.]*/**/migrations/*.py", "core/sql.py", "constraints.txt"]
 @contextmanager
 def migrating_once(url: str, root: Path = CODE_ROOT) -> Iterator[None]:
     """Around the `migrate` of the code in `root`. Given a dump, that has only the permissions and the roles to do."""
+    if _has_tables(url):  # A kept database: no dump fits into it, and its rows must not become one.
+        yield
+        return
     programs = postgres_folder(major=None, account=None)
     sources = sorted(path for pattern in SOURCES for path in root.glob(pattern))
     key = hashlib.sha256(bytes(programs) + b"".join(path.read_bytes() for path in sources)).hexdigest()
@@ -32,6 +37,11 @@ def migrating_once(url: str, root: Path = CODE_ROOT) -> Iterator[None]:
             return
     run_script(url, dump.read_bytes())
     yield
+
+
+def _has_tables(url: str) -> bool:
+    with psycopg.connect(url) as connection:
+        return bool(connection.execute("SELECT FROM pg_tables WHERE schemaname = 'public'").rowcount)
 
 
 def run_script(url: str, script: bytes) -> None:
