@@ -48,11 +48,17 @@ def test_disputes_get_their_names_and_a_returned_refund_is_owed(upgrade):
     assert found(OWED) == {(20_525, "The buyer of order OUT-10018 is owed 205.25 USD")}
 
 
-def test_a_reversal_alone_is_no_win_and_an_alert_resolved_by_hand_settled_the_amount_that_it_named(upgrade):
-    found = upgrade(ONLY_REVERSED + OPENING_UNHEARD + PAID_BY_HAND + ALSO_REFUSED).rows
+def test_a_reversal_is_open_again_and_an_alert_resolved_by_hand_is_a_settlement(upgrade):
+    found = upgrade(ONLY_REVERSED + PAID_BY_HAND).rows
 
-    assert found(DISPUTES) > ON_STRIPE
-    assert [dispute[1:] for dispute in found(DISPUTES) - ON_STRIPE] == [("open", False, 8_875, True)]
+    assert found(DISPUTES) == {*ON_STRIPE, ("XVAMAGCE9QWD97PM", "open", False, 8_875, True)}
+    assert found(OWED) == set()
     settlements = "SELECT amount, method, recorded_by, reason FROM payments_owedsettlement"
     assert found(settlements) == {(20_525, "paid", "finance", "Sent by bank transfer.")}
+
+
+def test_a_reversal_alone_is_no_win_and_an_alert_settled_only_the_amount_that_it_named(upgrade):
+    found = upgrade(ONLY_REVERSED + OPENING_UNHEARD + PAID_BY_HAND + ALSO_REFUSED).rows
+
+    assert {dispute[1:] for dispute in found(DISPUTES) - ON_STRIPE} == {("open", False, 8_875, True)}
     assert found(OWED) == {(500, None)}
