@@ -122,9 +122,7 @@ class VoidForm(OperationRequestForm):
 
     @classmethod
     def is_offered(cls, staff: Staff, payment: Payment) -> bool:
-        return any(
-            op.kind == Kind.CAPTURE and op.status == Operation.Status.UNKNOWN for op in shown_operations(payment)
-        )
+        return not resolutions.why_not_void(shown_operations(payment))
 
     def perform(self) -> Done:
         return self.requested(resolutions.request_void(self.subject.pk, actor=self.actor, **self.cleaned_data))

@@ -1,5 +1,7 @@
 """The ways out, for an operation that the provider will not settle by itself."""
 
+from collections.abc import Sequence
+
 from access import approvals
 from access.audit import Actor
 from access.models import Approval, Staff
@@ -8,7 +10,7 @@ from core.errors import InvalidField, Refusal
 from core.money import format_money
 from payments.calls import lookups
 from payments.calls.instructions import SUBJECTS
-from payments.changes import Change, changing
+from payments.changes import changing
 from payments.commands.modifications import check_version, open_operation
 from payments.descriptions import describe_evidence
 from payments.effects import captures
@@ -32,17 +34,18 @@ def can_resolve(operation: Operation) -> bool:
     return operation.is_open and operation.progress in (Progress.STUCK, Progress.ACCEPTED) and operation.alerted
 
 
-def why_not_void(change: Change) -> str:
-    if not any(capture.status == Operation.Status.UNKNOWN for capture in change.open_of_kind(Kind.CAPTURE)):
+def why_not_void(operations: Sequence[Operation]) -> str:
+    if not any(one.kind == Kind.CAPTURE and one.status == Operation.Status.UNKNOWN for one in operations):
         return "Only a payment whose capture has an unknown outcome can be voided. Cancel any other."
-    return "This payment is already being voided." if change.open_of_kind(Kind.RELEASE) else ""
+    is_under_way = any(one.kind == Kind.RELEASE and one.is_open for one in operations)
+    return "This payment is already being voided." if is_under_way else ""
 
 
 def request_void(payment_id: str, *, actor: Actor, reason: str, version: int | None = None) -> Operation:
     """The provider either voids it, so the capture never happened, or refuses because it did."""
     with changing(payment_id) as change:
         check_version(change, version)
-        if obstacle := why_not_void(change):
+        if obstacle := why_not_void(change.operations):
             raise Refusal(obstacle)
         release = open_operation(change, Kind.RELEASE, change.payment.amount, actor, reason)
         release.reference = change.payment.provider_reference

@@ -65,9 +65,9 @@ def test_refunds_move_what_was_typed_for_0_2_and_3_decimals(shop, provider, work
 def test_capture_cancel_and_check_need_a_reason_which_is_audited(shop, workers, support):
     kept, dropped = shop.authorized_payment(), shop.authorized_payment()
 
-    for payment, task, data in [(kept, "capture", {"amount": "60"}), (dropped, "cancel", {}), (kept, "check", {})]:
-        assert "This field is required" in support.do(on(payment, task), reason=" ", **data)
-        support.do(on(payment, task), reason=f"To {task}", **data)
+    for payment, action, data in [(kept, "capture", {"amount": "60"}), (dropped, "cancel", {}), (kept, "check", {})]:
+        assert "This field is required" in support.do(on(payment, action), reason=" ", **data)
+        support.do(on(payment, action), reason=f"To {action}", **data)
         workers.drain()
 
     assert (shop.read(kept)["captured_amount"], shop.read(dropped)["status"]) == (6_000, "canceled")
@@ -90,14 +90,14 @@ def test_a_double_click_refunds_once_and_both_clicks_hear_so(shop, provider, wor
     assert provider.movements(payment, "refund") == [1_000]
 
 
-@pytest.mark.parametrize("task", ["refund", "capture", "cancel"])
-def test_a_form_opened_before_a_colleague_acted_is_refused(shop, support, finance, task):
-    payment = shop.captured_payment() if task == "refund" else shop.authorized_payment()
-    stale = support.open(on(payment, task))
-    finance.do(on(payment, task), amount="10")
+@pytest.mark.parametrize("action", ["refund", "capture", "cancel"])
+def test_a_form_opened_before_a_colleague_acted_is_refused(shop, support, finance, action):
+    payment = shop.captured_payment() if action == "refund" else shop.authorized_payment()
+    stale = support.open(on(payment, action))
+    finance.do(on(payment, action), amount="10")
 
-    assert "has changed since the form was opened" in support.send(on(payment, task), stale, amount="10")
-    assert Operation.objects.filter(kind=task).count() == 1
+    assert "has changed since the form was opened" in support.send(on(payment, action), stale, amount="10")
+    assert Operation.objects.filter(kind=action).count() == 1
 
 
 def test_a_second_click_on_a_new_key_says_why_it_is_not_shown(shop):
@@ -166,3 +166,18 @@ def test_a_card_number_in_a_reason_is_refused_and_not_repeated(shop):
 
     assert ("looks like card data" in response.text, "4242 4242" in response.text) == (True, False)
     assert not Operation.objects.filter(kind="refund").exists()
+
+
+def test_a_void_is_offered_for_an_unknown_capture_until_one_is_under_way(shop, provider, workers, support):
+    payment = shop.authorized_payment()
+    assert "Void at the provider" not in support.buttons(on(payment))
+    provider.fail_next("capture", "error_before_effect")
+    shop.capture(payment)
+    workers.wait(seconds=5, steps=3)
+    assert "Void at the provider" in support.buttons(on(payment))
+
+    support.do(on(payment, "void"))
+
+    assert "Void at the provider" not in support.buttons(on(payment))
+    workers.drain()
+    assert shop.read(payment)["status"] == "canceled"
