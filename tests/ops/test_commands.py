@@ -11,6 +11,7 @@ from core.secrets import Secret
 from ops import provider_checks
 from payments.models import Payment
 from providers.models import ProviderAccount
+from providers.registry import adapter_class
 
 
 def tillbook(*arguments):
@@ -35,6 +36,16 @@ def test_a_merchant_made_by_commands_takes_a_payment(db, site_url, running_sandb
         assert "sk_test" not in cursor.fetchone()[0]
     tillbook("revoke_key", ApiKey.objects.get().pk, "--reason", "It leaked.")
     assert requests.get(f"{site_url}/api/v1/payments", headers=headers).status_code == 401
+
+
+def test_an_account_is_named_after_its_providers_label(db, monkeypatch):
+    monkeypatch.setenv("PROVIDER_API_KEY", "sk_test_commands")
+    monkeypatch.setattr(adapter_class("stripe"), "label", "TinyPay")
+    tillbook("create_merchant", "Kiosk")
+
+    tillbook("create_account", "Kiosk", "stripe")
+
+    assert ProviderAccount.objects.get().name == "TinyPay (Kiosk)"
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ class Command(TillbookCommand):
         account = ProviderAccount(
             merchant=merchant,
             provider=options["provider"],
-            name=options["name"] or f"{options['provider'].title()} ({merchant})"[:100],
+            name=options["name"] or f"{adapter.label} ({merchant})"[:100],
             api_key=read_secret("PROVIDER_API_KEY", adapter.key_label) if adapter.key_label else None,
             webhook_secret=read_secret("PROVIDER_WEBHOOK_SECRET", f"{label}, if you have it yet")
             if (label := adapter.webhook_secret_label)
