@@ -19,6 +19,25 @@ Net Credit (NC),Commission (NC),Batch Number
 Shop,P1,2026-03-14 09:30:00,CET,Settled,C1,EUR,,100.00,1.75,7
 Shop,P1,2026-03-14 17:05:00,CET,Refunded,R1,EUR,25.50,,,7
 """
+PAYPAL = """\
+Date,Time,TimeZone,Type,Currency,Gross,Fee,Net,Transaction ID,Balance
+14/03/2026,09:30:00,CET,Website Payment,EUR,101.75,-1.75,100.00,1AA,100.00
+14/03/2026,17:05:00,CET,Payment Refund,EUR,-25.50,0.00,-25.50,2BB,74.50
+"""
+# The same rows under the other titles, by language and by download.
+PAYPAL_VARIANTS = {
+    "English statement": "Date;Time;TimeZone;Description;Currency;Gross;Fee;Net;Transaction ID;Balance",
+    "German activity": "Datum;Uhrzeit;Zeitzone;Typ;Währung;Brutto;Gebühr;Netto;Transaktionscode;Guthaben",
+    "German statement": "Datum;Uhrzeit;Zeitzone;Beschreibung;Währung;Brutto;Entgelt;Netto;Transaktionscode;Guthaben",
+    "French activity": "Date;Heure;Fuseau horaire;Type;Devise;Avant commission;Commission;Net;"
+    "Numéro de transaction;Solde",
+    "French statement": "Date;Heure;Fuseau horaire;Description;Devise;Brut;Frais;Net;N° de transaction;Solde",
+}
+PAYPAL_TYPES = {
+    "English": ("Website Payment", "Payment Refund"),
+    "German": ("Website-Zahlung", "Rückzahlung"),
+    "French": ("Paiement sur site marchand", "Remboursement de paiement"),
+}
 CAMT = """\
 <?xml version="1.0" encoding="UTF-8"?>
 <Document xmlns="urn:iso:std:iso:20022:tech:xsd:camt.053.001.02"><BkToCstmrStmt><Stmt>
@@ -76,7 +95,7 @@ Date,Description,Amount,Currency
 2026-03-14,Payout,100.00,EUR
 2026-03-14,Postage,-25.50,EUR
 """
-TABLES = {"stripe": STRIPE, "adyen": ADYEN, "bank-csv": BANK_TABLE}
+TABLES = {"stripe": STRIPE, "adyen": ADYEN, "paypal": PAYPAL, "bank-csv": BANK_TABLE}
 WITH_BOTH_BALANCES = {"camt": CAMT, "mt940": MT940, "bai2": BAI2}
 FILES = TABLES | WITH_BOTH_BALANCES | {"ofx": OFX}
 
@@ -103,6 +122,22 @@ def test_table_has_the_same_totals_as_a_workbook(totals_of, workbook, name):
     sheet = [line.split(",") for line in TABLES[name].splitlines()]
 
     assert totals_of(workbook(sheet)) == (name, 2, {"EUR": 7450}, None)
+
+
+@pytest.mark.parametrize("variant", PAYPAL_VARIANTS)
+def test_paypals_downloads_give_the_same_rows_in_each_language(rows_of, variant):
+    sale, refund = PAYPAL_TYPES[variant.split()[0]]
+    content = f"""{PAYPAL_VARIANTS[variant]}
+14/03/2026;09:30:00;Europe/Paris;{sale};EUR;101,75;-1,75;100,00;1AA;100,00
+14/03/2026;17:05:00;Europe/Paris;{refund};EUR;-25,50;0,00;-25,50;2BB;74,50
+"""
+    rows = rows_of(content)
+
+    assert [(row.category, row.gross, row.net) for row in rows] == [
+        ("capture", 10_175, 10_000),
+        ("refund", -2_550, -2_550),
+    ]
+    assert rows == rows_of(PAYPAL)
 
 
 @pytest.mark.parametrize(
