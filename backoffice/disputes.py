@@ -28,7 +28,7 @@ STEPS = {
 TONES = {Verdict.OPENED: "busy", Verdict.WON: "good", Verdict.LOST: "bad"}
 
 
-def standing(dispute: Dispute) -> str:
+def dispute_status(dispute: Dispute) -> str:
     if dispute.is_open:
         return badge("open", "Needs an answer") if dispute.needs_response else badge("in_transit", "With the bank")
     is_inquiry_over = dispute.stage == Stage.INQUIRY and dispute.status == Dispute.Status.WON

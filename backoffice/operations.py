@@ -15,7 +15,7 @@ def outcome(operation: Operation) -> str:
     return badge("booked") if operation.kind in REVERSALS else status(operation)
 
 
-def standing_of_payment(payment: Payment) -> str:
+def payment_status(payment: Payment) -> str:
     return badge("pending", "Debit under way") if payment.result_expected_by else status(payment)
 
 

@@ -17,7 +17,7 @@ from core.errors import Refusal
 from core.tables.errors import UnreadableFile
 from core.tables.headers import Header
 from core.tables.rows import Table, csv_tables
-from payments.commands.refund_batches import Wanted
+from payments.commands.refund_batches import RequestedRefund
 from payments.models import Payment
 from payments.models.payment import CLOSED
 
@@ -35,7 +35,7 @@ class Line:
     problem: str = ""
 
 
-def read(path: Path, merchant: Merchant) -> list[Wanted]:
+def read(path: Path, merchant: Merchant) -> list[RequestedRefund]:
     """`A-1;12,50` can be split at either mark, so the separator is the one under which most orders are found."""
     try:
         table = max(csv_tables(path), key=lambda one: len(_payments(merchant, _lines(one, one.head))))
@@ -53,7 +53,7 @@ def read(path: Path, merchant: Merchant) -> list[Wanted]:
         raise Refusal("The list has no orders.")
     if not (payments := _payments(merchant, lines)):
         raise Refusal(f"No line names an order of {merchant}. Put the orders first, or under the title Order.")
-    return [_wanted(line, payments.get(line.order) or payments.get(line.order.removeprefix("'"))) for line in lines]
+    return [_requested(line, payments.get(line.order) or payments.get(line.order.removeprefix("'"))) for line in lines]
 
 
 def _header(table: Table) -> Header | None:
@@ -82,13 +82,17 @@ def _payments(merchant: Merchant, lines: Iterable[Line]) -> dict[str, Payment]:
     return {name: payment for payment in open_last for name in (payment.pk, payment.order_id) if name in names}
 
 
-def _wanted(line: Line, payment: Payment | None) -> Wanted:
+def _requested(line: Line, payment: Payment | None) -> RequestedRefund:
     if payment is None:
         given = EMAIL.sub("An email address", line.order[:SHOWN_CHARACTERS])
         given = "A card number" if contains_card_number(line.order) else given
-        return Wanted(line.number, given, None, problem=line.problem or "This merchant has no payment for this order.")
+        return RequestedRefund(
+            line.number, given, None, problem=line.problem or "This merchant has no payment for this order."
+        )
     try:
         amount = parse_amount(line.amount, payment.currency) if line.amount and not line.problem else None
     except ValidationError as error:
-        return Wanted(line.number, line.order, payment, problem=f"{error.message} It is paid in {payment.currency}.")
-    return Wanted(line.number, line.order, payment, amount, line.problem)
+        return RequestedRefund(
+            line.number, line.order, payment, problem=f"{error.message} It is paid in {payment.currency}."
+        )
+    return RequestedRefund(line.number, line.order, payment, amount, line.problem)

@@ -36,6 +36,6 @@ def next_key(fact: str) -> str:
     return key
 
 
-def standing(key_prefix: str) -> QuerySet[Journal]:
+def unreversed(key_prefix: str) -> QuerySet[Journal]:
     reversal = Journal.objects.filter(source_key=Concat(Value(PREFIX), OuterRef("source_key")))
     return Journal.objects.filter(~Exists(reversal), source_key__startswith=key_prefix).order_by("pk")

@@ -22,7 +22,7 @@ CHARTS = {"english": "Plain English", "skr03": "SKR03", "skr04": "SKR04"}
 DATEV_CHARTS = {"english": "", "skr03": "03", "skr04": "04"}
 
 
-class Usual(NamedTuple):
+class StandardAccount(NamedTuple):
     """An account's name in hledger and beancount, and its code in each starting chart."""
 
     name: str
@@ -32,32 +32,32 @@ class Usual(NamedTuple):
 
 
 # Sales and refunds have accounts on which DATEV works out no VAT by itself.
-USUAL: dict[str, Usual] = {
-    Kind.BANK: Usual("Assets:Bank", 1000, 1200, 1800),
-    Kind.RECEIVABLE: Usual("Assets:Provider", 1110, 1361, 1461),
-    Kind.IN_TRANSIT: Usual("Assets:PayoutsInTransit", 1100, 1360, 1460),
-    Kind.RESERVE: Usual("Assets:Reserve", 1150, 1500, 1300),
-    Kind.EXTERNAL: Usual("Assets:ExternalAcquirers", 1160, 1500, 1300),
-    Kind.SUSPENSE: Usual("Assets:Suspense", 1190, 1590, 1370),
-    Kind.CONVERSION: Usual("Equity:Conversion", 1195, 1792, 3630),
-    Kind.OPENING: Usual("Equity:OpeningBalance", 3900, 9000, 9000),
-    Kind.PAYABLE: Usual("Liabilities:Merchant", 2100, 1792, 3630),
-    Kind.OTHER_SYSTEM: Usual("Liabilities:OtherSystem", 2110, 1792, 3630),
-    Kind.UNCLEARED_REFUNDS: Usual("Liabilities:UnclearedRefunds", 2120, 1700, 3500),
-    Kind.CUSTOMER_FUNDS: Usual("Liabilities:Customers", 2130, 1700, 3500),
-    Kind.LOANS: Usual("Liabilities:ProviderLoans", 2500, 1705, 3560),
-    SALES: Usual("Income:Sales", 4000, 8200, 4200),
-    REFUNDS: Usual("Income:Refunds", 4100, 8700, 4700),
-    Kind.PLATFORM_INCOME: Usual("Income:Platform", 4800, 2700, 4830),
-    GAINS: Usual("Income:ExchangeGains", 4900, 2660, 4840),
-    Kind.FEES: Usual("Expenses:ProviderFees", 6100, 4970, 6855),
-    Kind.BANK_FEES: Usual("Expenses:BankFees", 6110, 4970, 6855),
-    Kind.CHARGEBACKS: Usual("Expenses:Chargebacks", 6200, 2400, 6930),
-    Kind.WRITE_OFFS: Usual("Expenses:WrittenOff", 6210, 2400, 6930),
-    Kind.CARD_SPENDING: Usual("Expenses:CardSpending", 6700, 4900, 6300),
-    Kind.OTHER_EXPENSES: Usual("Expenses:Other", 6800, 4900, 6300),
-    LOSSES: Usual("Expenses:ExchangeLosses", 6900, 2150, 6880),
-    ROUNDING: Usual("Expenses:Rounding", 6990, 4900, 6300),
+STANDARD_ACCOUNTS: dict[str, StandardAccount] = {
+    Kind.BANK: StandardAccount("Assets:Bank", 1000, 1200, 1800),
+    Kind.RECEIVABLE: StandardAccount("Assets:Provider", 1110, 1361, 1461),
+    Kind.IN_TRANSIT: StandardAccount("Assets:PayoutsInTransit", 1100, 1360, 1460),
+    Kind.RESERVE: StandardAccount("Assets:Reserve", 1150, 1500, 1300),
+    Kind.EXTERNAL: StandardAccount("Assets:ExternalAcquirers", 1160, 1500, 1300),
+    Kind.SUSPENSE: StandardAccount("Assets:Suspense", 1190, 1590, 1370),
+    Kind.CONVERSION: StandardAccount("Equity:Conversion", 1195, 1792, 3630),
+    Kind.OPENING: StandardAccount("Equity:OpeningBalance", 3900, 9000, 9000),
+    Kind.PAYABLE: StandardAccount("Liabilities:Merchant", 2100, 1792, 3630),
+    Kind.OTHER_SYSTEM: StandardAccount("Liabilities:OtherSystem", 2110, 1792, 3630),
+    Kind.UNCLEARED_REFUNDS: StandardAccount("Liabilities:UnclearedRefunds", 2120, 1700, 3500),
+    Kind.CUSTOMER_FUNDS: StandardAccount("Liabilities:Customers", 2130, 1700, 3500),
+    Kind.LOANS: StandardAccount("Liabilities:ProviderLoans", 2500, 1705, 3560),
+    SALES: StandardAccount("Income:Sales", 4000, 8200, 4200),
+    REFUNDS: StandardAccount("Income:Refunds", 4100, 8700, 4700),
+    Kind.PLATFORM_INCOME: StandardAccount("Income:Platform", 4800, 2700, 4830),
+    GAINS: StandardAccount("Income:ExchangeGains", 4900, 2660, 4840),
+    Kind.FEES: StandardAccount("Expenses:ProviderFees", 6100, 4970, 6855),
+    Kind.BANK_FEES: StandardAccount("Expenses:BankFees", 6110, 4970, 6855),
+    Kind.CHARGEBACKS: StandardAccount("Expenses:Chargebacks", 6200, 2400, 6930),
+    Kind.WRITE_OFFS: StandardAccount("Expenses:WrittenOff", 6210, 2400, 6930),
+    Kind.CARD_SPENDING: StandardAccount("Expenses:CardSpending", 6700, 4900, 6300),
+    Kind.OTHER_EXPENSES: StandardAccount("Expenses:Other", 6800, 4900, 6300),
+    LOSSES: StandardAccount("Expenses:ExchangeLosses", 6900, 2150, 6880),
+    ROUNDING: StandardAccount("Expenses:Rounding", 6990, 4900, 6300),
 }
 
 
@@ -67,7 +67,7 @@ def code_of(codes: Mapping[str, str], account: str, scope: str) -> str:
 
 def starting_chart(chart: str, provider_ids: Sequence[str], bank_ids: Sequence[str]) -> dict[str, str]:
     """Each provider's clearing account, and each bank account, gets the next number."""
-    codes = {str(account): getattr(usual, chart) for account, usual in USUAL.items()}
+    codes = {str(account): getattr(standard, chart) for account, standard in STANDARD_ACCOUNTS.items()}
     for kind, ids in [(Kind.RECEIVABLE, provider_ids), (Kind.BANK, bank_ids)]:
         codes |= {f"{kind}:{pk}": codes[kind] + place for place, pk in enumerate(ids)}
     return {account: str(code) for account, code in codes.items()}

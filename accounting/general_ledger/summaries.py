@@ -17,7 +17,7 @@ from reconciliation.models import Payout
 BANK, IN_TRANSIT, RECEIVABLE = AccountKind.BANK.value, AccountKind.IN_TRANSIT.value, AccountKind.RECEIVABLE.value
 
 
-class About(StrEnum):
+class SummaryKind(StrEnum):
     """Its value is part of a journal's number."""
 
     DAY = "D"
@@ -49,7 +49,7 @@ class Posting:
 class Summary:
     number: str
     day: date
-    about: About
+    kind: SummaryKind
     text: str
     currency: str
     postings: list[Posting]
@@ -57,29 +57,29 @@ class Summary:
 
 class Key(NamedTuple):
     day: date
-    about: About
+    kind: SummaryKind
     subject: str
     currency: str
 
     @property
     def number(self) -> str:
         """The same in every export, whatever is booked later, and within QuickBooks' 21 characters."""
-        return f"{self.day:%y%m%d}-{self.about}{self.currency}-{hashlib.sha256(self.subject.encode()).hexdigest()[:8]}"
+        return f"{self.day:%y%m%d}-{self.kind}{self.currency}-{hashlib.sha256(self.subject.encode()).hexdigest()[:8]}"
 
 
 def summarise(merchant_id: str, first: date, last: date, names: dict[str, str]) -> list[Summary]:
     sums: dict[Key, Counter[Place]] = defaultdict(Counter)
     for day, scope, currency, name, amount in figures.by_day(merchant_id, first, last):
         if name in figures.KINDS:
-            own, inward = sums[Key(day, About.DAY, scope, currency)], amount if name == figures.SALES else -amount
+            own, inward = sums[Key(day, SummaryKind.DAY, scope, currency)], amount if name == figures.SALES else -amount
             own[Place(RECEIVABLE, scope, scope)] += inward
             own[Place(name, scope, scope)] -= inward
     for key, place, amount in _other_entries(merchant_id, first, last):
         sums[key][place] += amount
-    payouts = Payout.objects.filter(pk__in=[key.subject for key in sums if key.about is About.PAYOUT])
+    payouts = Payout.objects.filter(pk__in=[key.subject for key in sums if key.kind is SummaryKind.PAYOUT])
     names = names | {payout.pk: f"{payout} of {names[payout.account_id]}" for payout in payouts}
     found = (
-        Summary(key.number, key.day, key.about, _text(key, names), key.currency, postings(sums[key]))
+        Summary(key.number, key.day, key.kind, _text(key, names), key.currency, postings(sums[key]))
         for key in sorted(sums)
     )
     return [summary for summary in found if summary.postings]
@@ -100,7 +100,7 @@ def for_bank_feed(summaries: Iterable[Summary]) -> Iterator[Summary]:
             for place, amount in ((posting.place, posting.amount) for posting in summary.postings):
                 sums[Place(IN_TRANSIT, place.provider, place.provider) if place.account == BANK else place] += amount
             summary = replace(summary, postings=postings(sums))
-        if summary.postings and summary.about is not About.BANK_REVALUATION:
+        if summary.postings and summary.kind is not SummaryKind.BANK_REVALUATION:
             yield summary
 
 
@@ -113,16 +113,16 @@ def _other_entries(merchant_id: str, first: date, last: date) -> Iterator[tuple[
     for source_key, group in groupby(rows, lambda row: row[0]):
         lines = list(group)
         fact, _, rest = source_key.removeprefix(reversals.PREFIX).partition(":")
-        providers = [scope if kind != BANK else "" for _, _, kind, scope, _, _ in lines]
-        for index, (_, day, kind, scope, currency, amount) in enumerate(lines):
+        providers = [scope if account != BANK else "" for _, _, account, scope, _, _ in lines]
+        for index, (_, day, account, scope, currency, amount) in enumerate(lines):
             # A deposit has each payout's bank entry before that payout's others.
             provider = next(filter(None, [*providers[index:], *providers]), "")
-            about = {"payout": About.PAYOUT, "deposit": About.DEPOSIT}.get(fact, About.DAY)
-            subject = provider if about is About.DAY else rest.partition(":")[0].partition("#")[0]
-            yield Key(day, about, subject, currency), Place(kind, scope or provider, provider), amount
+            kind = {"payout": SummaryKind.PAYOUT, "deposit": SummaryKind.DEPOSIT}.get(fact, SummaryKind.DAY)
+            subject = provider if kind is SummaryKind.DAY else rest.partition(":")[0].partition("#")[0]
+            yield Key(day, kind, subject, currency), Place(account, scope or provider, provider), amount
 
 
 def _text(key: Key, names: dict[str, str]) -> str:
-    if key.about is About.DAY:
+    if key.kind is SummaryKind.DAY:
         return f"{names.get(key.subject, 'Other journals')}, {key.currency}"
-    return names[key.subject] if key.about is About.PAYOUT else f"Bank line {key.subject}"
+    return names[key.subject] if key.kind is SummaryKind.PAYOUT else f"Bank line {key.subject}"

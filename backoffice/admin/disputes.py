@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from backoffice import search
 from backoffice.admin.filters import QueueFilter
-from backoffice.disputes import BY_DEADLINE, TONES, deadline, history, standing
+from backoffice.disputes import BY_DEADLINE, TONES, deadline, dispute_status, history
 from backoffice.forms.disputes import AssignDisputeForm, DisputeNoteForm, RecordOutcomeForm
 from backoffice.timeline import Moment
 from backoffice.ui import days
@@ -45,7 +45,7 @@ class DisputeAdmin(BackofficeAdmin):
     list_display = [
         column("Order", lambda dispute: dispute.payment.order_id),
         column("Amount", lambda dispute: money(dispute.amount, dispute.payment.currency)),
-        column("Status", standing),
+        column("Status", dispute_status),
         column("Stage", lambda dispute: dispute.get_stage_display()),
         column("Answer by", deadline, ordering="respond_by", export=lambda dispute: when(dispute.respond_by)),
         column("Reason", lambda dispute: shortened(_reason(dispute), 70), export=_reason),

@@ -10,15 +10,15 @@ from backoffice.ui.admin import BackofficeAdmin
 from backoffice.ui.cells import badge, column, money, when
 from backoffice.ui.ownership import OwnedFilter
 from payments.checkout.links import link_url
-from payments.commands.payment_links import Standing, standing_of
+from payments.commands.payment_links import LinkStatus, status_of
 from payments.models import PaymentLink
 from providers.capabilities import label_of
 
 
 def state(link: PaymentLink) -> str:
-    standing = standing_of(link)
-    looks = {Standing.UNDER_WAY: "pending", Standing.TAKEN_BACK: "lost"}
-    return badge(looks.get(standing, standing), standing.label)
+    status = status_of(link)
+    looks = {LinkStatus.UNDER_WAY: "pending", LinkStatus.TAKEN_BACK: "lost"}
+    return badge(looks.get(status, status), status.label)
 
 
 @admin.register(PaymentLink)
@@ -54,6 +54,6 @@ class PaymentLinkAdmin(BackofficeAdmin):
         return {
             "amount": money(link.amount, link.currency),
             "state": state(link),
-            "to_copy": {"Link": link_url(link)} if standing_of(link) is Standing.OPEN else {},
+            "to_copy": {"Link": link_url(link)} if status_of(link) is LinkStatus.OPEN else {},
             "payments": sorted(link.payments.all(), key=lambda payment: payment.pk, reverse=True),
         }

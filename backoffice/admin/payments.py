@@ -11,7 +11,7 @@ from backoffice import search
 from backoffice.forms import payments as forms
 from backoffice.forms.buyers import EraseBuyerForm, ExportBuyerForm
 from backoffice.forms.refund_batches import RefundSelectedForm
-from backoffice.operations import shown_operations, standing_of_payment
+from backoffice.operations import payment_status, shown_operations
 from backoffice.queues import lapsing
 from backoffice.timeline import timeline
 from backoffice.ui import days
@@ -64,7 +64,7 @@ def amount(payment: Payment) -> str:
 def state(payment: Payment) -> str:
     flags = {"Disputed": payment.disputed_amount, "Buyer is owed": payment.owed_amount}
     trouble = ", ".join(flag for flag, is_set in flags.items() if is_set)
-    return with_note(standing_of_payment(payment), trouble) if trouble else standing_of_payment(payment)
+    return with_note(payment_status(payment), trouble) if trouble else payment_status(payment)
 
 
 def total(title: str, name: str, *, shows_zero: bool = True) -> Any:

@@ -69,7 +69,7 @@ class CancelLinkForm(ActionForm):
 
     @classmethod
     def is_offered(cls, staff: Staff, link: PaymentLink) -> bool:
-        return payment_links.standing_of(link) is payment_links.Standing.OPEN
+        return payment_links.status_of(link) is payment_links.LinkStatus.OPEN
 
     def perform(self) -> Done:
         payment_links.cancel(self.subject, actor=self.actor, **self.cleaned_data)

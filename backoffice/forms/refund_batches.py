@@ -12,7 +12,7 @@ from backoffice.ui.choosers import likely_merchant
 from backoffice.ui.forms import ActionForm, Done, awaiting
 from core.errors import InvalidField, Refusal
 from payments.commands import refund_batches
-from payments.commands.refund_batches import Wanted
+from payments.commands.refund_batches import RequestedRefund
 from payments.models import Payment, RefundBatch
 
 REFUND = "payments.refund_payment"
@@ -29,7 +29,7 @@ class RefundSelectedForm(ActionForm):
         payments = list(Payment.objects.filter(pk__in=[one.pk for one in self.subjects]).order_by("pk"))  # Whole rows.
         if len({payment.merchant_id for payment in payments}) > 1:
             raise Refusal("These payments are of several merchants. Filter the list by one, and select again.")
-        lines = [Wanted(number, payment.order_id, payment) for number, payment in enumerate(payments, 1)]
+        lines = [RequestedRefund(number, payment.order_id, payment) for number, payment in enumerate(payments, 1)]
         return Done("", refund_batches.draft(payments[0].merchant, lines, actor=self.actor).admin_link)
 
 

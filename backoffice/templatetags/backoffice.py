@@ -24,8 +24,8 @@ for function in (
         cells.when,
         zones.local,
     ),
-    *(cells.wrapping, disputes.deadline, disputes.standing, operations.outcome, operations.requester),
-    operations.standing_of_payment,
+    *(cells.wrapping, disputes.deadline, disputes.dispute_status, operations.outcome, operations.requester),
+    operations.payment_status,
 ):
     register.filter(function)
 

@@ -16,7 +16,7 @@ from payments.commands import refund_batches as batches
 from payments.models import Payment
 Merchant.objects.update(thresholds={{}})
 payments = list(Payment.objects.order_by("pk")[:{count}])
-lines = [batches.Wanted(number, one.order_id, one) for number, one in enumerate(payments, 1)]
+lines = [batches.RequestedRefund(number, one.order_id, one) for number, one in enumerate(payments, 1)]
 began = time.monotonic()
 batch = batches.draft(payments[0].merchant, lines, actor=SYSTEM)
 print(time.monotonic() - began)

@@ -17,7 +17,7 @@ from payments.models.payment import CLOSED
 LONGEST = timedelta(days=366)
 
 
-class Standing(models.TextChoices):
+class LinkStatus(models.TextChoices):
     OPEN = "open", "Not paid yet"
     UNDER_WAY = "under_way", "Being paid"
     PAID = "paid"
@@ -50,13 +50,13 @@ def payment_of(link: PaymentLink) -> Payment | None:
     return next((payment for payment in link.payments.all() if not payment.is_closed), None)
 
 
-def standing_of(link: PaymentLink) -> Standing:
+def status_of(link: PaymentLink) -> LinkStatus:
     payment = payment_of(link)
     if payment and payment.is_paid:
-        return Standing.TAKEN_BACK if payment.disputed_amount >= payment.captured_amount else Standing.PAID
+        return LinkStatus.TAKEN_BACK if payment.disputed_amount >= payment.captured_amount else LinkStatus.PAID
     if payment and (payment.result_expected_by or not payment.is_unauthorized):
-        return Standing.UNDER_WAY
-    return Standing.OPEN if link.is_open else Standing.CANCELED if link.canceled_at else Standing.EXPIRED
+        return LinkStatus.UNDER_WAY
+    return LinkStatus.OPEN if link.is_open else LinkStatus.CANCELED if link.canceled_at else LinkStatus.EXPIRED
 
 
 @transaction.atomic
@@ -72,8 +72,8 @@ def begin_payment(link: PaymentLink) -> Payment:
 def cancel(link: PaymentLink, *, actor: Actor, reason: str) -> None:
     """It also cancels a payment that the buyer has begun."""
     link = _locked(link)
-    if (standing := standing_of(link)) is not Standing.OPEN:
-        raise Refusal(f"This link is {standing.label.lower()}, so it cannot be canceled.")
+    if (status := status_of(link)) is not LinkStatus.OPEN:
+        raise Refusal(f"This link is {status.label.lower()}, so it cannot be canceled.")
     link.canceled_at = timezone.now()
     link.save()
     if payment := payment_of(link):

@@ -32,7 +32,7 @@ STANDS = Q(status__in=OPEN) | Q(status=Operation.Status.SUCCEEDED, reversed=Fals
 
 
 @dataclass(frozen=True)
-class Wanted:
+class RequestedRefund:
     """A line of the list. Without an amount, it is all that is left of the payment."""
 
     number: int
@@ -43,7 +43,7 @@ class Wanted:
 
 
 @transaction.atomic
-def draft(merchant: Merchant, lines: Sequence[Wanted], *, actor: Actor) -> RefundBatch:
+def draft(merchant: Merchant, lines: Sequence[RequestedRefund], *, actor: Actor) -> RefundBatch:
     """Reserves nothing, and refunds nothing."""
     batch = RefundBatch.objects.create(merchant=merchant, created_by=actor.name)
     payments = [line.payment for line in lines if line.payment]

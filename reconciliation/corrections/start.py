@@ -51,7 +51,7 @@ def _forget_start(setup: Setup, old_day: date, day: date, actor: Actor, reason: 
     payouts = list(Payout.objects.filter(account=setup.pk, created_at__gte=first, created_at__lt=end))
     for payout in payouts:
         undoing.reset_payout(payout, actor=actor, reason=reason).save()
-    for journal in reversals.standing(f"opening:{setup.pk}:"):
+    for journal in reversals.unreversed(f"opening:{setup.pk}:"):
         for entry in journal.entries.filter(account__kind=AccountKind.RECEIVABLE):
             add_to_day(setup.pk, entry.currency, old_day - timedelta(days=1), -entry.amount)
         reversals.reverse(journal)

@@ -147,7 +147,7 @@ def _unlink_payouts(setup: Setup, becomes: State, actor: Actor, reason: str) -> 
     for payout in own.filter(return_line__in=CHOSEN) if becomes == State.WITHDRAWN else ():
         payout = undoing.unbook_payout(payout, actor=actor, reason=reason)
         payout.return_line = None
-        payout.has_failed = mentions.standing(payout).filter(has_failed=True).exists()
+        payout.has_failed = mentions.in_effect(payout).filter(has_failed=True).exists()
         payout.save()
     for top_up in own.filter(reference__in=[top_ups_and_returns.top_up_reference(pk) for (pk,) in sql.rows(TOP_UPS)]):
         withdrawn = undoing.reset_payout(top_up, actor=actor, reason=reason)

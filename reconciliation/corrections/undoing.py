@@ -106,9 +106,9 @@ def _reverse_deposit(part: Deposit, payout_id: str) -> None:
     given_up_again = {name: F(name) + amount for name, amount in part.recovered.items()}
     outstanding = F("outstanding") + part.amount - sum(part.recovered.values())
     Payout.objects.filter(pk=payout_id).update(outstanding=outstanding, **given_up_again)
-    journals = [*reversals.standing(f"deposit:{part.line_id}").filter(pk=part.journal_id or 0)]
+    journals = [*reversals.unreversed(f"deposit:{part.line_id}").filter(pk=part.journal_id or 0)]
     if part.recovered:  # 0.1.0 gave that a journal of its own.
-        journals += reversals.standing(f"payout:{payout_id}:recovered")
+        journals += reversals.unreversed(f"payout:{payout_id}:recovered")
     for journal in journals:
         reversals.reverse(journal)
     if part.journal_id:

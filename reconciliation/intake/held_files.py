@@ -102,8 +102,8 @@ def preview_job(job: Job) -> None:
     if source.status != HELD:
         return
     asked = {name: getattr(source, name) for name in ("options", "account", "bank_account", "status")}
-    with closing(preview_lines.Spool()) as spool, progress.told(source) as tell:
-        content = msgspec.to_builtins(look_at(source, spool, tell))
+    with closing(preview_lines.Spool()) as spool, progress.reporting(source) as on_progress:
+        content = msgspec.to_builtins(look_at(source, spool, on_progress))
         with transaction.atomic():
             if Import.objects.select_for_update(no_key=True).filter(pk=source.pk, **asked).first():
                 Preview.objects.update_or_create(source=source, defaults={"content": content, "is_current": True})

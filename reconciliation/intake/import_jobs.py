@@ -25,8 +25,8 @@ def run_job(job: Job) -> None:
     if source.status == Import.Status.WAITING:
         with transaction.atomic():
             lock_books(source.merchant_id)  # A command may still be at this file.
-        with progress.told(source) as tell:
-            files.run_import(source, tell, holds_doubtful=is_unattended)
+        with progress.reporting(source) as on_progress:
+            files.run_import(source, on_progress, holds_doubtful=is_unattended)
     if source.status == Import.Status.IMPORTED:
         runs.request_run(source.merchant_id)
     elif is_unattended and source.status in (Import.Status.REFUSED, Import.Status.HELD):

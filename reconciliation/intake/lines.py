@@ -43,7 +43,7 @@ NOT_TEXT = {"occurred_at": "timestamptz", "available_on": "date", "is_external":
 NOT_TEXT |= dict.fromkeys(["gross", "fee", "net", "payment_amount"], "bigint")
 TYPES = [NOT_TEXT.get(name, "text") for name in COLUMNS]
 # Another acquirer's lines say nothing of which of the provider's own have arrived.
-SURVEY = f"""
+STAGED_SUMMARY = f"""
     SELECT min(occurred_at) FILTER (WHERE NOT is_external), max(occurred_at) FILTER (WHERE NOT is_external),
            min(nullif(account_code, '')), max(account_code), bool_or(starts_with(key, '{BY_REFERENCE}'))
     FROM staged
@@ -175,7 +175,7 @@ def note_known_rows(source: Import, rows: Iterable[ReportRow]) -> Stored:
     sql.rows(STAGE)
     with closing(_staged_batches(rows)) as batches:
         for _ in batches:
-            times += filter(None, sql.rows(SURVEY)[0][:2])
+            times += filter(None, sql.rows(STAGED_SUMMARY)[0][:2])
             sql.rows(NOTE_SIGHTINGS, {"account": source.account_id, "source": source.pk, "witness": source.witness})
             sql.rows(KEEP_MENTIONS)
     _note_payouts(source, changes_payouts=False)
@@ -196,7 +196,7 @@ def store_rows(source: Import, rows: Iterable[ReportRow], *, account_code: str =
     sql.rows(STAGE)
     with closing(_staged_batches(rows)) as batches:
         for staged in batches:
-            [(first, last, lowest_code, highest_code, lacks_ids)] = sql.rows(SURVEY)
+            [(first, last, lowest_code, highest_code, lacks_ids)] = sql.rows(STAGED_SUMMARY)
             if lacks_ids or has_reference_keys:
                 sql.rows(TAKE_REAL_KEYS if lacks_ids else TAKE_REFERENCE_KEYS, names)
             account_code = account_code or lowest_code

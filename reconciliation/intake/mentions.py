@@ -46,7 +46,7 @@ def witness_stands(account_id: str | None) -> Q:
     return Q(witness=API) | Q(witness__in=Import.objects.filter(account=account_id, status__in=STANDING).values("pk"))
 
 
-def standing(payout: Payout) -> QuerySet[PayoutMention]:
+def in_effect(payout: Payout) -> QuerySet[PayoutMention]:
     return payout.mentions.filter(witness_stands(payout.account_id)).order_by("witness", "pk")
 
 
@@ -54,7 +54,7 @@ def replay(payout: Payout) -> None:
     """Without the imports that were withdrawn. The provider's API has the last word. It is not saved."""
     payout.is_withdrawn, payout.stated_amount, payout.arrives_on, payout.bank_reference = True, None, None, ""
     payout.has_failed, payout.is_manual = payout.return_line_id is not None, False
-    for mention in sorted(standing(payout), key=lambda mention: mention.witness == API):
+    for mention in sorted(in_effect(payout), key=lambda mention: mention.witness == API):
         _apply(mention, payout)
 
 

@@ -14,14 +14,14 @@ KEPT_SECONDS = 600
 
 
 @contextmanager
-def told(source: Import) -> Iterator[Callable[[float], None]]:
-    def tell(fraction: float) -> None:
+def reporting(source: Import) -> Iterator[Callable[[float], None]]:
+    def on_progress(fraction: float) -> None:
         with suppress(redis.RedisError):
             store.set(f"import:{source.pk}", fraction, ex=KEPT_SECONDS)
 
     with _redis() as store:
-        tell(0)
-        yield tell
+        on_progress(0)
+        yield on_progress
 
 
 def fraction_read(source: Import) -> float:

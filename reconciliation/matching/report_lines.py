@@ -139,7 +139,7 @@ DECIDE = f"""
         coalesce(nullif(payment_currency, ''), currency) AS buyers_currency
     FROM paired
 """
-SURVEY = "SELECT min(line_id), max(line_id), count(*), bool_or(state IN ('new', 'unexplained')) FROM decided"
+DECIDED_SUMMARY = "SELECT min(line_id), max(line_id), count(*), bool_or(state IN ('new', 'unexplained')) FROM decided"
 SUSPENSE_MOVES = """
     SELECT line_id, fact, day, currency, net, is_external, state = 'unexplained', coalesce(payment_id, '') FROM decided
     WHERE state <> was AND 'unexplained' IN (state, was) AND net <> 0 ORDER BY line_id
@@ -215,7 +215,7 @@ def _match_batch(setup: Setup, after: int, most: int, final: bool, waits: bool, 
     }
     with sql.in_time_zone(merchant.time_zone):
         sql.rows(DECIDE, names | {"after": after, "most": most})
-    [(first, last, count, leaves_open)] = sql.rows(SURVEY)
+    [(first, last, count, leaves_open)] = sql.rows(DECIDED_SUMMARY)
     if count:
         sql.rows("ANALYZE decided (line_id, state, category, purpose, operation_id)")
         if leaves_open:

@@ -59,7 +59,7 @@ def book_payouts(setup: Setup) -> None:
 
 def unbook(payout: Payout) -> None:
     """Reverse its own journals, so that the next run books it afresh. Its deposits stay. It is not saved."""
-    for journal in reversals.standing(f"payout:{payout.pk}:").exclude(source_key__endswith=":recovered"):
+    for journal in reversals.unreversed(f"payout:{payout.pk}:").exclude(source_key__endswith=":recovered"):
         for entry in journal.entries.filter(account__kind=AccountKind.RECEIVABLE):
             add_to_day(payout.account_id, payout.currency, _day_of(journal, payout), -entry.amount)
         reversals.reverse(journal)
@@ -120,7 +120,7 @@ def _revise_earlier(setup: Setup, payout: Payout) -> None:
     amount = 0 if payout.has_failed else payout.amount
     payout.booked, payout.outstanding = amount, payout.outstanding + amount - payout.booked
     returned_at = _returned_at(payout) if payout.has_failed and payout.amount else None
-    is_booked = reversals.standing(f"payout:{payout.pk}:returned").exists()
+    is_booked = reversals.unreversed(f"payout:{payout.pk}:returned").exists()
     if returned_at and returned_at >= setup.starts_at and not is_booked:
         _post(setup, payout, "returned", -payout.amount, AccountKind.OPENING, returned_at)
 

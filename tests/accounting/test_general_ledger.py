@@ -21,7 +21,7 @@ from core.errors import Refusal
 from core.spreadsheets import to_csv
 from ledger import months, posting
 from ledger.chain_heads import current_head
-from ledger.models import AccountKind
+from ledger.models import AccountKind, Entry
 from reconciliation.models import Import, Match, Payout
 from tests.accounting.test_month_end import journal
 from tests.backoffice.browsing import follow, log_in, press, sees
@@ -113,9 +113,11 @@ def test_a_month_in_three_currencies_is_closed_in_a_browser_and_every_export_bal
     sees(page, "Receivable from")
     with page.expect_download() as journals:
         press(page, "Journals as CSV")
-    its_rows = [row for row in rows_of(journals.value.path().read_bytes()) if row["Payment"] == payment["id"]]
-    sides = [(Decimal(row["Debit"] or 0), Decimal(row["Credit"] or 0)) for row in its_rows]
-    assert sides == [(100, 0), (0, 100), (0, 25), (25, 0)]
+    rows = rows_of(journals.value.path().read_bytes())
+    sides = [
+        (Decimal(row["Debit"] or 0), Decimal(row["Credit"] or 0)) for row in rows if row["Payment"] == payment["id"]
+    ]
+    assert (sides, len(rows)) == ([(100, 0), (0, 100), (0, 25), (25, 0)], Entry.objects.count())
 
     converted, its_fee = (Decimal(amount).scaleb(-2) for amount in (francs.gross, francs.fee))
     pounds_fee = Decimal(books.ledger()["processor_fees", "GBP"]).scaleb(-2)
@@ -136,7 +138,8 @@ def test_a_month_in_three_currencies_is_closed_in_a_browser_and_every_export_bal
     plain = readers.hledger(download("hledger")[1])
     assert plain == readers.beancount(download("beancount")[1])
     kinds = {
-        usual.name: "merchant_payable" if kind in ("sales", "refunds") else kind for kind, usual in codes.USUAL.items()
+        standard.name: "merchant_payable" if kind in ("sales", "refunds") else kind
+        for kind, standard in codes.STANDARD_ACCOUNTS.items()
     }
     balances = Counter()
     for (account, currency), amount in plain.items():

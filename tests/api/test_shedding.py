@@ -127,15 +127,15 @@ def test_a_client_that_is_slow_to_send_its_body_holds_no_turn(settings, rf):
 
 def test_refunds_that_wait_for_one_payment_leave_room_for_another_merchant(shop, open_shop, settings):
     """They come under two keys that the server has not seen before."""
-    payment, neighbour, second_till = shop.captured_payment(), open_shop(), copy(shop)
-    shop.key, second_till.key = (new_key(shop), new_key(shop))
+    payment, neighbour, second_storefront = shop.captured_payment(), open_shop(), copy(shop)
+    shop.key, second_storefront.key = (new_key(shop), new_key(shop))
     settings.API_REQUESTS_AT_A_TIME = 5
     refunds = f"/payments/{payment['id']}/refunds"
 
     with serving_django(get_wsgi_application()) as url, ThreadPoolExecutor(12) as pool:
-        shop.api = second_till.api = neighbour.api = f"{url}/api/v1"
+        shop.api = second_storefront.api = neighbour.api = f"{url}/api/v1"
         with uncommitted(lambda: Payment.objects.select_for_update().get(pk=payment["id"])):
-            sent = [pool.submit(till.post, refunds, {"amount": 1}) for till in [shop, second_till] * 6]
+            sent = [pool.submit(one.post, refunds, {"amount": 1}) for one in [shop, second_storefront] * 6]
             wait_until_blocked(4)
             created = [neighbour.create()["status"] for _ in range(3)]
             [(at_the_lock,)] = sql.rows("SELECT count(DISTINCT pid) FROM pg_locks WHERE NOT granted")
@@ -147,7 +147,7 @@ def test_refunds_that_wait_for_one_payment_leave_room_for_another_merchant(shop,
 
 
 def new_key(shop):
-    return issue_key(shop.merchant, name="till", scopes=Scope.values, actor=SYSTEM)[1].reveal()
+    return issue_key(shop.merchant, name="storefront", scopes=Scope.values, actor=SYSTEM)[1].reveal()
 
 
 def test_requests_are_told_apart_by_merchant_by_buyers_tokens_and_by_webhook_url(shop, open_shop, rf):

@@ -12,7 +12,7 @@ from access.audit import SYSTEM
 from access.models import Approval
 from accounting.general_ledger import exchange_rates
 from payments.commands import payment_links, refund_batches
-from payments.commands.refund_batches import Wanted
+from payments.commands.refund_batches import RequestedRefund
 from payments.commands.staff_refunds import request_staff_refund
 from payments.disputes import handling
 from payments.models import Dispute, Payment, PaymentLink
@@ -40,7 +40,10 @@ class SampleData:
         self.clerk = StaffClient("clerk", "finance")
         limit(self.shop, refund=1_000)
         self.payment = self._payment()
-        lines = [Wanted(1, MARKUP, None, problem=MARKUP), Wanted(2, MARKUP, self.row("payments/payment"), 100)]
+        lines = [
+            RequestedRefund(1, MARKUP, None, problem=MARKUP),
+            RequestedRefund(2, MARKUP, self.row("payments/payment"), 100),
+        ]
         refund_batches.draft(self.shop.merchant, lines, actor=SYSTEM)
         terms = {
             "amount": 100,

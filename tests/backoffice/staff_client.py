@@ -10,8 +10,8 @@ from django.test import Client
 
 from access.audit import SYSTEM
 from access.merchants import set_thresholds
-from access.models import Staff
 from backoffice.ui.actions import TOKEN_PARAMETER
+from tests.support.factories import StaffFactory
 
 PASSWORD = "their first phrase"
 
@@ -20,8 +20,8 @@ class StaffClient:
     def __init__(self, name, role=None, *, only=None):
         """The role is the name, unless given. `only` limits them to one merchant."""
         role = role or name
-        self.staff = Staff.objects.create_user(
-            name, password=PASSWORD, is_staff=True, is_superuser=role == "superuser", all_merchants=only is None
+        self.staff = StaffFactory(
+            username=name, password=PASSWORD, is_superuser=role == "superuser", all_merchants=only is None
         )
         self.staff.groups.set(Group.objects.filter(name=role))
         self.staff.merchants.set([only] if only else [])
@@ -95,8 +95,8 @@ def text_of(response):
     return _text(lxml.html.fromstring(response.content.decode()).body)
 
 
-def on(payment, task="change"):
-    return f"payments/payment/{payment['id']}/{task}/"
+def on(payment, action="change"):
+    return f"payments/payment/{payment['id']}/{action}/"
 
 
 def limit(shop, **euro_cents):

@@ -18,8 +18,8 @@ def refunds():
     return sorted(Operation.objects.filter(kind="refund").values_list("amount", flat=True))
 
 
-def waiting(task="approve"):
-    return f"access/approval/{Approval.objects.get(status='waiting').pk}/{task}/"
+def waiting(action="approve"):
+    return f"access/approval/{Approval.objects.get(status='waiting').pk}/{action}/"
 
 
 def test_a_refund_waits_above_the_threshold_even_in_parts_or_another_currency(shop, payment, support, approver):

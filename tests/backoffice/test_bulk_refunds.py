@@ -28,8 +28,8 @@ def tickets(shop, workers):
     return payments
 
 
-def on(task="change", batch=None):
-    return f"payments/refundbatch/{(batch or RefundBatch.objects.latest('pk')).pk}/{task}/"
+def on(action="change", batch=None):
+    return f"payments/refundbatch/{(batch or RefundBatch.objects.latest('pk')).pk}/{action}/"
 
 
 def lines(staff_client):

@@ -1,9 +1,9 @@
 import lxml.html
-from django.utils import timezone
 
 from access.models import AuditEntry
 from payments.models import Event
 from tests.backoffice.staff_client import on, text_of
+from tests.support.factories import EventFactory
 from webhooks.models import Delivery
 
 
@@ -48,8 +48,8 @@ def test_search_takes_several_terms_and_any_case(shop, finance):
 def test_all_of_a_long_selection_is_sent_again(shop, workers, finance):
     payment = shop.captured_payment()
     data = Event.objects.earliest("created_at").data
-    details = {"merchant": shop.merchant, "payment_id": payment["id"], "data": data, "created_at": timezone.now()}
-    events = Event.objects.bulk_create(Event(type="payment.authorized", **details) for _ in range(237))
+    events = EventFactory.build_batch(237, merchant=shop.merchant, payment_id=payment["id"], data=data)
+    Event.objects.bulk_create(events)
     Delivery.objects.filter(event__in=events).update(status="failed")
     everything = {
         "action": "replay",

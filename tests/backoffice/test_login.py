@@ -15,9 +15,10 @@ from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 from django_otp.oath import hotp
 
-from access.models import AuditEntry, Staff
+from access.models import AuditEntry
 from backoffice.login.addresses import client_address
 from backoffice.login.models import Throttle
+from tests.support.factories import StaffFactory
 from tests.support.races import at_once
 
 PASSWORD = "a long enough phrase"
@@ -27,7 +28,7 @@ LOGIN, CODE, INSIDE, RENEW = "/admin/login/", "/admin/login/code/", "/admin/acce
 @pytest.fixture(autouse=True)
 def ada(db, settings, clock):
     settings.REQUIRE_TOTP = True
-    staff = Staff.objects.create_user("ada", password=PASSWORD, is_staff=True)
+    staff = StaffFactory(username="ada", password=PASSWORD)
     staff.groups.add(Group.objects.get(name="administrator"))
     return staff
 
@@ -183,7 +184,7 @@ def test_reset_ends_sessions_and_asks_for_enrolment_again():
 
 
 def test_wrong_passwords_lock_one_name_at_one_address_for_a_while(clock):
-    Staff.objects.create_user("bob", password=PASSWORD, is_staff=True)
+    StaffFactory(username="bob", password=PASSWORD)
     answers = [try_password("wrong").text for _ in range(5)]
 
     assert "The username or the password is wrong." in answers[3]

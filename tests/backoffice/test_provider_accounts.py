@@ -20,8 +20,8 @@ def admin(db):
     return StaffClient("administrator")
 
 
-def on(provider, task="edit"):
-    return f"providers/provideraccount/{provider.account.pk}/{task}/"
+def on(provider, action="edit"):
+    return f"providers/provideraccount/{provider.account.pk}/{action}/"
 
 
 def stored(provider):

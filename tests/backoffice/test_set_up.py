@@ -29,8 +29,8 @@ def done(admin):
     return [title for title, state in steps(admin)[0].items() if state == "Done"]
 
 
-def on(shop, task):
-    return f"webhooks/endpoint/{shop.endpoint.pk}/{task}/"
+def on(shop, action):
+    return f"webhooks/endpoint/{shop.endpoint.pk}/{action}/"
 
 
 def test_each_step_is_ticked_by_what_happened_and_not_by_a_saved_form(admin, shop, provider, workers, books):

@@ -9,16 +9,17 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from access.audit import Actor
-from access.models import AuditEntry, Merchant, Staff
+from access.models import AuditEntry, Staff
 from backoffice.login import accounts, devices, throttle
 from backoffice.login.models import Device
 from core.errors import Refusal
+from tests.support.factories import MerchantFactory, StaffFactory
 
 pytestmark = pytest.mark.usefixtures("db")
 
 PASSWORD = "a long enough phrase"
 LIST = "/admin/access/staff/"
-TASKS = ["access", "password", "reset-two-factor", "unlock"]
+ACTIONS = ["access", "password", "reset-two-factor", "unlock"]
 
 
 def role(name):
@@ -26,7 +27,7 @@ def role(name):
 
 
 def hire(username, role_name="administrator", **fields):
-    staff = Staff.objects.create_user(username, password="their first phrase", is_staff=True, **fields)
+    staff = StaffFactory(username=username, password="their first phrase", **fields)
     staff.groups.add(role(role_name))
     return staff
 
@@ -65,7 +66,7 @@ def bob(db):
 
 
 def test_added_staff_can_log_in_with_their_role_and_merchants(ada):
-    shop = Merchant.objects.create(name="Corner Shop")
+    shop = MerchantFactory(name="Corner Shop")
     submit(ada, "add", username="cy", password=PASSWORD, again=PASSWORD, roles=role("finance"), merchants=shop.pk)
 
     cy = Staff.objects.get(username="cy")
@@ -108,34 +109,34 @@ def test_a_change_of_access_is_shown_and_audited_with_what_it_was(ada, bob):
 
 
 @pytest.mark.parametrize(
-    ("task", "data"), [("access", {"all_merchants": "on"}), ("password", {"password": PASSWORD, "again": PASSWORD})]
+    ("action", "data"), [("access", {"all_merchants": "on"}), ("password", {"password": PASSWORD, "again": PASSWORD})]
 )
-def test_deactivating_or_setting_a_password_ends_sessions(ada, bob, task, data):
+def test_deactivating_or_setting_a_password_ends_sessions(ada, bob, action, data):
     browser = browser_of(bob)
-    submit(ada, f"{bob.pk}/{task}", **data)
+    submit(ada, f"{bob.pk}/{action}", **data)
     assert browser.get("/admin/payments/payment/")["Location"].startswith("/admin/login/")
     assert [(actor, reason) for actor, _, reason in trail()] == [("ada", "Asked for")]
 
 
 @pytest.mark.parametrize(
-    ("task", "action", "devices_left"), [("unlock", "login.unlocked", 1), ("reset-two-factor", "login.reset", 0)]
+    ("action", "audited", "devices_left"), [("unlock", "login.unlocked", 1), ("reset-two-factor", "login.reset", 0)]
 )
-def test_unlock_keeps_the_device_and_reset_does_not(ada, bob, task, action, devices_left):
+def test_unlock_keeps_the_device_and_reset_does_not(ada, bob, action, audited, devices_left):
     devices.begin_enrolment(bob)
     lock_out(bob)
     assert "Locked out" in browser_of(ada).get(f"{LIST}{bob.pk}/change/").text
 
-    submit(ada, f"{bob.pk}/{task}")
+    submit(ada, f"{bob.pk}/{action}")
 
     assert (throttle.locked_until(bob), Device.objects.count()) == (None, devices_left)
-    assert trail()[-1] == ("ada", action, "Asked for")
+    assert trail()[-1] == ("ada", audited, "Asked for")
 
 
-@pytest.mark.parametrize("task", TASKS)
-def test_who_may_not_manage_whom(ada, bob, task):
+@pytest.mark.parametrize("action", ACTIONS)
+def test_who_may_not_manage_whom(ada, bob, action):
     root, limited = hire("root", is_superuser=True), hire("limited", all_merchants=False)
     pairs = [(ada, ada), (root, root), (ada, root), (hire("auditor", "auditor"), bob), (bob, ada), (limited, bob)]
-    assert [submit(one, f"{other.pk}/{task}").status_code for one, other in pairs] == [403] * 5 + [404]
+    assert [submit(one, f"{other.pk}/{action}").status_code for one, other in pairs] == [403] * 5 + [404]
     assert trail() == []
 
 
@@ -169,7 +170,7 @@ def test_the_list_takes_no_more_queries_for_more_staff(ada):
 
 
 def test_commands_add_staff_and_give_a_new_password(monkeypatch):
-    shop = Merchant.objects.create(name="Corner Shop")
+    shop = MerchantFactory(name="Corner Shop")
     monkeypatch.setenv("TILLBOOK_PASSWORD", PASSWORD)
     call_command("create_staff", "cy", "--role", "finance", "approver", "--merchant", shop.name)
     monkeypatch.setenv("TILLBOOK_PASSWORD", "another long phrase")

@@ -24,7 +24,7 @@ LEDGER = ALL - {"support"}
 SETTINGS = {"auditor", "administrator"}
 FINANCE, ADMIN = {"finance"}, {"administrator"}
 
-# Who sees the list and a record's page, and who may do each task. `*` is on a selection and `+` on no record.
+# Who sees the list and a record's page, and who may do each action. `*` is on a selection and `+` on no record.
 SCREENS = {
     "payments/payment": (
         ALL,
@@ -101,9 +101,9 @@ ODD_QUERIES = [
 
 def allowed_by_route():
     table = dict(OWN_PAGES)
-    for prefix, (viewers, tasks) in SCREENS.items():
+    for prefix, (viewers, actions) in SCREENS.items():
         table |= {f"{prefix}/": viewers, f"{prefix}/<path:object_id>/change/": viewers}
-        for names, roles in tasks.items():
+        for names, roles in actions.items():
             for name in names.split():
                 where = {"*": "selected/", "+": ""}.get(name[0], "<path:object_id>/")
                 table[f"{prefix}/{where}{name.lstrip('*+')}/"] = roles
@@ -215,7 +215,7 @@ def test_staff_of_another_merchant_find_nothing_of_this_one(sample, open_shop):
     assert stranger.client.post("/admin/access/approval/", bulk).status_code == 404
 
 
-def test_a_superuser_has_no_stock_views_and_no_task_crashes_where_it_does_not_fit(sample):
+def test_a_superuser_has_no_stock_views_and_no_action_crashes_where_it_does_not_fit(sample):
     root = StaffClient("superuser")
     for prefix in SCREENS:
         pk = sample.row(prefix).pk

@@ -15,7 +15,9 @@ def start(services, tmp_path, monkeypatch):
             connection.execute(before)
             with migrated.migrating_once(url, tmp_path):
                 connection.execute(migration)
-            return {name for (name,) in connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")}
+            return {
+                name for (name,) in connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+            }
 
     return tables_after
 

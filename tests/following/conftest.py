@@ -25,7 +25,7 @@ def open_account(merchant, running_sandbox, workers):
 
 
 @pytest.fixture(params=list(PREFIXES))
-def theirs(request, open_account):
+def followed(request, open_account):
     """Not yet connected."""
     return open_account(request.param)
 

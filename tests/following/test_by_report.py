@@ -105,7 +105,7 @@ def upload(account, books, day):
 SALE, REFUND = "s1,payment,100.00,1001", "r1,refund,-30.00,1001"
 
 
-def standing():
+def booked_sales():
     return [row for row in booked() if row[2]]
 
 
@@ -142,10 +142,10 @@ def test_the_payments_of_a_wrong_report_go_when_it_is_withdrawn(upload, reconcil
     reconcile()
 
     books.withdraw(source)
-    assert (books.ledger(), standing()) == ({}, [])
+    assert (books.ledger(), booked_sales()) == ({}, [])
     upload(SALE, REFUND)
 
-    assert (reconcile(), standing()) == ([], [("1001", "EUR", 10_000, 3_000)])
+    assert (reconcile(), booked_sales()) == ([], [("1001", "EUR", 10_000, 3_000)])
     assert books.ledger() == {("processor_receivable", "EUR"): 7_000, ("merchant_payable", "EUR"): -7_000}
 
 
@@ -156,10 +156,10 @@ def test_one_of_two_reports_is_withdrawn_and_imported_again(upload, reconcile, b
     reconcile()
 
     books.withdraw(sources[place])
-    assert (reconcile(), standing()) == ([], [("1001", "EUR", 10_000, 0)] * place)
+    assert (reconcile(), booked_sales()) == ([], [("1001", "EUR", 10_000, 0)] * place)
     upload(rows[place])
 
-    assert (reconcile(), standing()) == ([], [("1001", "EUR", 10_000, 3_000)])
+    assert (reconcile(), booked_sales()) == ([], [("1001", "EUR", 10_000, 3_000)])
     assert books.ledger() == {("processor_receivable", "EUR"): 7_000, ("merchant_payable", "EUR"): -7_000}
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from accounting.general_ledger.codes import USUAL
+from accounting.general_ledger.codes import STANDARD_ACCOUNTS
 from accounting.general_ledger.formats.batch import Batch, Line, Transaction
 from core.money import to_major
 
@@ -42,7 +42,7 @@ def _account(line: Line) -> str:
         word[0].upper() + word[1:] for word in re.findall(r"[^\W_]+", unicodedata.normalize("NFC", line.holder))
     )
     holder = holder if not holder or holder[0].isupper() or holder[0].isdigit() else f"Of{holder}"
-    return ":".join(filter(None, [USUAL[line.account].name, holder]))
+    return ":".join(filter(None, [STANDARD_ACCOUNTS[line.account].name, holder]))
 
 
 def _printable(text: str) -> str:

@@ -17,7 +17,7 @@ from reconciliation.formats.bank_table import FORMAT, preamble
 from reconciliation.formats.bank_table.columns import Columns
 from reconciliation.formats.bank_table.contents import with_contents
 from reconciliation.formats.bank_table.entries import Entry, UnknownWord
-from reconciliation.formats.bank_table.settling import settle
+from reconciliation.formats.bank_table.interpreting import interpret
 from reconciliation.formats.bank_table.signs import Signs
 from reconciliation.formats.bank_table.summary_rows import Summaries, set_apart
 from reconciliation.formats.bank_table.titles import MONEY_ROLES, names_minor_units
@@ -110,16 +110,16 @@ class _Reader:
         return statements or [replace(empty, opening=stated.opening, closing=stated.closing)]
 
     def _statement(self, empty: Statement, entries: list[Entry], stated: Summaries) -> Statement:
-        settled = settle(entries, stated.opening, self.columns, self._options)
-        self.doubts += settled.doubts
-        opening, closing = (end and (-end if settled.is_owed else end) for end in (stated.opening, stated.closing))
+        interpreted = interpret(entries, stated.opening, self.columns, self._options)
+        self.doubts += interpreted.doubts
+        opening, closing = (end and (-end if interpreted.is_owed else end) for end in (stated.opening, stated.closing))
         return replace(
             empty,
-            rows=[entry.row() for entry in settled.entries],
+            rows=[entry.row() for entry in interpreted.entries],
             opening=opening,
             closing=closing,
-            running_balance=settled.running_balance if stated.agree else False,
-            left_out=settled.left_out,
+            running_balance=interpreted.running_balance if stated.agree else False,
+            left_out=interpreted.left_out,
         )
 
     def _take(self, number: int, cells: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""Settle what the rows of one account and currency leave open: their signs, their fees, and which are booked."""
+"""Decide what the rows of one account and currency leave open: their signs, their fees, and which are booked."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ _MANY_CREDITS = 3
 
 
 @dataclass(frozen=True)
-class Settled:
+class Interpreted:
     entries: list[Entry]
     running_balance: bool | None
     # The balance is what is owed, as on a card's statement.
@@ -27,7 +27,7 @@ class Settled:
     doubts: list[Doubt]
 
 
-def settle(entries: list[Entry], opening: int | None, columns: Columns, options: ReadOptions) -> Settled:
+def interpret(entries: list[Entry], opening: int | None, columns: Columns, options: ReadOptions) -> Interpreted:
     has_directions = "amount" not in columns.roles or "direction" in columns.roles
     signs_are_known = has_directions or bool(options.signs) or signs.has_repayment(entries, 1)
     reading = best_reading(
@@ -49,7 +49,7 @@ def settle(entries: list[Entry], opening: int | None, columns: Columns, options:
             doubts.append(Doubt("Every entry is money in. Check that this is right, and say so (--signs)."))
     is_checked = (reading.confirmed or reading.breaks) and not reading.is_hopeless
     left_out = [entry.left_out(reading.unbooked[entry.number]) for entry in entries if entry.number in reading.unbooked]
-    return Settled(booked, not reading.breaks if is_checked else None, is_owed, left_out, doubts)
+    return Interpreted(booked, not reading.breaks if is_checked else None, is_owed, left_out, doubts)
 
 
 def _amount(entry: Entry, reading: Reading, options: ReadOptions) -> int:
