@@ -58,6 +58,7 @@ def is_paypals(exchange):
 
 def test_a_refund_is_made_once_whatever_is_lost(paypal, shop, workers, pay_out):
     for fault in FAULTS:
+        paypal.control("faults", "DELETE")
         paypal.sell(order=fault)
         workers.drain()
         payment = {"id": paypal.payments().get(order_id=fault).pk}
@@ -68,7 +69,6 @@ def test_a_refund_is_made_once_whatever_is_lost(paypal, shop, workers, pay_out):
         workers.wait(minutes=2, steps=4)
 
         assert shop.read(payment)["refunded_amount"] == 3_000, fault
-        paypal.control("faults", "DELETE")
 
     assert pay_out(paypal) == []
     assert paypal.booked() == dict.fromkeys(FAULTS, ("partially_refunded", 10_000, 3_000))
