@@ -150,12 +150,12 @@ def test_the_table_knows_every_route():
 
 
 def test_each_role_gets_what_the_table_says_with_users_text_escaped(sample):
-    desks = {name: StaffClient(name) for name in [*ALL, "nobody"]}
+    staff_clients = {name: StaffClient(name) for name in [*ALL, "nobody"]}
     anonymous, entries, wrong = Client(), AuditEntry.objects.count(), []
 
     for route, allowed in allowed_by_route().items():
         path = sample.path(route)
-        for name, staff_client in desks.items():
+        for name, staff_client in staff_clients.items():
             draw = name == max(allowed)
             with nullcontext() if draw or not route else without_menu():
                 responses = both(staff_client.client, path, draw=draw)

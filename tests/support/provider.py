@@ -267,7 +267,7 @@ def providers_with(**capabilities):
     return [name for name in PROVIDERS if capabilities.items() <= vars(adapter_class(name).capabilities).items()]
 
 
-def methods_with(can=lambda method: True):
+def methods_with(can):
     """Marks a scenario for each provider and method of which `can` is true."""
     pairs = [
         (name, method.value)
